@@ -1,0 +1,89 @@
+"""Benchmark active-learning strategies, and choose which rows to label next.
+
+The names in ``__all__``, ``albench.testing`` and ``albench_plugins.kernels`` are the public API.
+Every other module is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from albench.api.comparison import compare
+    from albench.api.components import make
+    from albench.api.results import Results, load
+    from albench.api.selection import select
+    from albench.contracts.arrays import Floats, Ints, Matrix
+    from albench.contracts.dataset import Dataset
+    from albench.contracts.errors import InputError
+    from albench.contracts.estimator import EstimatorModel
+    from albench.contracts.hooks import hookimpl
+    from albench.contracts.metric import Evaluation, Metric
+    from albench.contracts.model import Classifier, Model, Predictions, Sample
+    from albench.contracts.oracle import Answers, Oracle, Truth
+    from albench.contracts.state import State
+    from albench.contracts.stopping import StoppingRule
+    from albench.contracts.strategy import Strategy, best
+    from albench.tables.datasets import read
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Answers",
+    "Classifier",
+    "Dataset",
+    "EstimatorModel",
+    "Evaluation",
+    "Floats",
+    "InputError",
+    "Ints",
+    "Matrix",
+    "Metric",
+    "Model",
+    "Oracle",
+    "Predictions",
+    "Results",
+    "Sample",
+    "State",
+    "StoppingRule",
+    "Strategy",
+    "Truth",
+    "best",
+    "compare",
+    "hookimpl",
+    "load",
+    "make",
+    "read",
+    "select",
+]
+
+# Names load on first use, so that `albench --help` imports no numerical library.
+_HOMES = {
+    "api.comparison": ["compare"],
+    "api.components": ["make"],
+    "api.results": ["Results", "load"],
+    "api.selection": ["select"],
+    "contracts.arrays": ["Floats", "Ints", "Matrix"],
+    "contracts.dataset": ["Dataset"],
+    "contracts.errors": ["InputError"],
+    "contracts.estimator": ["EstimatorModel"],
+    "contracts.hooks": ["hookimpl"],
+    "contracts.metric": ["Evaluation", "Metric"],
+    "contracts.model": ["Classifier", "Model", "Predictions", "Sample"],
+    "contracts.oracle": ["Answers", "Oracle", "Truth"],
+    "contracts.state": ["State"],
+    "contracts.stopping": ["StoppingRule"],
+    "contracts.strategy": ["Strategy", "best"],
+    "tables.datasets": ["read"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"albench.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'albench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

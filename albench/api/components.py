@@ -1,0 +1,20 @@
+"""Builds components for use outside a comparison."""
+
+from typing import Any
+
+from albench.contracts.errors import InputError, suggest
+from albench.experiment.options import load_plugins
+from albench.registry.binding import BASES, Binder
+from albench.registry.specs import parse
+
+
+def make(kind: str, spec: str, /, **parameters: Any) -> Any:
+    """An installed component, from its spec and any parameters that a spec cannot hold.
+
+    ``make("strategy", "density(beta=2)", base=Mine())`` wraps a strategy of your own.
+    """
+    if kind not in BASES:
+        raise InputError(f"unknown kind of component {kind!r}. {suggest(kind, BASES)}")
+    parsed = parse(spec)
+    parsed.kwargs |= parameters
+    return Binder(load_plugins(())).bind(kind, parsed).build()

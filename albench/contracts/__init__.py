@@ -1,0 +1,1 @@
+"""What the harness and its plugins promise each other."""

@@ -1,0 +1,110 @@
+"""Users' features, brought into one of three forms: a float array, a CSR array or a frame.
+
+A frame remains only if it has text. Its columns are then float64 or categorical.
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from albench.contracts.arrays import Ints
+from albench.contracts.errors import InputError
+
+MAX_ROWS = 20_000_000
+MAX_FEATURES = 2_000_000
+# Squared distances between larger values would overflow.
+_MAX_VALUE = 1e100
+
+
+def is_frame(X: Any) -> bool:
+    return "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
+
+
+def take(X: Any, rows: Ints) -> Any:
+    """A copy of the given rows."""
+    return X.iloc[rows].reset_index(drop=True) if is_frame(X) else X[rows]
+
+
+def check_shape(rows: int, features: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"more than the limit of {MAX_ROWS:,} rows. Use a random sample of them.")
+    if features > MAX_FEATURES:
+        raise InputError(
+            f"{features:,} features are more than the limit of {MAX_FEATURES:,}. "
+            "Reduce them first, for example by hashing or a truncated SVD."
+        )
+
+
+def check_memory(needed: float) -> None:
+    """Refuse work that needs more bytes than are free."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if needed > free:
+        raise InputError(
+            f"it needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free. "
+            "Use a random sample of the rows, fewer columns or a sparse format."
+        )
+
+
+def as_features(X: Any) -> Any:
+    from scipy import sparse
+
+    if not (sparse.issparse(X) or is_frame(X) or isinstance(X, np.ndarray)):
+        try:
+            X = np.asarray(X, np.float64)
+        except (TypeError, ValueError):
+            X = np.asarray(X, object)
+    if X.ndim != 2 or 0 in X.shape:
+        raise InputError(
+            f"the features must be a table of at least one row and one column, not of the shape "
+            f"{X.shape}. For a single feature, use X.reshape(-1, 1)."
+        )
+    check_shape(*X.shape)
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, dtype=np.float64, copy=True)
+        X.sum_duplicates()
+        # scikit-learn's trees and SVMs take only 32-bit indices.
+        X.indices, X.indptr = sparse.safely_cast_index_arrays(X)
+        _check_values(X.data, "the matrix")
+        return X
+    check_memory(16.0 * X.shape[0] * X.shape[1])
+    if is_frame(X) or X.dtype.kind not in "biuf":
+        return _from_frame(X)
+    X = np.ascontiguousarray(X, np.float64)
+    _check_values(X, "the array")
+    return X
+
+
+def _check_values(values: Any, where: str) -> None:
+    largest = max(np.nanmax(values, initial=0), -np.nanmin(values, initial=0))
+    if largest > _MAX_VALUE:
+        raise InputError(
+            f"{where} holds a value of size {largest:g}, beyond the limit of {_MAX_VALUE:g}. "
+            "Replace it with a finite value or a gap."
+        )
+
+
+def _from_frame(X: Any) -> Any:
+    import pandas as pd
+
+    frame = pd.DataFrame(X).reset_index(drop=True)
+    columns = {}
+    for position, (name, column) in enumerate(frame.items()):
+        kind = pd.api.types.infer_dtype(column)
+        if kind in ("datetime64", "datetime", "date"):
+            column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+        if kind in ("datetime64", "datetime", "date", "timedelta64", "timedelta"):
+            column = pd.to_timedelta(column) / pd.Timedelta(days=1)
+        if pd.api.types.infer_dtype(column) in _NUMERIC:
+            columns[position] = pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)
+            _check_values(columns[position], f"column {name!r}")
+        else:
+            columns[position] = pd.Categorical(column.astype("string"))
+    if all(isinstance(column, np.ndarray) for column in columns.values()):
+        return np.column_stack(list(columns.values()))
+    return pd.DataFrame(columns)
+
+
+_NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}

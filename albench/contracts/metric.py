@@ -1,0 +1,63 @@
+"""A metric scores a run at one moment."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from albench.contracts.arrays import Ints
+from albench.contracts.model import Predictions
+from albench.contracts.state import State
+
+
+class Evaluation:
+    """What a metric may read. The harness makes it.
+
+    Attributes:
+        y: The true classes of the test rows.
+        predictions: The model's outputs on the test rows.
+        state: The pool and the labels bought.
+        rare: The class with the fewest rows in the data set; of equals, the last.
+        pool_y: The true classes of the pool's rows.
+    """
+
+    __slots__ = ("_confusion", "pool_y", "predictions", "rare", "state", "y")
+
+    def __init__(
+        self, y: Ints, predictions: Predictions, state: State, rare: int, pool_y: Ints
+    ) -> None:
+        self.y = y
+        self.predictions = predictions
+        self.state = state
+        self.rare = rare
+        self.pool_y = pool_y
+        self._confusion: Ints | None = None
+
+    @property
+    def confusion(self) -> Ints:
+        """Counts of test rows, (K, K), by true class and then predicted class."""
+        if self._confusion is None:
+            self._confusion = self.predictions.confusion(self.y)
+        return self._confusion
+
+
+class Metric:
+    """Implement ``score``. An object serves one run, so it may keep caches."""
+
+    higher_is_better: bool = True
+    #: False if it judges the labelled rows themselves, and reads no prediction.
+    judges_model: bool = True
+
+    @property
+    def needs(self) -> Collection[str]:
+        """What it reads of the model beyond predicted classes, as for a strategy."""
+        return ()
+
+    def score(self, evaluation: Evaluation) -> float:
+        """One finite number."""
+        raise NotImplementedError
+
+
+def rarest(y: Ints) -> int:
+    """The class with the fewest rows; of equals, the last."""
+    counts = np.bincount(y)
+    return len(counts) - 1 - int(counts[::-1].argmin())

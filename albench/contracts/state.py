@@ -1,0 +1,123 @@
+"""What a strategy may know."""
+
+import copy
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from albench.contracts.arrays import Floats, Ints, Matrix, frozen
+from albench.contracts.errors import NoModelYet
+from albench.contracts.ledger import Ledger
+from albench.contracts.model import Classifier, Predictions, Sample
+
+_Value = TypeVar("_Value")
+
+
+class State:
+    """A live, read-only view of one run. The harness makes it."""
+
+    __slots__ = ("_cache", "_ledger", "_offered", "_rng")
+
+    def __init__(self, ledger: Ledger, rng: np.random.Generator) -> None:
+        self._ledger = ledger
+        self._rng = rng
+        self._cache: dict[Hashable, Any] = {}
+        self._offered: Ints | None = None
+
+    @property
+    def X(self) -> Matrix:
+        """The prepared pool in pool order, (N, d)."""
+        return self._ledger.X
+
+    @property
+    def labeled(self) -> Ints:
+        """Positions in ``X`` of the labelled rows, in the order in which they were bought."""
+        return self._ledger.labeled
+
+    @property
+    def unlabeled(self) -> Ints:
+        """Positions in ``X`` of the rows that can be queried, ascending."""
+        return self._ledger.unlabeled if self._offered is None else self._offered
+
+    @property
+    def y(self) -> Ints:
+        """Classes, 0 to K − 1, aligned with ``labeled``."""
+        return self._ledger.y
+
+    @property
+    def n_classes(self) -> int:
+        """K."""
+        return self._ledger.n_classes
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """The only source of randomness that a component may use."""
+        return self._rng
+
+    @property
+    def sample(self) -> Sample:
+        """The labelled rows, in the form that a model trains on."""
+        return self._ledger.sample
+
+    @property
+    def has_model(self) -> bool:
+        """Whether the labels hold two classes, so that ``model`` and ``predictions`` exist."""
+        return len(self._ledger.sample.classes) > 1
+
+    @property
+    def model(self) -> Classifier:
+        """The fitted model.
+
+        Reading it before ``has_model`` ends the query: the harness takes rows in pool order, and
+        counts a fallback round.
+        """
+        if not self.has_model:
+            raise NoModelYet
+        return self._ledger.learner.classifier(self._ledger.sample)
+
+    @property
+    def predictions(self) -> Predictions:
+        """The model's outputs on all of ``X``: the fast way to read it."""
+        if not self.has_model:
+            raise NoModelYet
+        return self._ledger.learner.on_pool(self._ledger.sample)
+
+    @property
+    def costs(self) -> Floats | None:
+        """The price of each row of ``X``, if the oracle quotes one."""
+        return self._ledger.costs
+
+    @property
+    def class_costs(self) -> Floats | None:
+        """The factor by which each class multiplies a row's price, if the oracle quotes one."""
+        return self._ledger.class_costs
+
+    @property
+    def rate(self) -> float:
+        """In a stream, the share of the remaining rows that the remaining budget can pay for."""
+        return self._ledger.rate
+
+    @property
+    def jobs(self) -> int:
+        """How many threads a kernel may use."""
+        return self._ledger.jobs
+
+    def once(self, key: Hashable, build: Callable[[], _Value]) -> _Value:
+        """``build()``, computed once for a run's pool and shared by all who ask with the same key."""
+        key = key, len(self._ledger.free)  # Query synthesis makes the pool grow.
+        if key not in self._cache:
+            self._cache[key] = build()
+        value: _Value = self._cache[key]
+        return value
+
+    def note(self, text: str) -> None:
+        """Tell the user something about how this run was computed."""
+        if text not in self._ledger.notes:
+            self._ledger.notes.append(text)
+
+    def without(self, rows: Ints) -> "State":
+        """This state with ``rows`` missing from ``unlabeled``, to let another strategy go on."""
+        narrowed = copy.copy(self)
+        narrowed._offered = frozen(self.unlabeled[~np.isin(self.unlabeled, rows)])
+        return narrowed

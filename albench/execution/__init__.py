@@ -1,0 +1,1 @@
+"""Spreads runs over workers, and stores what they return."""

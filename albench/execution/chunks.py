@@ -1,0 +1,38 @@
+"""Deals out runs: long ones singly, and short ones in chunks that outweigh the cost of sending."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+
+from albench.experiment.record import Record, RunId
+
+_CHUNK_SECONDS = 0.5
+
+Finished = list[tuple[RunId, Record]]
+
+
+class Chunks:
+    def __init__(self, runs: Iterable[RunId]) -> None:
+        self._waiting = deque(runs)
+        self._seconds: dict[tuple[str, ...], float] = {}
+        self._lock = threading.Lock()
+
+    def take(self) -> list[RunId]:
+        """The next runs of one data set; none when all are dealt out."""
+        chunk: list[RunId] = []
+        total = 0.0
+        with self._lock:
+            while self._waiting:
+                run = self._waiting[0]
+                seconds = self._seconds.get(run[:3], _CHUNK_SECONDS)
+                # Short runs that share a split stay together, so that it is prepared once.
+                same_split = bool(chunk) and run.seed == chunk[-1].seed
+                limit = _CHUNK_SECONDS * (2 if same_split else 1)
+                if chunk and (run.dataset != chunk[0].dataset or total + seconds >= limit):
+                    break
+                chunk.append(self._waiting.popleft())
+                total += seconds
+        return chunk
+
+    def observe(self, run: RunId, record: Record) -> None:
+        self._seconds[run[:3]] = record.seconds + 0.001

@@ -1,0 +1,126 @@
+"""Runs on a Dask cluster. Each thread of a Dask worker supervises a `Sandbox`."""
+
+import contextlib
+import logging
+import threading
+import uuid
+from collections.abc import Generator
+from importlib.metadata import entry_points
+from typing import Any
+
+import distributed
+
+from albench.contracts.errors import InputError, one_line
+from albench.execution.chunks import Chunks, Finished
+from albench.execution.local import pack
+from albench.execution.sandbox import Sandbox
+from albench.experiment.plan import Plan, environment
+from albench.experiment.record import RunId
+from albench.registry.fingerprints import fingerprint
+
+_log = logging.getLogger("albench")
+
+
+def _installation(modules: list[str] | None = None) -> dict[str, str]:
+    """The libraries and installed plugins that results depend on; of those, only ``modules``."""
+    found = environment()
+    for point in entry_points(group="albench"):
+        if modules is None or point.module in modules:
+            with contextlib.suppress(Exception, SystemExit):
+                found[point.module] = fingerprint(point.load())
+    return found
+
+
+class _Cargo(distributed.WorkerPlugin):  # type: ignore[misc]
+    """The job and its data. The scheduler hands it to each worker once, late joiners included."""
+
+    def __init__(self, plan: Plan, runs: list[RunId], timeout: float | None) -> None:
+        self.job, self.timeout = pack(plan.job), timeout
+        self.data = {name: pack(plan.datasets[name]) for name in {run.dataset for run in runs}}
+        self.expected = _installation()
+
+    def setup(self, worker: Any) -> None:
+        self.sandboxes: dict[int, Sandbox] = {}
+        self.differs: list[str] | None = None
+
+    def teardown(self, worker: Any) -> None:
+        for sandbox in list(self.sandboxes.values()):
+            sandbox.close()
+
+    def run(self, runs: list[RunId]) -> Finished:
+        if self.differs is None:
+            here = _installation(list(self.expected))
+            self.differs = [name for name in here if here[name] != self.expected[name]]
+        if self.differs:
+            raise InputError(
+                f"a Dask worker has another version of {', '.join(self.differs)}. "
+                "Install the same versions everywhere, so that results do not mix."
+            )
+        thread = threading.get_ident()
+        if thread not in self.sandboxes:
+            self.sandboxes[thread] = Sandbox(self.job, self.data.__getitem__, self.timeout)
+        finished = list(self.sandboxes[thread].run(runs))
+        if len(finished) < len(runs):
+            raise distributed.Reschedule
+        return finished
+
+
+def _run_chunk(cargo: str, runs: list[tuple[Any, ...]]) -> Finished:
+    held: _Cargo = distributed.get_worker().plugins[cargo]
+    return held.run([RunId(*run) for run in runs])
+
+
+@contextlib.contextmanager
+def connected(scheduler: Any) -> Generator[Any]:
+    """A client for an address or a cluster. A client that the user made is left open."""
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    try:
+        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"cannot reach the Dask scheduler {scheduler} ({one_line(error)}). "
+            "Start one with `dask scheduler`, and give the address that it prints."
+        ) from None
+    with client:
+        yield client
+
+
+def on_cluster(
+    plan: Plan, runs: list[RunId], client: Any, timeout: float | None
+) -> Generator[Finished]:
+    name, chunks = f"albench-{uuid.uuid4().hex}", Chunks(runs)
+    flying: dict[Any, list[RunId]] = {}
+
+    def submit(chunk: list[RunId]) -> None:
+        flying[client.submit(_run_chunk, name, [tuple(run) for run in chunk], pure=False)] = chunk
+
+    if not client.nthreads():
+        _log.warning("the cluster has no workers yet; waiting for one")
+    client.register_plugin(_Cargo(plan, runs, timeout), name=name)
+    try:
+        while True:
+            # Few tasks are in flight, so that chunks can be sized by the runs seen so far.
+            room = 2 * max(1, sum(client.nthreads().values())) - len(flying)
+            for chunk in filter(None, (chunks.take() for _ in range(room))):
+                submit(chunk)
+            if not flying:
+                return
+            with contextlib.suppress(TimeoutError):
+                distributed.wait(list(flying), timeout=1, return_when="FIRST_COMPLETED")
+            for future in [future for future in flying if future.done()]:
+                chunk = flying.pop(future)
+                try:
+                    finished = future.result()
+                except distributed.KilledWorker:
+                    # Plugins run in sandboxes, so this chunk is not what killed its workers.
+                    submit(chunk)
+                    continue
+                for run, record in finished:
+                    chunks.observe(run, record)
+                yield finished
+    finally:
+        if client.status == "running":
+            client.cancel(list(flying))
+            client.unregister_worker_plugin(name)

@@ -1,0 +1,87 @@
+"""Decides which runs are still to do, and where they run."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Generator
+from contextlib import ExitStack
+from statistics import mean
+
+from joblib import cpu_count
+
+from albench.contracts.errors import InputError
+from albench.execution.chunks import Finished
+from albench.execution.local import in_this_process, in_workers
+from albench.experiment.options import Options
+from albench.experiment.plan import Plan
+from albench.experiment.record import Record, RunId
+
+_PILOT_ROUNDS = 2, 6
+_PILOT_SECONDS = 20.0
+
+
+def workers(options: Options) -> int:
+    return int(cpu_count()) if options.jobs in (None, -1) else int(options.jobs or 1)
+
+
+def own_runs(plan: Plan, options: Options) -> list[RunId]:
+    """This shard's runs. Whole splits are dealt in turn, unless there are too few of them."""
+    shard, shards = options.share
+    splits = {split: turn for turn, split in enumerate(dict.fromkeys(r[::3] for r in plan.keys))}
+    if len(splits) < shards:
+        return list(plan.keys)[shard::shards]
+    return [run for run in plan.keys if splits[run[::3]] % shards == shard]
+
+
+def is_due(record: Record | None, options: Options) -> bool:
+    """A stored run is kept, unless it failed and may be retried or now has more time."""
+    if record is None:
+        return True
+    more_time = record.status == "timeout" and (options.timeout or float("inf")) > record.seconds
+    return more_time or (options.retry_failed and record.status != "ok")
+
+
+def execute(
+    plan: Plan, runs: list[RunId], options: Options, supervised: bool, stack: ExitStack
+) -> Generator[Finished]:
+    """Runs as they finish. Leaving ``stack`` stops the work."""
+    if options.scheduler is not None and runs:
+        try:
+            from albench.execution.cluster import connected, on_cluster
+        except ImportError:
+            raise InputError(
+                'a scheduler needs Dask. Install albench with its extra: pip install ".[dask]".'
+            ) from None
+        client = stack.enter_context(connected(options.scheduler))
+        results = on_cluster(plan, runs, client, options.timeout)
+    elif options.jobs == 1 and options.timeout is None and not supervised:
+        results = in_this_process(plan, runs)
+    else:
+        results = in_workers(plan, runs, workers(options), options.timeout)
+    stack.callback(results.close)
+    return results
+
+
+def estimate_seconds(
+    plan: Plan, due: list[RunId], stored: dict[RunId, Record], options: Options
+) -> float:
+    """The work left, on one core: from stored runs of the same kind, else from two short pilots."""
+    counts = Counter(run[:3] for run in due)
+    seen: dict[tuple[str, ...], list[float]] = {}
+    for run, record in stored.items():
+        seen.setdefault(run[:3], []).append(record.seconds)
+    pilots = [RunId(*kind, 0) for kind in counts if kind not in seen]
+    protocol, timed = plan.job.protocol, []
+    for rounds in _PILOT_ROUNDS if pilots else ():
+        short = dataclasses.replace(protocol, budget=protocol.initial + rounds * protocol.batch_size)
+        pilot = dataclasses.replace(plan, job=dataclasses.replace(plan.job, protocol=short))
+        done = in_workers(pilot, pilots, workers(options), options.timeout or _PILOT_SECONDS)
+        timed.append({run: record.seconds for batch in done for run, record in batch})
+    for run in pilots:
+        size = len(plan.maps[run.dataset].rows)
+        labels = size if protocol.budget == "all" else min(protocol.budget, size)
+        rounds_left = max(0, (labels - protocol.initial) / protocol.batch_size - _PILOT_ROUNDS[1])
+        few, more = timed[0][run], timed[1][run]
+        # One-off work, such as a pool's density, is in both pilots and cancels.
+        per_round = max(more - few, 0.01 * more) / (_PILOT_ROUNDS[1] - _PILOT_ROUNDS[0])
+        seen[run[:3]] = [more + per_round * rounds_left]
+    return sum(count * mean(seen[kind]) for kind, count in counts.items())

@@ -1,0 +1,192 @@
+"""Binds a spec to its factory: checks its values, and gives its canonical form."""
+
+import copy
+import inspect
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from albench.contracts.dataset import Dataset
+from albench.contracts.errors import InputError, one_line, suggest
+from albench.contracts.estimator import EstimatorModel
+from albench.contracts.metric import Metric
+from albench.contracts.model import Model
+from albench.contracts.oracle import Oracle
+from albench.contracts.stopping import StoppingRule
+from albench.contracts.strategy import Strategy
+from albench.registry import annotations
+from albench.registry.naming import name_of, value_text
+from albench.registry.plugins import Registry
+from albench.registry.specs import Spec, call_text, parse
+
+BASES: dict[str, type] = {
+    "strategy": Strategy,
+    "model": Model,
+    "dataset": Dataset,
+    "metric": Metric,
+    "oracle": Oracle,
+    "stopping rule": StoppingRule,
+    "suite": dict,
+}
+
+
+@dataclass
+class Bound:
+    """A factory with its arguments. ``name`` is the canonical spec."""
+
+    kind: str
+    name: str
+    factory: Callable[..., Any]
+    args: list[Any]
+    kwargs: dict[str, Any]
+
+    def build(self) -> Any:
+        """A fresh component, with fresh components inside it."""
+        args, kwargs = _built(self.args), {key: _built(v) for key, v in self.kwargs.items()}
+        try:
+            return as_component(self.kind, self.factory(*args, **kwargs))
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            cause = " ".join(str(error).split()) if type(error) is ValueError else one_line(error)
+            raise InputError(f"{self.name}: {cause.rstrip('.')}.") from error
+
+    def factories(self) -> Iterator[Callable[..., Any]]:
+        """Its own factory and those of the specs inside it."""
+        yield self.factory
+        for value in [*self.args, *self.kwargs.values()]:
+            for part in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(part, Bound):
+                    yield from part.factories()
+
+
+def _built(value: Any) -> Any:
+    if isinstance(value, Bound):
+        return value.build()
+    if type(value) in (list, tuple):
+        return type(value)(map(_built, value))
+    return copy.deepcopy(value)
+
+
+def as_component(kind: str, made: Any) -> Any:
+    """Check what a factory or a user supplied, and wrap scikit-learn's objects."""
+    if isinstance(made, BASES[kind]):
+        return made
+    if kind == "model" and hasattr(made, "fit") and hasattr(made, "get_params"):
+        return EstimatorModel(made)
+    if kind == "metric" and callable(made):
+        from albench.contracts.scorer import ScorerMetric
+
+        return ScorerMetric(made)
+    raise ValueError(f"a {kind} must be an albench.{BASES[kind].__name__}, not {type(made)}")
+
+
+@dataclass
+class Binder:
+    """``folder`` is where relative paths start, and ``read`` turns a path into a data set."""
+
+    registry: Registry
+    folder: Path = Path()
+    read: Callable[[Path], Dataset] | None = None
+
+    def path(self, text: str) -> Path:
+        return self.folder / Path(os.path.expandvars(text)).expanduser()
+
+    def bind(self, kind: str, spec: Spec | str) -> Bound:
+        spec = parse(spec) if isinstance(spec, str) else spec
+        factory = self.registry.find(kind, spec.name).factory
+        signature = annotations.parameters(factory)
+        given = _match(spec, signature)
+        bound, args, shown = Bound(kind, "", factory, [], {}), [], {}
+        for name, parameter in signature.parameters.items():
+            wanted = parameter.annotation
+            if parameter.kind is parameter.VAR_KEYWORD:
+                for key, raw in given.get(name, {}).items():
+                    bound.kwargs[key] = self._value(None, wanted, raw)
+                    shown[key] = self._text(None, wanted, bound.kwargs[key])
+                continue
+            default = parameter.default
+            if isinstance(default, str) and _kind_of(wanted):
+                default = bound.kwargs[name] = self._value(kind, wanted, default)
+            if name not in given or parameter.kind is parameter.VAR_POSITIONAL:
+                continue
+            value = self._value(kind, wanted, given[name])
+            text = self._text(kind, wanted, value)
+            if not annotations.allows(wanted, _stand_in(value)):
+                raise InputError(
+                    f"{spec.name}: {name} must be {annotations.in_words(wanted)}, not {text}."
+                )
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                bound.args.append(value)
+                args.append(text)
+            elif default is parameter.empty or text != self._text(kind, wanted, default):
+                bound.kwargs[name], shown[name] = value, text
+        bound.name = call_text(spec.name, args, shown)
+        return bound
+
+    def _value(self, kind: str | None, wanted: Any, raw: Any) -> Any:
+        """A word is a component where one is expected, and otherwise a string."""
+        if type(raw) in (list, tuple):
+            item = annotations.item_annotation(wanted)
+            return type(raw)(self._value(kind, item, one) for one in raw)
+        expected = _kind_of(wanted)
+        if isinstance(raw, Spec):
+            word = not raw.called and (expected is None or annotations.allows(wanted, raw.name))
+            if wanted is Any and kind and (raw.called or raw.name in self.registry.entries[kind]):
+                return self.bind(kind, raw)
+            if not word:
+                return self.bind(expected, raw) if expected else raw
+            raw = raw.name
+        if isinstance(raw, str) and Path in annotations.choices(wanted):
+            return self.path(raw)
+        if isinstance(raw, str) and expected and not annotations.allows(wanted, raw):
+            if expected == "dataset" and self.read and raw not in self.registry.entries[expected]:
+                return Bound(expected, repr(Path(raw).name), self.read, [self.path(raw)], {})
+            return self.bind(expected, raw)
+        if expected == "model" and hasattr(raw, "get_params"):
+            return EstimatorModel(raw)
+        return raw
+
+    def _text(self, kind: str | None, wanted: Any, value: Any) -> str:
+        if isinstance(value, Bound):
+            return value.name
+        if type(value) in (list, tuple):
+            item = annotations.item_annotation(wanted)
+            items = ", ".join(self._text(kind, item, one) for one in value)
+            as_tuple = isinstance(value, tuple) and item is Any
+            return f"({items}{',' * (len(value) == 1)})" if as_tuple else f"[{items}]"
+        if isinstance(value, tuple(BASES.values())) and not isinstance(value, dict):
+            return name_of(value, self.registry)
+        if wanted is Any and kind and isinstance(value, str) and value in self.registry.entries[kind]:
+            return repr(value)
+        return value_text(value, annotations.takes_floats(wanted))
+
+
+def _match(spec: Spec, signature: inspect.Signature) -> dict[str, Any]:
+    parameters = signature.parameters
+    if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
+        for key in spec.kwargs.keys() - parameters.keys():
+            hint = suggest(key, parameters) if parameters else "It takes none."
+            raise InputError(f"{spec.name} has no parameter {key!r}. {hint}")
+    try:
+        return signature.bind(*spec.args, **spec.kwargs).arguments
+    except TypeError as error:
+        names = ", ".join(parameters) or "none"
+        raise InputError(f"{spec.name}: {error}. Its parameters are: {names}.") from None
+
+
+def _kind_of(annotation: Any) -> str | None:
+    for one in annotations.choices(annotation):
+        for kind, base in BASES.items():
+            if base is not dict and isinstance(one, type) and issubclass(one, base):
+                return kind
+    return None
+
+
+def _stand_in(value: Any) -> Any:
+    """For checking types without building: a bound spec as an empty object of its kind."""
+    if isinstance(value, Bound):
+        return object.__new__(BASES[value.kind])
+    return [_stand_in(one) for one in value] if type(value) in (list, tuple) else value

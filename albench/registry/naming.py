@@ -1,0 +1,67 @@
+"""Names for values and for objects that were not built from a spec."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from albench.contracts.estimator import EstimatorModel
+from albench.registry import annotations
+from albench.registry.plugins import Registry
+from albench.registry.specs import Spec, call_text, is_word
+
+
+def value_text(value: Any, as_float: bool = False) -> str:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, str):
+        return value if is_word(value) else repr(value)
+    if isinstance(value, Path):
+        return repr(value.name)
+    if isinstance(value, Spec):
+        return f"{value.name}(...)"
+    if as_float and isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    if isinstance(value, dict):
+        return repr(dict(sorted(value.items(), key=repr)))
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(value_text(one, as_float) for one in value)}]"
+    plain = value is None or isinstance(value, int | float) or hasattr(value, "get_params")
+    if plain and not isinstance(value, type):
+        return " ".join(repr(value).split())
+    # Other objects print their address, which would differ from one process to the next.
+    return str(getattr(value, "__name__", type(value).__name__))
+
+
+def name_of(component: Any, registry: Registry) -> str:
+    """Its ``name``; or its class's name, with the parameters that differ from their defaults."""
+    if isinstance(name := getattr(component, "name", None), str):
+        return name
+    if type(component) is EstimatorModel:
+        component = component.estimator
+    if hasattr(component, "get_params"):
+        return value_text(component).removesuffix("()")
+    if hasattr(component, "_score_func"):
+        return call_text(
+            value_text(component._score_func),
+            [],
+            {key: value_text(value) for key, value in component._kwargs.items()},
+        )
+    if hasattr(component, "__name__"):
+        return str(component.__name__)
+    made_by = type(component)
+    entries = (entry for kind in registry.entries.values() for entry in kind.values())
+    title = next((entry.name for entry in entries if entry.factory is made_by), made_by.__name__)
+
+    def text(value: Any, wanted: Any) -> str:
+        if isinstance(value, list | tuple):
+            return f"[{', '.join(text(one, annotations.item_annotation(wanted)) for one in value)}]"
+        if any(base.__module__.startswith("albench.") for base in type(value).__mro__):
+            return name_of(value, registry)
+        return value_text(value, annotations.takes_floats(wanted))
+
+    shown = {}
+    for key, parameter in annotations.parameters(made_by).parameters.items():
+        value = text(getattr(component, key, parameter.default), parameter.annotation)
+        if value != text(parameter.default, parameter.annotation):
+            shown[key] = value
+    return call_text(title, [], shown)

@@ -1,0 +1,149 @@
+"""Loads each plugin on its own, so that a broken one costs only its own components."""
+
+import hashlib
+import inspect
+import linecache
+import sys
+import types
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import pluggy
+
+from albench.contracts import hooks
+from albench.contracts.errors import InputError, one_line, suggest
+from albench.contracts.hooks import KINDS
+from albench.registry.specs import is_word
+
+_HOOKS = {f"albench_{plural}": kind for kind, plural in KINDS.items()}
+
+
+@dataclass(frozen=True)
+class PluginFile:
+    """A single-file plugin. Its source travels, so workers need no shared file system."""
+
+    path: str
+    source: bytes
+
+    @classmethod
+    def read(cls, path: str | Path) -> "PluginFile":
+        try:
+            return cls(str(path), Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(
+                f"cannot read the plugin {path}: {error.strerror}. Name a .py file."
+            ) from None
+
+    def load(self) -> types.ModuleType:
+        from importlib.util import decode_source
+
+        name = f"albench_plugin_{hashlib.sha256(self.source).hexdigest()[:16]}"
+        if name not in sys.modules:
+            text = decode_source(self.source)
+            linecache.cache[self.path] = len(text), None, text.splitlines(True), self.path
+            module = sys.modules[name] = types.ModuleType(name)
+            module.__file__ = self.path
+            try:
+                exec(compile(text, self.path, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A named component, and the package or file that offers it."""
+
+    name: str
+    factory: Callable[..., Any]
+    origin: str
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.factory) or "").partition("\n")[0]
+
+
+@dataclass
+class Plugin:
+    name: str
+    origin: str
+    components: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class Registry:
+    """The installed plugins, then ``extra`` ones: `PluginFile`s, modules or other objects.
+
+    The first to take a name keeps it, and albench's own come first.
+    """
+
+    def __init__(self, extra: Iterable[Any] = ()) -> None:
+        self.extra = list(extra)
+        self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
+        self.plugins: list[Plugin] = []
+        installed = [(p.dist.name if p.dist else p.module, p) for p in entry_points(group="albench")]
+        for package, point in sorted(installed, key=lambda found: (found[0] != "albench", found[0])):
+            self._add(Plugin(point.name, package), point.load)
+        for given in self.extra:
+            if isinstance(given, PluginFile):
+                self._add(Plugin(Path(given.path).stem, Path(given.path).name), given.load)
+            else:
+                name = getattr(given, "__name__", type(given).__name__)
+                self._add(Plugin(name, name), lambda given=given: given)  # type: ignore[misc]
+
+    @property
+    def problems(self) -> list[str]:
+        return [f"plugin {p.origin}: {problem}" for p in self.plugins for problem in p.problems]
+
+    def find(self, kind: str, name: str) -> Entry:
+        if name in self.entries[kind]:
+            return self.entries[kind][name]
+        broken = [plugin.origin for plugin in self.plugins if plugin.problems]
+        aside = f" It may belong to the broken plugin {', '.join(broken)}." if broken else ""
+        raise InputError(f"unknown {kind} {name!r}. {suggest(name, self.entries[kind])}{aside}")
+
+    def _add(self, plugin: Plugin, load: Callable[[], Any]) -> None:
+        self.plugins.append(plugin)
+        manager = pluggy.PluginManager("albench")
+        manager.add_hookspecs(hooks)
+        try:
+            loaded = load()
+            if inspect.isfunction(loaded):
+                loaded = types.SimpleNamespace(**{loaded.__name__: loaded})
+            manager.register(loaded() if isinstance(loaded, type) else loaded, "plugin")
+        except (Exception, SystemExit) as error:
+            plugin.problems.append(f"cannot be loaded: {one_line(error)}")
+            return
+        for caller in manager.get_hookcallers(manager.get_plugin("plugin")) or []:
+            if caller.name not in _HOOKS:
+                plugin.problems.append(f"unknown hook {caller.name}. {suggest(caller.name, _HOOKS)}")
+                continue
+            try:
+                for offered in caller():
+                    self._take(plugin, _HOOKS[caller.name], offered)
+            except (Exception, SystemExit) as error:
+                plugin.problems.append(f"{caller.name} failed: {one_line(error)}")
+        if not plugin.components and not plugin.problems:
+            plugin.problems.append(
+                "offers nothing. Mark a function such as albench_strategies with "
+                "@albench.hookimpl, and return a mapping from name to class."
+            )
+
+    def _take(self, plugin: Plugin, kind: str, offered: Any) -> None:
+        if not isinstance(offered, Mapping):
+            raise TypeError(f"it must return a mapping from name to factory, not {offered!r}")
+        for name, factory in offered.items():
+            if not (isinstance(name, str) and is_word(name)):
+                plugin.problems.append(f"the name {name!r} must be letters, digits and _.")
+            elif not callable(factory):
+                plugin.problems.append(f"{name} must be a class or a function, not an instance.")
+            elif name in self.entries[kind]:
+                holder = self.entries[kind][name].origin
+                plugin.problems.append(f"the {kind} name {name!r} is taken by {holder}. Rename it.")
+            else:
+                self.entries[kind][name] = Entry(name, factory, plugin.origin)
+                plugin.components += 1

@@ -1,0 +1,1 @@
+"""Reads users' files, and writes chosen rows back in the same form."""

@@ -1,0 +1,37 @@
+"""Data sets made from the rows of another."""
+
+import numpy as np
+
+from albench import Dataset
+from albench_plugins.datasets.simulated import gaussians
+from albench_plugins.parameters import Count, Fraction, Natural
+
+
+def imbalanced(
+    base: Dataset | None = None,
+    share: Fraction = 0.04,
+    label: str | int | None = None,
+    seed: Natural = 0,
+) -> Dataset:
+    """A data set with one class thinned to ``share`` of the rows. With no base, a synthetic one.
+
+    The class is ``label``, or else the rarest. The synthetic base is ``gaussians(rows=8000)``.
+    """
+    base = base or gaussians(rows=8000)
+    counts, names = np.bincount(base.y), [str(name) for name in base.classes]
+    if label is not None and str(label) not in names:
+        raise ValueError(f"there is no label {label!r}; the labels are {', '.join(names[:20])}")
+    rare = len(counts) - 1 - counts[::-1].argmin() if label is None else names.index(str(label))
+    kept = round(share / (1 - share) * (len(base.y) - counts[rare]))
+    if not 2 <= kept <= counts[rare]:
+        raise ValueError(
+            f"a share of {share} needs {kept} rows of class {names[rare]}, but it must keep "
+            f"between 2 and its {counts[rare]}; choose another share"
+        )
+    dropped = np.random.default_rng(seed).permutation(np.flatnonzero(base.y == rare))[kept:]
+    return base.subset(np.delete(np.arange(len(base.y)), dropped))
+
+
+def subsample(base: Dataset, rows: Count = 1000, seed: Natural = 0) -> Dataset:
+    """At most ``rows`` random rows of a data set or a file: subsample("big.csv", rows=5000)."""
+    return base.subset(np.sort(np.random.default_rng(seed).permutation(len(base.y))[:rows]))

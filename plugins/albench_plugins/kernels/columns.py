@@ -1,0 +1,36 @@
+"""Reductions over the classes of a (K, N) array, for which NumPy's short axis is slow."""
+
+import numpy as np
+
+from albench import Floats, Ints
+from albench_plugins.kernels.jit import kernel
+from albench_plugins.kernels.simd import larger
+
+
+@kernel
+def winners(weights: Floats) -> Ints:
+    """The first class with the largest weight, (N,)."""
+    size = weights.shape[1]
+    labels, top = np.zeros(size, np.intp), np.empty(size)
+    for j in range(size):
+        top[j] = weights[0, j]
+    for k in range(1, len(weights)):
+        for j in range(size):
+            labels[j] += (k - labels[j]) * (weights[k, j] > top[j])
+            top[j] = larger(top[j], weights[k, j])
+    return labels
+
+
+@kernel
+def margins(weights: Floats) -> Floats:
+    """The gap between the two largest non-negative weights, as a share of their sum, (N,)."""
+    size = weights.shape[1]
+    top, second, total = np.zeros(size), np.zeros(size), np.zeros(size)
+    for k in range(len(weights)):
+        for j in range(size):
+            total[j] += weights[k, j]
+            second[j] = larger(second[j], -larger(-top[j], -weights[k, j]))
+            top[j] = larger(top[j], weights[k, j])
+    for j in range(size):
+        top[j] = (top[j] - second[j]) / total[j]
+    return top

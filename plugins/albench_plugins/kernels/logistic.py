@@ -1,0 +1,226 @@
+"""Preconditioned L-BFGS for C · Σ log-loss + ½ ‖W‖², with the intercepts unpenalised.
+
+Rows are the columns of ``Z`` (D, n), whose last row is 1 for a real row and 0 for the padding
+that makes n a multiple of the vector width. ``Y`` (R, n) is one-hot. With R = 1 the problem is
+binary, and the other class has the logit 0. Weights are (R, D), flattened.
+"""
+
+import math
+
+import numpy as np
+
+from albench import Floats, Ints
+from albench_plugins.kernels.jit import inner, kernel
+from albench_plugins.kernels.simd import (
+    LANES,
+    add,
+    div,
+    exp,
+    fma,
+    item,
+    lane_product,
+    lane_sum,
+    larger,
+    load,
+    mul,
+    splat,
+    store,
+    sub,
+)
+
+_MEMORY = 12
+# Above this many multiplications, a BLAS call repays its overhead.
+_BLAS = 40_000
+
+
+@inner
+def _dot(a: Floats, i: int, b: Floats, j: int, size: int) -> float:
+    total = 0.0
+    for k in range(size):
+        total += item(a, i + k) * item(b, j + k)
+    return total
+
+
+@inner
+def _logits(Z: Floats, w: Floats, out: Floats) -> None:
+    (D, n), R = Z.shape, len(out)
+    if R > 1 and R * D * n > _BLAS:
+        np.dot(w.reshape(R, D), Z, out)
+        return
+    for r in range(R):
+        for j in range(0, n, LANES):
+            total = splat(0.0)
+            for k in range(D):
+                total = fma(splat(item(w, r * D + k)), load(Z, k * n + j), total)
+            store(out, r * n + j, total)
+
+
+@inner
+def _softmax(Z: Floats, Y: Floats, logits: Floats, entropy: bool) -> float:
+    """Turn logits into p − Y. Return Σ −ln p_y or, if ``entropy``, Σ −p ln p."""
+    (D, n), R = Z.shape, len(logits)
+    other, one = splat(0.0 if R == 1 else -np.inf), splat(1.0)
+    linear, product, logs = splat(0.0), one, 0.0
+    for j in range(0, n, LANES):
+        real, top = load(Z, (D - 1) * n + j), other
+        for r in range(R):
+            top = larger(top, load(logits, r * n + j))
+        total, chosen, mean = exp(sub(other, top)), splat(0.0), splat(0.0)
+        for r in range(R):
+            logit = load(logits, r * n + j)
+            weight = exp(sub(logit, top))
+            store(logits, r * n + j, weight)
+            total, mean = add(total, weight), fma(weight, logit, mean)
+            chosen = fma(load(Y, r * n + j), logit, chosen)
+        inverse = div(one, total)
+        for r in range(R):
+            at = r * n + j
+            store(logits, at, sub(mul(load(logits, at), inverse), load(Y, at)))
+        linear = fma(sub(top, mul(mean, inverse) if entropy else chosen), real, linear)
+        # One logarithm of a product stands for those of up to 64 totals.
+        product = mul(product, fma(sub(total, one), real, one))
+        if j // LANES % 8 == 7:
+            logs, product = logs + math.log(lane_product(product)), one
+    return float(lane_sum(linear) + logs + math.log(lane_product(product)))
+
+
+@inner
+def _objective(Z: Floats, Y: Floats, C: float, w: Floats, slope: Floats, work: Floats) -> float:
+    """The objective at ``w``. Its gradient goes into ``slope``."""
+    (D, n), R = Z.shape, len(Y)
+    _logits(Z, w, work)
+    value = C * _softmax(Z, Y, work, R < 0)
+    if R > 1 and R * D * n > _BLAS:
+        np.dot(work, Z.T, slope.reshape(R, D))
+    else:
+        for r in range(R):
+            for k in range(D):
+                total = splat(0.0)
+                for j in range(0, n, LANES):
+                    total = fma(load(work, r * n + j), load(Z, k * n + j), total)
+                slope[r * D + k] = lane_sum(total)
+    for r in range(R):
+        for k in range(r * D, r * D + D - 1):
+            slope[k] = C * slope[k] + w[k]
+        slope[r * D + D - 1] *= C
+        value += 0.5 * _dot(w, r * D, w, r * D, D - 1)
+    return value
+
+
+@inner
+def _precondition(blocks: Floats, slope: Floats, R: int, out: Floats) -> None:
+    """out = blocks · slope, for a block-diagonal matrix (count, size, size)."""
+    size, D = blocks.shape[1], len(slope) // R
+    for block in range(len(blocks)):
+        for i in range(block * size, block * size + size):
+            out[i] = _dot(blocks, i * size, slope, block * size, size)
+    if R > 1:
+        # The optimal weights sum to zero over the classes, and blocks know nothing of that.
+        for k in range(D):
+            mean = 0.0
+            for r in range(R):
+                mean += out[r * D + k] / R
+            for r in range(R):
+                out[r * D + k] -= mean
+
+
+@kernel
+def descend(
+    Z: Floats, Y: Floats, C: float, w: Floats, blocks: Floats, tolerance: float, most: int
+) -> int:
+    """Improve ``w`` in place. Return the steps taken, or −1 if ``most`` were not enough.
+
+    ``blocks`` approximates the inverse Hessian. The search ends when a full step would gain less
+    than ``tolerance``.
+    """
+    P, R = len(w), len(Y)
+    work, vectors = np.empty(Y.shape), np.empty((6, P))
+    slope, bent, step = vectors[0], vectors[1], vectors[2]
+    trial, new_slope, new_bent = vectors[3], vectors[4], vectors[5]
+    # For each remembered step: the move, the change of slope, and that change preconditioned.
+    memory, factors = np.empty((_MEMORY, 3, P)), np.empty((2, _MEMORY))
+    value, stored, scale = _objective(Z, Y, C, w, slope, work), 0, 1.0
+    _precondition(blocks, slope, R, bent)
+    for iteration in range(most):
+        for k in range(P):
+            trial[k], step[k] = slope[k], scale * bent[k]
+        for age in range(min(stored, _MEMORY)):
+            m = (stored - 1 - age) % _MEMORY
+            alpha = factors[1, m] = factors[0, m] * _dot(memory, 3 * m * P, trial, 0, P)
+            for k in range(P):
+                trial[k] -= alpha * memory[m, 1, k]
+                step[k] -= alpha * scale * memory[m, 2, k]
+        for age in range(max(0, stored - _MEMORY), stored):
+            m = age % _MEMORY
+            beta = factors[1, m] - factors[0, m] * _dot(memory, (3 * m + 1) * P, step, 0, P)
+            for k in range(P):
+                step[k] += beta * memory[m, 0, k]
+        gain = _dot(slope, 0, step, 0, P)
+        if abs(gain) < tolerance:
+            return iteration
+        length, rounding = 1.0, 1e-14 * (value + C * Z.shape[1])
+        while True:
+            for k in range(P):
+                trial[k] = w[k] - length * step[k]
+            new_value = _objective(Z, Y, C, trial, new_slope, work)
+            if new_value <= value - 1e-4 * length * gain + rounding:
+                break
+            length *= 0.3
+            if length < 1e-20:
+                return -1
+        _precondition(blocks, new_slope, R, new_bent)
+        m, value = stored % _MEMORY, new_value
+        for k in range(P):
+            memory[m, 0, k] = trial[k] - w[k]
+            memory[m, 1, k] = new_slope[k] - slope[k]
+            memory[m, 2, k] = new_bent[k] - bent[k]
+            w[k], slope[k], bent[k] = trial[k], new_slope[k], new_bent[k]
+        curvature = _dot(memory, 3 * m * P, memory, (3 * m + 1) * P, P)
+        if not curvature > 0:
+            return -1
+        factors[0, m], stored = 1 / curvature, stored + 1
+        scale = curvature / _dot(memory, (3 * m + 1) * P, memory, (3 * m + 2) * P, P)
+    return -1
+
+
+@kernel
+def look_ahead_risks(
+    Z: Floats,
+    Y: Floats,
+    C: float,
+    w: Floats,
+    blocks: Floats,
+    tolerance: float,
+    most: int,
+    candidates: Floats,
+    outputs: Ints,
+    over: Floats,
+    entropy: bool,
+) -> Floats:
+    """The loss summed over the rows ``over`` after a refit with each candidate. NaN if unsolved.
+
+    A candidate (D,) takes the last column of ``Z``, and sets row ``outputs[i]`` of ``Y``, if any.
+    """
+    (D, n), R, size = Z.shape, len(Y), over.shape[1]
+    risks, trial = np.empty(len(outputs)), np.empty(len(w))
+    p, nothing = np.empty((R, size)), np.zeros((R, size))
+    for i in range(len(outputs)):
+        for k in range(D):
+            Z[k, n - 1] = candidates[i, k]
+        for r in range(R):
+            Y[r, n - 1] = r == outputs[i]
+        for k in range(len(w)):
+            trial[k] = w[k]
+        solved = descend(Z, Y, C, trial, blocks, tolerance, most) >= 0
+        _logits(over, trial, p)
+        risk = _softmax(over, nothing, p, entropy)
+        if not entropy:
+            total, one = splat(0.0), splat(1.0)
+            for j in range(0, size, LANES):
+                top = sub(one, load(p, j)) if R == 1 else splat(0.0)
+                for r in range(R):
+                    top = larger(top, load(p, r * size + j))
+                total = fma(sub(one, top), load(over, (D - 1) * size + j), total)
+            risk = lane_sum(total)
+        risks[i] = risk if solved else np.nan
+    return risks

@@ -1,0 +1,28 @@
+"""Metrics of the labelled rows themselves."""
+
+from dataclasses import dataclass
+
+from albench import Evaluation, Metric
+from albench_plugins.kernels import pool_density
+from albench_plugins.parameters import Bandwidth
+
+
+@dataclass(eq=False)
+class SampleError(Metric):
+    """The sample's bias: ∫(q − p)² / ∫p² for its density q and the pool's p. Lower is better."""
+
+    bandwidth: Bandwidth = "auto"
+    higher_is_better = False
+    judges_model = False
+
+    def score(self, evaluation: Evaluation) -> float:
+        return pool_density(evaluation.state, self.bandwidth).error(evaluation.state.labeled)
+
+
+class RareFound(Metric):
+    """How many rows of the rarest class have been labelled."""
+
+    judges_model = False
+
+    def score(self, evaluation: Evaluation) -> float:
+        return float((evaluation.pool_y[evaluation.state.labeled] == evaluation.rare).sum())

@@ -1,0 +1,29 @@
+"""The built-in models."""
+
+from collections.abc import Callable
+
+import albench
+from albench_plugins.models import estimators
+from albench_plugins.models.logistic import Logistic
+from albench_plugins.models.online import PassiveAggressive, Perceptron
+from albench_plugins.models.parzen import Parzen
+from albench_plugins.models.semi_supervised import CoTraining, SelfTraining
+
+
+@albench.hookimpl
+def albench_models() -> dict[str, Callable[..., albench.Model]]:
+    return {
+        "co_training": CoTraining,
+        "gradient_boosting": estimators.gradient_boosting,
+        "knn": estimators.knn,
+        "logistic": Logistic,
+        "mlp": estimators.mlp,
+        "naive_bayes": estimators.naive_bayes,
+        "parzen": Parzen,
+        "passive_aggressive": PassiveAggressive,
+        "perceptron": Perceptron,
+        "random_forest": estimators.random_forest,
+        "self_training": SelfTraining,
+        "sklearn": estimators.any_classifier,
+        "svm": estimators.svm,
+    }

@@ -1,0 +1,105 @@
+"""Models that scikit-learn supplies. Each imports it only when it is built."""
+
+from importlib import import_module
+from typing import Any, Literal
+
+from albench import EstimatorModel, Model, Sample
+from albench_plugins.parameters import Count, NonNegative, Positive
+
+
+def svm(
+    C: Positive = 1.0,
+    gamma: Positive | Literal["scale", "auto"] = "scale",
+    kernel: Literal["rbf", "linear", "poly", "sigmoid"] = "rbf",
+) -> Model:
+    """A support vector machine. It has a decision function, and no probabilities."""
+    from sklearn.svm import SVC
+
+    return EstimatorModel(SVC(C=C, gamma=gamma, kernel=kernel))
+
+
+def random_forest(
+    n_estimators: Count = 100, max_depth: Count | None = None, min_samples_leaf: Count = 1
+) -> Model:
+    """A random forest."""
+    from sklearn.ensemble import RandomForestClassifier
+
+    return EstimatorModel(
+        RandomForestClassifier(n_estimators, max_depth=max_depth, min_samples_leaf=min_samples_leaf)
+    )
+
+
+def knn(n_neighbors: Count = 5, weights: Literal["uniform", "distance"] = "uniform") -> Model:
+    """The vote of the nearest labelled rows: all of them while there are too few."""
+    from sklearn.neighbors import KNeighborsClassifier
+
+    return _Neighbours(KNeighborsClassifier(n_neighbors, weights=weights))
+
+
+class _Neighbours(EstimatorModel):
+    def adapt(self, estimator: Any, sample: Sample) -> None:
+        estimator.n_neighbors = min(estimator.n_neighbors, len(sample.rows))
+
+
+def naive_bayes(var_smoothing: Positive = 1e-9) -> Model:
+    """Gaussian naive Bayes. While the labelled rows are all equal, it gives the class shares."""
+    from sklearn.naive_bayes import GaussianNB
+
+    return _NaiveBayes(GaussianNB(var_smoothing=var_smoothing))
+
+
+class _NaiveBayes(EstimatorModel):
+    def fit(self, sample: Sample, previous: Any) -> Any:
+        from sklearn.dummy import DummyClassifier
+
+        # The smoothing is a share of the largest variance, so equal rows would divide by zero.
+        X = sample.X[sample.rows]
+        if not (X.max(axis=0) - X.min(axis=0)).sum():
+            shares = EstimatorModel(DummyClassifier()).fit(sample, None)
+            shares.learner = self
+            return shares
+        return super().fit(sample, previous)
+
+
+def gradient_boosting(
+    n_estimators: Count = 100, learning_rate: Positive = 0.1, max_depth: Count = 3
+) -> Model:
+    """Gradient-boosted trees."""
+    # The histogram version needs 20 rows in a leaf, and so learns nothing from the first labels.
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    return EstimatorModel(
+        GradientBoostingClassifier(
+            n_estimators=n_estimators, learning_rate=learning_rate, max_depth=max_depth
+        )
+    )
+
+
+def mlp(
+    hidden_layer_sizes: Count | list[Count] = 100, alpha: NonNegative = 1e-4, max_iter: Count = 200
+) -> Model:
+    """A multi-layer perceptron, trained by L-BFGS, which suits few labels."""
+    from sklearn.neural_network import MLPClassifier
+
+    return EstimatorModel(
+        MLPClassifier(hidden_layer_sizes, solver="lbfgs", alpha=alpha, max_iter=max_iter)
+    )
+
+
+def any_classifier(path: str, /, **parameters: Any) -> Model:
+    """Any scikit-learn classifier: sklearn("sklearn.tree.DecisionTreeClassifier", max_depth=3).
+
+    The leading "sklearn." may be left out.
+    """
+    from importlib.util import find_spec
+
+    module, _, name = path.rpartition(".")
+    if module and find_spec(f"sklearn.{module.partition('.')[0]}"):
+        module = f"sklearn.{module}"
+    try:
+        found = getattr(import_module(module), name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(f'cannot import {path!r} ({error}); give "module.Class"') from None
+    if not (isinstance(found, type) and hasattr(found, "fit") and hasattr(found, "get_params")):
+        raise ValueError(f"{path} is not a scikit-learn classifier's class")
+    return EstimatorModel(found(**parameters))

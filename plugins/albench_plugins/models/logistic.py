@@ -1,0 +1,102 @@
+"""Logistic regression."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from albench import Classifier, Floats, Ints, Matrix, Model, Predictions, Sample
+from albench_plugins.models import logistic_solver
+from albench_plugins.models.logistic_solver import Solution
+from albench_plugins.models.weighted import WeightedPredictions
+from albench_plugins.parameters import Positive
+
+
+@dataclass(eq=False)
+class Logistic(Model):
+    """Logistic regression with an L2 penalty, warm-started.
+
+    It minimises C · Σ log-loss + ½ ‖W‖² as scikit-learn does: one weight vector if the labels hold
+    two classes, else one for each class seen, and unpenalised intercepts.
+    """
+
+    C: Positive = 1.0
+    offers = ("probabilities", "decision", "logistic")
+
+    def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
+        start = None
+        if isinstance(previous, _Fitted) and previous.seen == sample.classes.tolist():
+            start = previous.solution
+        y = sample.classes.searchsorted(sample.y)
+        solution = logistic_solver.solve(
+            sample.X[sample.rows], y, len(sample.classes), float(self.C), start
+        )
+        return _Fitted(self, sample, solution)
+
+
+class _Fitted(Classifier):
+    """As a ``logistic`` model must, it has ``C`` and ``weights`` (R, d + 1), intercept last."""
+
+    def __init__(self, learner: Logistic, sample: Sample, solution: Solution) -> None:
+        super().__init__(learner, sample)
+        self.solution = solution
+        self.seen = sample.classes.tolist()
+        self.C = float(learner.C)
+        self.weights = solution.weights
+        self.weights.setflags(write=False)
+
+    def predictions(self, X: Matrix, previous: Predictions | None = None) -> Predictions:
+        return _Logits(self, X)
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        return self.predictions(X).proba.copy()
+
+    def decision_function(self, X: Matrix) -> Floats:
+        logits = _Logits(self, X).logits
+        return logits[1] - logits[0] if len(logits) == 2 else logits.T
+
+
+class _Logits(WeightedPredictions):
+    classifier: _Fitted
+
+    @cached_property
+    def logits(self) -> Floats:
+        """(K, n), with −∞ for a class not seen."""
+        weights, seen = self.classifier.weights, self.classifier.seen
+        found: Floats = weights[:, :-1] @ self.X.T + weights[:, -1:]
+        if len(weights) == self.classifier.sample.n_classes:
+            return np.ascontiguousarray(found)
+        logits = np.full((self.classifier.sample.n_classes, found.shape[1]), -np.inf)
+        if len(weights) == 1:
+            logits[seen[0]], logits[seen[1]] = 0, found[0]
+        else:
+            logits[seen] = found
+        return logits
+
+    @cached_property
+    def weights(self) -> Floats:
+        weights: Floats = self.logits - self.logits.max(axis=0)
+        np.exp(weights, out=weights)
+        return weights
+
+    def risks(
+        self, rows: Ints, labels: Ints, over: Ints, loss: Literal["zero_one", "log"]
+    ) -> Floats:
+        fitted, sample = self.classifier, self.classifier.sample
+        risks = np.full(len(rows), np.nan)
+        if logistic_solver.suits_kernel(sample.X):
+            # A label not seen before changes the shape of the problem, and is refitted below.
+            known = np.isin(labels, sample.classes)
+            risks[known] = logistic_solver.risks(
+                sample.X[sample.rows],
+                sample.classes.searchsorted(sample.y),
+                fitted.C,
+                fitted.weights,
+                (sample.X[rows[known]], sample.classes.searchsorted(labels[known])),
+                self.X[over],
+                loss == "log",
+            )
+        rest = np.isnan(risks)
+        risks[rest] = super().risks(rows[rest], labels[rest], over, loss)
+        return risks

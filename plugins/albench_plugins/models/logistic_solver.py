@@ -1,0 +1,143 @@
+"""Sets up the logistic kernel's problem, and chooses its preconditioner by the problem's shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from albench import Floats, Ints, Matrix
+from albench_plugins.kernels.logistic import descend, look_ahead_risks
+from albench_plugins.kernels.simd import LANES
+
+_TOLERANCE = 1e-15
+# The largest matrix that is inverted to precondition.
+_BLOCK = 160
+_ROW_SPACE_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Weights (R, d + 1), intercept last; and a preconditioner, if one is worth reusing."""
+
+    weights: Floats
+    blocks: Floats | None = None
+
+
+def solve(X: Matrix, y: Ints, classes: int, C: float, start: Solution | None) -> Solution:
+    """Solve scikit-learn's problem for ``y`` in 0 to ``classes`` − 1, all of which occur."""
+    rows, d = X.shape
+    start = start or Solution(np.zeros((1 if classes == 2 else classes, d + 1)))
+    sparse = not isinstance(X, np.ndarray)
+    if rows <= _ROW_SPACE_ROWS and (sparse or d > max(_BLOCK, 1.5 * rows)):
+        return _solve_in_row_space(X, y, classes, C, start)
+    if sparse:
+        return _solve_large_sparse(X, y, C, start)
+    Z, Y = _design(X), _targets(y, len(start.weights))
+    weights, blocks = start.weights.copy(), start.blocks
+    tolerance = _TOLERANCE * min(1.0, C)
+    for attempt in range(200):
+        if blocks is None:
+            blocks = _preconditioner(Z, C, weights)
+        # A preconditioner made far from the solution is soon replaced.
+        most = min(12 << attempt, 100) if start.blocks is None else 40
+        steps = descend(Z, Y, C, weights.reshape(-1), blocks, tolerance, most)
+        if steps >= 0:
+            return Solution(weights, blocks if steps <= 14 + 8 * (len(blocks) > 1) else None)
+        blocks = None
+    raise ArithmeticError("logistic regression did not converge; scale the features or lower C")
+
+
+def risks(
+    X: Floats,
+    y: Ints,
+    C: float,
+    weights: Floats,
+    pairs: tuple[Floats, Ints],
+    over: Floats,
+    entropy: bool,
+) -> Floats:
+    """The loss on ``over`` after adding each pair of features and class. NaN where unsolved."""
+    candidates, labels = pairs
+    Z, Y = _design(X, spare=1), _targets(y, len(weights), spare=1)
+    return look_ahead_risks(
+        Z,
+        Y,
+        C,
+        weights.flatten(),
+        _preconditioner(Z, C, weights),
+        1000 * _TOLERANCE * min(1.0, C),
+        200,
+        np.column_stack([candidates, np.ones(len(labels))]),
+        labels - (len(weights) == 1),
+        _design(over),
+        entropy,
+    )
+
+
+def suits_kernel(X: Matrix) -> bool:
+    """Whether `risks` beats refitting for rows of this kind."""
+    return isinstance(X, np.ndarray) and X.shape[1] < _BLOCK
+
+
+def _design(X: Floats, spare: int = 0) -> Floats:
+    Z = np.zeros((X.shape[1] + 1, -(-(len(X) + spare) // LANES) * LANES))
+    Z[:-1, : len(X)] = X.T
+    Z[-1, : len(X)] = 1
+    return Z
+
+
+def _targets(y: Ints, outputs: int, spare: int = 0) -> Floats:
+    Y = np.zeros((outputs, -(-(len(y) + spare) // LANES) * LANES))
+    Y[:, : len(y)] = y if outputs == 1 else y == np.arange(outputs)[:, None]
+    return Y
+
+
+def _preconditioner(Z: Floats, C: float, weights: Floats) -> Floats:
+    """The inverse of the Hessian if it is small, else of its block per class, or its diagonal."""
+    R, D = weights.shape
+    logits = weights @ Z
+    if R == 1:
+        p = 0.5 + 0.5 * np.tanh(logits / 2)
+    else:
+        p = np.exp(logits - logits.max(axis=0))
+        p /= p.sum(axis=0)
+    penalty = np.ones(D)
+    penalty[-1] = 1e-6 * min(1.0, C)
+    if D > _BLOCK:
+        diagonal: Floats = C * (p * (1 - p)) @ (Z * Z).T + penalty
+        return 1 / diagonal.reshape(-1, 1, 1)
+    whole = R > 1 and R * D <= _BLOCK / 2
+    roots = np.sqrt(C * (p if whole else p * (1 - p)))
+    hessian = np.empty((R, D, D))
+    for r in range(R):
+        scaled = Z * roots[r]
+        hessian[r] = scaled @ scaled.T
+    hessian += np.diag(penalty)
+    if whole:
+        shared = (p[:, None, :] * Z).reshape(R * D, -1)
+        full = (-C * (shared @ shared.T)).reshape(R, D, R, D)
+        full[np.arange(R), :, np.arange(R), :] += hessian
+        # Moving all intercepts alike changes nothing, so that direction has no curvature.
+        full[:, -1, :, -1] += C
+        hessian = full.reshape(1, R * D, R * D)
+    return np.asarray(np.linalg.inv(hessian), np.float64)
+
+
+def _solve_in_row_space(X: Matrix, y: Ints, classes: int, C: float, start: Solution) -> Solution:
+    """The weights lie in the span of the rows, so n coordinates do for any number of features."""
+    gram = X @ X.T
+    values, vectors = np.linalg.eigh(gram if isinstance(gram, np.ndarray) else gram.toarray())
+    kept = values > 1e-13 * values[-1]
+    roots = np.sqrt(values[kept])
+    to_basis = vectors[:, kept] / roots
+    guess = np.column_stack([(X @ start.weights[:, :-1].T).T @ to_basis, start.weights[:, -1]])
+    reduced = solve(vectors[:, kept] * roots, y, classes, C, Solution(guess)).weights
+    return Solution(np.column_stack([(reduced[:, :-1] @ to_basis.T) @ X, reduced[:, -1]]))
+
+
+def _solve_large_sparse(X: Matrix, y: Ints, C: float, start: Solution) -> Solution:
+    from sklearn.linear_model import LogisticRegression
+
+    estimator = LogisticRegression(C=C, solver="newton-cg", tol=1e-9, warm_start=True)
+    estimator.coef_, estimator.intercept_ = start.weights[:, :-1], start.weights[:, -1]
+    estimator.fit(X, y)
+    return Solution(np.column_stack([estimator.coef_, estimator.intercept_]))

@@ -1,0 +1,82 @@
+"""The Parzen window classifier."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from albench import Classifier, Floats, Ints, Matrix, Model, Predictions, Sample
+from albench_plugins.kernels import Points, fit_bandwidth, parzen
+from albench_plugins.kernels.bandwidth import in_bandwidths
+from albench_plugins.models.weighted import WeightedPredictions
+from albench_plugins.parameters import Bandwidth
+
+
+@dataclass(eq=False)
+class Parzen(Model):
+    """The Bayes classifier of Gaussian kernel density estimates, updated incrementally.
+
+    p(y|x) ∝ Σ over the labelled rows of class y of exp(−‖x − x_j‖² / 2h²). A bandwidth rule is
+    applied once, to the pool.
+    """
+
+    bandwidth: Bandwidth = "auto"
+    _h: float | Floats | None = field(default=None, init=False, repr=False)
+
+    def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
+        if self._h is None:
+            self._h = fit_bandwidth(sample.X, self.bandwidth)
+        return _Fitted(self, sample, self._h)
+
+
+class _Fitted(Classifier):
+    def __init__(self, learner: Model, sample: Sample, h: float | Floats) -> None:
+        super().__init__(learner, sample)
+        self.h = h
+
+    def predictions(self, X: Matrix, previous: Predictions | None = None) -> Predictions:
+        reusable = isinstance(previous, _Sums) and previous.X is X and previous.h is self.h
+        return _Sums(self, X, previous if reusable and isinstance(previous, _Sums) else None)
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        return self.predictions(X if hasattr(X, "tocsr") else np.asarray(X)).proba.copy()
+
+
+class _Sums(WeightedPredictions):
+    """Class sums on fixed rows. A new label adds one kernel column to the previous sums."""
+
+    def __init__(self, classifier: _Fitted, X: Matrix, previous: "_Sums | None") -> None:
+        super().__init__(classifier, X)
+        sample = classifier.sample
+        self.h = classifier.h
+        if previous is None:
+            scaled, h = in_bandwidths(X, self.h)
+            self.points, self.gamma = Points(scaled), 1 / (2 * h * h)
+        else:
+            self.points, self.gamma = previous.points, previous.gamma
+        if previous is not None and sample.extends(previous.classifier.sample):
+            known, sums = len(previous.classifier.sample.rows), previous.sums
+        else:
+            known, sums = 0, np.zeros((sample.n_classes + 1, X.shape[0]))
+            sums[-1] = np.inf
+        for part, distances in self.points.blocks(self._scaled(sample.rows[known:])):
+            labels = sample.y[known:][part].copy()
+            sums = parzen.absorb(sums, np.ascontiguousarray(distances), labels, self.gamma)
+        self.sums: Floats = sums
+
+    @property
+    def weights(self) -> Floats:
+        return self.sums[:-1]
+
+    def risks(
+        self, rows: Ints, labels: Ints, over: Ints, loss: Literal["zero_one", "log"]
+    ) -> Floats:
+        candidates, which = np.unique(rows, return_inverse=True)
+        sums, risks = self.sums.take(over, axis=1), np.empty((len(candidates), len(self.weights)))
+        total = parzen.log_risks if loss == "log" else parzen.zero_one_risks
+        for part, distances in Points(self.points.X[over]).blocks(self._scaled(candidates)):
+            risks[part] = total(sums, np.ascontiguousarray(distances), self.gamma)
+        return risks[which, labels]
+
+    def _scaled(self, rows: Ints) -> Matrix:
+        return in_bandwidths(self.classifier.sample.X[rows], self.h)[0]

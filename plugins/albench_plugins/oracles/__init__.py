@@ -1,0 +1,13 @@
+"""The built-in oracles."""
+
+from collections.abc import Callable
+
+import albench
+from albench_plugins.oracles.exact import ByClass, Exact
+from albench_plugins.oracles.noisy import Noisy
+from albench_plugins.oracles.priced import Priced
+
+
+@albench.hookimpl
+def albench_oracles() -> dict[str, Callable[..., albench.Oracle]]:
+    return {"by_class": ByClass, "cost": Priced, "exact": Exact, "noisy": Noisy}

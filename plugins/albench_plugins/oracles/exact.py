@@ -1,0 +1,18 @@
+"""Oracles that are always right."""
+
+import numpy as np
+
+from albench import Answers, Oracle, Truth
+
+
+class Exact(Oracle):
+    """Gives the true class. Every label costs the same."""
+
+    def answer(self, truth: Truth, rng: np.random.Generator) -> Answers:
+        return Answers(truth.y)
+
+
+class ByClass(Exact):
+    """Active class selection: the learner names a class, and gets that class's next row."""
+
+    by_class = True

@@ -1,0 +1,40 @@
+"""An oracle that errs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from albench import Answers, Ints, Oracle, Truth
+from albench_plugins.parameters import Count, Natural, Probability
+
+
+@dataclass(eq=False)
+class Noisy(Oracle):
+    """Each vote is another class, chosen evenly, with probability ``rate``. The majority wins.
+
+    A row gets ``votes`` votes. While its best class leads by fewer than two, it is relabelled with
+    one more, up to ``relabel`` times. Of tied classes, the one voted first wins. If a row can get
+    several votes, each costs 1, and the budget counts votes.
+    """
+
+    rate: Probability = 0.2
+    votes: Count = 1
+    relabel: Natural = 0
+
+    def answer(self, truth: Truth, rng: np.random.Generator) -> Answers:
+        size, most = len(truth.y), self.votes + self.relabel
+        cast = np.empty((most, size), np.intp)
+        support = np.zeros((most, size), np.intp)  # How many votes agree with each vote.
+        used, open_rows = np.zeros(size), np.ones(size, bool)
+        for vote in range(most):
+            shift = (rng.random(size) < self.rate) * rng.integers(1, truth.n_classes, size)
+            cast[vote] = np.where(open_rows, (truth.y + shift) % truth.n_classes, -1)
+            agree = (cast[: vote + 1] == cast[vote]) & open_rows
+            support[:vote] += agree[:vote]
+            support[vote] = agree.sum(axis=0)
+            used += open_rows
+            labels: Ints = cast[support.argmax(axis=0), np.arange(size)]
+            if vote + 1 >= self.votes:
+                rival = np.where(cast != labels, support, 0).max(axis=0)
+                open_rows &= support.max(axis=0) - rival < 2
+        return Answers(labels, used if most > 1 else None)

@@ -1,0 +1,63 @@
+"""Three signs that more labels would add little."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from albench import Ints, State, StoppingRule
+from albench_plugins.kernels import pool_density
+from albench_plugins.parameters import Bandwidth, Count, Fraction, Positive
+
+
+@dataclass(eq=False)
+class Divergence(StoppingRule):
+    """Stop when the labelled rows' density q is near the pool's p: ∫(q − p)² ≤ delta · ∫p²."""
+
+    delta: Positive = 0.05
+    bandwidth: Bandwidth = "auto"
+
+    def should_stop(self, state: State) -> bool:
+        return pool_density(state, self.bandwidth).error(state.labeled) <= self.delta
+
+
+@dataclass(eq=False)
+class StablePredictions(StoppingRule):
+    """Stop when consecutive models agree: the mean Cohen's κ of the last pairs exceeds ``kappa``.
+
+    They are compared on a fixed sample of rows that were unlabelled at first. An undefined κ never
+    stops. After Bloodgood and Vijay-Shanker (2009).
+    """
+
+    kappa: Fraction = 0.99
+    window: Count = 3
+    sample: Count = 2000
+    _rows: Ints | None = field(default=None, init=False, repr=False)
+    _last: Ints | None = field(default=None, init=False, repr=False)
+    _kappas: list[float] = field(default_factory=list, init=False, repr=False)
+
+    def should_stop(self, state: State) -> bool:
+        if self._rows is None:
+            self._rows = state.rng.permutation(state.unlabeled)[: self.sample]
+        labels = state.predictions.labels[self._rows]
+        if self._last is not None and len(labels):
+            self._kappas.append(_kappa(self._last, labels, state.n_classes))
+        self._last = labels
+        recent = self._kappas[-self.window :]
+        return len(recent) == self.window and sum(recent) / self.window > self.kappa
+
+
+def _kappa(a: Ints, b: Ints, classes: int) -> float:
+    chance = np.bincount(a, minlength=classes) @ np.bincount(b, minlength=classes) / len(a) ** 2
+    return float(((a == b).mean() - chance) / (1 - chance)) if chance < 1 else np.nan
+
+
+@dataclass(eq=False)
+class Confidence(StoppingRule):
+    """Stop when the mean of 1 − max p over the unlabelled rows is below ``threshold``."""
+
+    threshold: Fraction = 0.05
+    needs = ("probabilities",)
+
+    def should_stop(self, state: State) -> bool:
+        doubt = 1 - state.predictions.proba[state.unlabeled].max(axis=1)
+        return bool(len(doubt) == 0 or doubt.mean() < self.threshold)

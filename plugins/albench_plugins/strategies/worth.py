@@ -1,0 +1,21 @@
+"""What strategies that build on another's scores ask of it."""
+
+import numpy as np
+
+from albench import Floats, State, Strategy
+
+
+def require_scores(base: Strategy) -> None:
+    if not base.gives_scores:
+        raise ValueError("its base must be a strategy that scores rows, such as margin or entropy")
+
+
+def worth(base: Strategy, state: State) -> Floats:
+    """The base's scores, made non-negative so that they can be weighted.
+
+    Negative scores are shifted until the lowest is 0. A row scored −∞ is worth 0. NaN stays NaN,
+    for the harness to report.
+    """
+    scores = np.asarray(base.score(state), np.float64)
+    lowest = scores.min(where=np.isfinite(scores), initial=0)
+    return np.asarray(np.clip(scores - lowest, 0, 1e30))
