@@ -1,9 +1,7 @@
 """A whole comparison: plan, run, store, report."""
 
 import logging
-import shlex
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,20 +13,13 @@ from albench.execution.store import FILE, Comparison, locked, open_store
 from albench.experiment.options import Options, normalised, resolve
 from albench.experiment.plan import Plan, make_plan
 from albench.experiment.record import RunId
-from albench.report.folder import write_reports
-from albench.report.wording import duration
+from albench.report.wording import command, duration
 
 _log = logging.getLogger("albench")
 
 # These decide where and when runs happen, and not what they give.
 _LOGISTICS = ("jobs", "scheduler", "shard", "retry_failed", "dry_run", "out")
-_FLAGS = {
-    "datasets": "-d",
-    "strategies": "-s",
-    "models": "-m",
-    "metrics": "--metric",
-    "plugins": "--plugin",
-}
+
 
 
 def compare(
@@ -71,7 +62,7 @@ def run_comparison(
         _log.warning("%s", problem)
     options.share  # noqa: B018  (A bad shard is reported before any data is read.)
     plan = make_plan(options, registry)
-    manifest = {**plan.manifest, "commands": [command_line(given, suite)]}
+    manifest = {**plan.manifest, "commands": [_command(given, suite)]}
     comparison = Comparison(manifest, plan.keys, plan.maps, {})
     folder = None if options.out is None else Path(options.out)
     if options.dry_run:
@@ -98,6 +89,8 @@ def run_comparison(
                 advance(len(finished))
         results = Results(comparison)
         if folder is not None and options.shard is None:
+            from albench.report.folder import write_reports
+
             write_reports(results._study, folder)
     _tell_failures(comparison)
     return results, options
@@ -127,20 +120,7 @@ def _dry_run(plan: Plan, comparison: Comparison, options: Options, folder: Path 
     print(f"Estimated time: roughly {duration(seconds / workers)} on {workers} workers")
 
 
-def command_line(given: dict[str, Any], suite: str | Path | None) -> str:
-    """The command that repeats a comparison. An object from Python stands as its <type>."""
-    words = ["albench", "compare", *(["--suite", str(suite)] if suite else [])]
-    for name, value in given.items():
-        if name not in _LOGISTICS:
-            words += option_words(_FLAGS.get(name, f"--{name.replace('_', '-')}"), value)
-    return shlex.join(words)
-
-
-def option_words(flag: str, value: Any) -> list[str]:
-    if isinstance(value, bool):
-        return [flag if value else flag.replace("--", "--no-")]
-    several = isinstance(value, list | tuple) and flag != "--splits"
-    values = value.values() if isinstance(value, Mapping) else value if several else [value]
-    plain = str | int | float | Path
-    shown = (str(one) if isinstance(one, plain) else f"<{type(one).__name__}>" for one in values)
-    return [word for text in shown for word in (flag, text)]
+def _command(given: dict[str, Any], suite: str | Path | None) -> str:
+    """The command that repeats a comparison."""
+    options = {name: value for name, value in given.items() if name not in _LOGISTICS}
+    return command(["albench", "compare"], {"suite": suite or (), **options})

@@ -24,7 +24,7 @@ from albench.experiment.run import Protocol
 from albench.experiment.sources import load_datasets
 from albench.experiment.split import read_splits
 from albench.registry.fingerprints import fingerprint, source_hash
-from albench.registry.plugins import Registry
+from albench.registry.plugins import PluginFile, Registry
 from albench.registry.recipes import Recipe, recipe_for
 
 MAX_RUNS = 5_000_000
@@ -83,6 +83,7 @@ def make_plan(options: Options, registry: Registry) -> Plan:
         "metrics": _metrics(job, registry),
         "datasets": {name: _facts(d, files.get(name)) for name, d in datasets.items()},
         "reading": options.reading.given(),
+        "plugin_files": [one.path for one in registry.extra if isinstance(one, PluginFile)],
         "code": {f"{r.kind} {r.name}": r.code for r in _recipes(job)},
         "versions": {**environment(), "python": platform.python_version()},
     }

@@ -7,7 +7,7 @@ import numpy as np
 
 from albench.contracts.estimator import EstimatorModel
 from albench.registry import annotations
-from albench.registry.plugins import Registry
+from albench.registry.plugins import Entry, Registry
 from albench.registry.specs import Spec, call_text, is_word
 
 
@@ -52,16 +52,31 @@ def name_of(component: Any, registry: Registry) -> str:
     entries = (entry for kind in registry.entries.values() for entry in kind.values())
     title = next((entry.name for entry in entries if entry.factory is made_by), made_by.__name__)
 
-    def text(value: Any, wanted: Any) -> str:
-        if isinstance(value, list | tuple):
-            return f"[{', '.join(text(one, annotations.item_annotation(wanted)) for one in value)}]"
-        if any(base.__module__.startswith("albench.") for base in type(value).__mro__):
-            return name_of(value, registry)
-        return value_text(value, annotations.takes_floats(wanted))
-
     shown = {}
     for key, parameter in annotations.parameters(made_by).parameters.items():
-        value = text(getattr(component, key, parameter.default), parameter.annotation)
-        if value != text(parameter.default, parameter.annotation):
+        value = _text(getattr(component, key, parameter.default), parameter.annotation, registry)
+        if value != _text(parameter.default, parameter.annotation, registry):
             shown[key] = value
     return call_text(title, [], shown)
+
+
+def signature_text(entry: Entry, registry: Registry) -> str:
+    """A component's name with all its parameters and their defaults."""
+    parts = []
+    for key, one in annotations.parameters(entry.factory).parameters.items():
+        if one.kind is one.VAR_KEYWORD:
+            parts.append("...")
+        elif one.default is not one.empty:
+            parts.append(f"{key}={_text(one.default, one.annotation, registry)}")
+        elif one.kind is not one.VAR_POSITIONAL:
+            parts.append(key)
+    return call_text(entry.name, parts, {})
+
+
+def _text(value: Any, wanted: Any, registry: Registry) -> str:
+    if isinstance(value, list | tuple):
+        items = (_text(one, annotations.item_annotation(wanted), registry) for one in value)
+        return f"[{', '.join(items)}]"
+    if any(base.__module__.startswith("albench.") for base in type(value).__mro__):
+        return name_of(value, registry)
+    return value_text(value, annotations.takes_floats(wanted))

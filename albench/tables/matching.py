@@ -39,6 +39,11 @@ class LabelledFile:
             self.shared = {}
         self._extra = [j for j in own if j not in set(self.shared.values())] if len(own) < 5000 else []
 
+    @property
+    def numbered(self) -> bool:
+        """Whether it carries the pool's row numbers, as a file that `select` wrote does."""
+        return self._numbers is not None
+
     def _starts_with_numbers(self) -> bool:
         """Whether a file with no header is one that `select` wrote from this pool."""
         if self.table.matrix is not None or len(self.table.names) < 2:

@@ -40,6 +40,21 @@ class Pool:
     new_target: str | None
     notes: list[str]
 
+    def may_replace(self, batch: Path, options: ReadOptions) -> bool:
+        """Whether a file is an earlier batch of this pool with no label that the pool lacks."""
+        try:
+            other = LabelledFile(batch, read_table(batch, _beside(options)), self.table)
+            target = None if self.target is None else self.table.lookup(self.target)
+            rows = other.pool_rows(target)
+            if not other.numbered or set(other.extra_columns()) - {self.target, "label"}:
+                return False
+            if self.target is None and other.table.labels is None and not other.extra_columns():
+                return True
+            labels = read_labels(other.label_column(self.target, target, options), options)
+        except InputError:
+            return False
+        return bool((self.y[rows[~pd.isna(labels)]] >= 0).all())
+
     def write(self, out: Path, rows: Ints) -> None:
         """In the file's own format or, for another format with ``out`` a .csv, as plain CSV."""
         if same_format(self.path, out):
@@ -63,9 +78,13 @@ def same_format(source: Path, out: Path) -> bool:
     return False
 
 
+def _beside(options: ReadOptions) -> ReadOptions:
+    """The options that also hold for the files of labels."""
+    return dataclasses.replace(options, sheet=None, skip_rows=None)
+
+
 def read_pool(path: Path, labelled_paths: list[Path], options: ReadOptions) -> Pool:
-    table = read_table(path, options)
-    beside = dataclasses.replace(options, sheet=None, skip_rows=None)
+    table, beside = read_table(path, options), _beside(options)
     others = [LabelledFile(other, read_table(other, beside), table) for other in labelled_paths]
     with about(path):
         target, new_target = _find_target(table, others, options)

@@ -1,0 +1,83 @@
+"""The runs themselves as long data frames, in the order of the plan."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from albench.analysis.study import Study, stacked
+from albench.execution.store import Comparison
+from albench.experiment.record import Record, RunId
+
+_IDENTITY = ["dataset", "model", "strategy", "seed"]
+_OUTCOME = ["status", "error", "seconds", "fallback_rounds", "query_seconds", "traceback"]
+
+
+def _done(comparison: Comparison) -> dict[RunId, Record]:
+    """Without an envelope's draws, and sorted so that merged shards give the same frames."""
+    manifest = comparison.manifest
+    places = [
+        {name: place for place, name in enumerate(manifest[key])}
+        for key in ("datasets", "models", "strategies")
+    ]
+    runs = [run for run in comparison.records if not run.draw]
+    runs.sort(key=lambda r: (places[0][r.dataset], places[1][r.model], places[2][r.strategy], r.seed))
+    return {run: comparison.records[run] for run in runs}
+
+
+def _long(runs: list[RunId], sizes: list[int], columns: dict[str, Any]) -> pd.DataFrame:
+    identity = pd.DataFrame([run[:4] for run in runs], columns=_IDENTITY)
+    rows = identity.take(np.repeat(np.arange(len(runs)), sizes)).reset_index(drop=True)
+    return rows.assign(**columns)
+
+
+def _joined(parts: list[Any], kind: type) -> Any:
+    return np.concatenate([*parts, np.empty(0)]).astype(kind)
+
+
+def runs_frame(comparison: Comparison) -> pd.DataFrame:
+    rows = [
+        (*run[:4], *(getattr(record, name) for name in _OUTCOME), " ".join(record.notes))
+        for run, record in _done(comparison).items()
+    ]
+    return pd.DataFrame(rows, columns=[*_IDENTITY, *_OUTCOME, "notes"])
+
+
+def curves_frame(comparison: Comparison) -> pd.DataFrame:
+    done, metrics = _done(comparison), list(comparison.manifest["metrics"])
+    records, each = list(done.values()), np.arange(len(metrics))
+    which = _joined([each.repeat(len(record.n_labeled)) for record in records], int)
+    columns = {
+        "metric": pd.Series(metrics).array.take(which),
+        "n_labeled": _joined([r.n_labeled for r in records for _ in metrics], int),
+        "value": _joined([record.scores for record in records], float),
+    }
+    if comparison.manifest["axis"] == "cost":
+        columns["cost"] = _joined([r.cost for r in records for _ in metrics], float)
+    return _long(list(done), [len(record.scores) for record in records], columns)
+
+
+def queries_frame(comparison: Comparison) -> pd.DataFrame:
+    done = _done(comparison)
+    columns = {
+        "round": _joined([record.rounds for record in done.values()], int),
+        "row": _joined([record.rows for record in done.values()], int),
+    }
+    return _long(list(done), [len(record.rows) for record in done.values()], columns)
+
+
+def envelope_frame(study: Study) -> pd.DataFrame:
+    axis = "cost" if study.manifest["axis"] == "cost" else "n_labeled"
+    tables = [
+        pd.DataFrame(
+            {
+                **{"dataset": one.name, "model": board.model, "metric": board.metric},
+                axis: one.axis if axis == "cost" else one.axis.astype(int),
+                **{name: getattr(one.envelope, name) for name in ("best", "mean", "worst")},
+            }
+        )
+        for board in study.boards
+        for one in board.contests
+        if one.envelope
+    ]
+    return stacked(tables, f"dataset model metric {axis} best mean worst")

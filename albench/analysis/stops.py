@@ -1,0 +1,24 @@
+"""Where each stopping rule would have ended the runs, and the score that it gives up."""
+
+import numpy as np
+import pandas as pd
+
+from albench.analysis.study import Study
+
+_KEYS = ["dataset", "model", "strategy", "rule"]
+
+
+def stop_table(study: Study) -> pd.DataFrame:
+    """Means over seeds, in the ranking metric. A run in which a rule never fires goes to its end."""
+    sign = 1 if study.manifest["metrics"][study.metrics[0]] else -1
+    rows = []
+    for rule in study.manifest["options"]["stop"]:
+        for (dataset, model), entries in study.entries.items():
+            for strategy, records in zip(study.strategies, entries.records, strict=True):
+                for record in (one for one in records if one.status == "ok"):
+                    at, curve = record.stops.get(rule, record.spent[-1]), record.curve(0)
+                    score = curve[max(0, int(np.searchsorted(record.spent, at, "right")) - 1)]
+                    found = rule in record.stops, at, score, sign * (curve[-1] - score)
+                    rows.append((dataset, model, strategy, rule, *found))
+    frame = pd.DataFrame(rows, columns=[*_KEYS, "fired", "stopped_at", "score", "given_up"])
+    return frame.groupby(_KEYS, sort=False, as_index=False).mean()

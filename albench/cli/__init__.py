@@ -1,0 +1,66 @@
+"""The command line. A command imports what it needs when it runs, so that --help is instant."""
+
+import io
+import logging
+import sys
+from typing import Any
+
+import click
+
+import albench
+from albench.cli.check import check
+from albench.cli.compare import compare
+from albench.cli.listing import list_components
+from albench.cli.new import new
+from albench.cli.report import report
+from albench.cli.reproduce import reproduce
+from albench.cli.select import select
+from albench.contracts.errors import InputError
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " * (record.levelno >= logging.WARNING)
+        click.echo(prefix + record.getMessage(), err=True)
+
+
+class _Commands(click.Group):
+    """Turns the failures that a user can mend into a message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        log, messages = logging.getLogger("albench"), _Messages()
+        level = log.level
+        log.addHandler(messages)
+        log.setLevel(logging.INFO)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            text, status = f"error: {error}", 2
+        except click.UsageError as error:
+            text, status = f"error: {error.format_message()} See albench --help.", 2
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            text, status = f"error: {error}. Mend that and repeat the command to carry on.", 1
+        except KeyboardInterrupt:
+            text, status = "Interrupted. Finished runs are kept; the same command carries on.", 130
+        finally:
+            log.removeHandler(messages)
+            log.setLevel(level)
+        click.echo(text, err=True)
+        ctx.exit(status)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[compare, report, select, list_components, check, new, reproduce],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(albench.__version__, prog_name="albench")
+def main() -> None:
+    """Benchmark active-learning strategies, and choose which rows to label next.
+
+    Exit status: 0 done; 1 some runs or checks failed, and the rest is written; 2 bad input.
+    """

@@ -1,0 +1,24 @@
+"""``albench check``."""
+
+import click
+
+from albench.cli import options as shared
+
+_KINDS = ["strategy", "model", "dataset", "metric", "oracle", "stopping rule"]
+
+
+@click.command(short_help="Test that a component keeps the contract.")
+@click.argument("spec", shell_complete=shared.names_of(*_KINDS))
+@click.option("--kind", type=click.Choice(_KINDS), help="If several kinds share the name.")
+@shared.plugin
+def check(spec: str, kind: str | None, plugins: tuple[str, ...]) -> None:
+    """Run the named checks on the component SPEC. Each failure states the rule and its input."""
+    from albench.authoring.checks import checks_for
+
+    checks, failed = checks_for(spec, kind, plugins), 0
+    for one in checks:
+        failure = one.failure()
+        failed += failure is not None
+        click.echo(f"ok    {one.name}" if failure is None else f"FAIL  {failure}")
+    click.echo(f"{checks[0].subject}: {len(checks) - failed} of {len(checks)} checks passed")
+    raise SystemExit(int(bool(failed)))

@@ -1,0 +1,32 @@
+"""``albench list``."""
+
+import click
+
+from albench.cli import options as shared
+
+_TOPICS = ["strategies", "models", "datasets", "metrics", "oracles", "stopping_rules", "suites"]
+
+
+@click.command("list", short_help="Show the installed components.")
+@click.argument("topic", required=False, type=click.Choice([*_TOPICS, "reproductions", "plugins"]))
+@shared.plugin
+def list_components(topic: str | None, plugins: tuple[str, ...]) -> None:
+    """Show each component's parameters, summary and origin."""
+    from albench.contracts.hooks import KINDS
+    from albench.experiment.options import load_plugins
+    from albench.registry.naming import signature_text
+
+    registry = load_plugins(plugins)
+    for problem in registry.problems:
+        click.echo(f"warning: {problem}", err=True)
+    for kind, plural in KINDS.items():
+        if topic in (None, plural):
+            click.secho(plural, bold=True)
+            for entry in sorted(registry.entries[kind].values(), key=lambda entry: entry.name):
+                head = entry.name if kind == "reproduction" else signature_text(entry, registry)
+                click.echo(f"  {head}  [{entry.origin}]\n      {entry.summary}")
+    if topic in (None, "plugins"):
+        click.secho("plugins", bold=True)
+        for plugin in registry.plugins:
+            broken = "".join(f"\n      {problem}" for problem in plugin.problems)
+            click.echo(f"  {plugin.name}  [{plugin.origin}]  {plugin.components} components{broken}")

@@ -1,0 +1,80 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+
+def names_of(*kinds: str) -> Callable[..., list[CompletionItem]]:
+    """Shell completion for the names of components."""
+
+    def complete(ctx: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
+        from albench.experiment.options import load_plugins
+
+        entries = load_plugins(list(ctx.params.get("plugins") or ())).entries
+        found = [
+            CompletionItem(name, help=entry.summary)
+            for kind in kinds
+            for name, entry in entries[kind].items()
+            if name.startswith(start)
+        ]
+        return found or [CompletionItem(start, type="file")]
+
+    return complete
+
+
+def spec(*flags: str, kind: str, help: str, multiple: bool = False) -> Any:
+    return click.option(
+        *flags, metavar="SPEC", multiple=multiple, help=help, shell_complete=names_of(kind)
+    )
+
+
+plugin = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=click.Path(),
+    metavar="FILE.py",
+    help="Load a single-file plugin. Repeatable.",
+)
+scale = click.option(
+    "--scale",
+    type=click.Choice(["standard", "none"]),
+    help="Whether to standardise numeric features.  [default: standard]",
+)
+
+_READING = [
+    click.option("--target", metavar="COL", help="The column of labels, by name or 0-based number."),
+    click.option("--drop", metavar="COL", multiple=True, help="Ignore a column. Repeatable."),
+    click.option("--text", metavar="COL", multiple=True, help="Treat a column as categories."),
+    click.option("--encoding", metavar="NAME", help="Of text files.  [default: utf-8]"),
+    click.option("--delimiter", metavar="CHAR", help="One character, tab or space."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
+    click.option("--skip-rows", type=int, metavar="N", help="Lines above the table."),
+    click.option("--missing", metavar="TEXT", multiple=True, help="What marks a gap. Repeatable."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or 0-based number."),
+    click.option(
+        "--label-case",
+        type=click.Choice(["keep", "fold"]),
+        help="Whether labels that differ in case are different classes.",
+    ),
+]
+
+
+def reading(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_READING):
+        command = option(command)
+    return command
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Only the options that the user set, so that a suite's values can fill in the rest."""
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in options.items()
+        if value is not None and value != ()
+    }

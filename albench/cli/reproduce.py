@@ -1,0 +1,32 @@
+"""``albench reproduce``."""
+
+from pathlib import Path
+
+import click
+
+from albench.cli import options as shared
+
+_FOLDER = click.Path(path_type=Path, file_okay=False)
+
+
+@click.command(short_help="Rerun a paper's experiments.")
+@click.argument("paper", shell_complete=shared.names_of("reproduction"))
+@click.option("--data", type=_FOLDER, metavar="DIR", help="A folder that holds the paper's data.")
+@click.option("--seeds", type=click.IntRange(1), metavar="N", help="[default: the paper's]")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="[default: all cores]")
+@click.option("--out", type=_FOLDER, metavar="DIR", help="[default: albench-results/PAPER]")
+def reproduce(
+    paper: str, data: Path | None, seeds: int | None, jobs: int | None, out: Path | None
+) -> None:
+    """Rerun the experiments of PAPER, mello2013 or lu2023, and say whether its findings hold."""
+    from albench.contracts.errors import InputError
+    from albench.experiment.options import load_plugins
+
+    rerun = load_plugins(()).find("reproduction", paper).factory
+    if data is not None and not data.is_dir():
+        raise InputError(f"no such folder: {data}. Check --data.")
+    out = out or Path("albench-results", paper)
+    findings = rerun(out, data, seeds, jobs)
+    (out / "README.md").write_text(findings, encoding="utf-8", newline="\n")
+    click.echo(findings)
+    click.echo(f"Wrote README.md and its figures to {out}", err=True)

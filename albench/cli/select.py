@@ -1,0 +1,55 @@
+"""``albench select``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from albench.cli import options as shared
+from albench.cli.options import spec
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command(short_help="Choose which rows of a file to label next.")
+@click.argument("pool", type=_FILE)
+@click.option("-n", type=int, metavar="N", help="How many rows; with --stop, the most.")
+@click.option("--labeled", multiple=True, type=_FILE, help="A file of labelled rows. Repeatable.")
+@spec("-s", "--strategy", kind="strategy", help="[default: auto]")
+@spec("-m", "--model", kind="model", help="[default: logistic]")
+@spec("--stop", kind="stopping rule", help="Go on until, say, 'divergence(delta=0.01)' is met.")
+@click.option("--seed", type=int, default=0, show_default=True, metavar="N")
+@shared.scale
+@shared.reading
+@click.option("--jobs", type=int, default=-1, metavar="N", help="Threads.  [default: all cores]")
+@shared.plugin
+@click.option("--out", type=_FILE, metavar="FILE", help="[default: POOL's name with .next]")
+@click.option("--force", is_flag=True, help="Replace --out even if it may hold labels.")
+def select(
+    pool: Path,
+    n: int | None,
+    labeled: tuple[Path, ...],
+    strategy: str | None,
+    model: str | None,
+    stop: str | None,
+    seed: int,
+    scale: str | None,
+    jobs: int,
+    plugins: tuple[str, ...],
+    out: Path | None,
+    force: bool,
+    **reading: Any,
+) -> None:
+    """Write the rows of POOL to label next, in order, with their 0-based row numbers.
+
+    An empty target means "not labelled yet". Fill in the labels, in POOL or in the written file,
+    and run it again for the next batch; pass written files with --labeled.
+    """
+    from albench.api.labelling import select_rows
+    from albench.api.selection import DEFAULT_STRATEGY, Request
+    from albench.tables.options import ReadOptions
+
+    chooser, learner = strategy or DEFAULT_STRATEGY, model or "logistic"
+    request = Request(n, chooser, learner, scale or "standard", seed, jobs, stop, plugins)
+    options = ReadOptions(**shared.given(reading))
+    click.echo(select_rows(pool, list(labeled), out, request, options, force))

@@ -1,0 +1,1 @@
+"""Presents a study: in the terminal, as Markdown, LaTeX, CSV, JSON and HTML, and in figures."""

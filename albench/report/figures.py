@@ -1,0 +1,183 @@
+"""The figures. They use no pyplot, so they need no display and change no global setting."""
+
+import io
+import math
+import textwrap
+import warnings
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from albench.analysis.board import Board
+from albench.analysis.contest import Contest
+from albench.analysis.significance import ALPHA
+from albench.analysis.study import Study
+from albench.report.picks import background, picks
+from albench.report.sheets import heading
+from albench.report.style import COLOURS, style_of
+from albench.report.wording import printable
+
+# Names are users' text, so a $ in one starts no formula.
+_styled = rc_context(
+    {
+        "text.parse_math": False,
+        "text.usetex": False,
+        "font.size": 9,
+        "axes.titlesize": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "pdf.fonttype": 42,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "albench",
+    }
+)
+_MOST_PANELS = 48
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        return render(self, "png")
+
+
+@_styled
+def render(figure: Figure, kind: str) -> bytes:
+    """A figure as png, pdf or svg. It carries no date, so equal figures give equal files."""
+    metadata: Any = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
+    # The layout is settled now, and finding it again would double the cost of another format.
+    figure.set_layout_engine("none")
+    return buffer.getvalue()
+
+
+def _short(name: str, most: int = 44) -> str:
+    name = printable(name)
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
+
+
+def _panels(count: int, size: tuple[float, float], extra: float) -> tuple[Figure, list[Any]]:
+    columns = count if count <= 3 else math.ceil(math.sqrt(count))
+    rows = math.ceil(count / columns)
+    figure = _Figure((max(6.5, size[0] * columns), size[1] * rows + extra), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
+
+
+def _line(position: int) -> dict[str, Any]:
+    colour, dashes = style_of(position)
+    return {"color": colour, "linestyle": (0, dashes) if dashes else "-", "linewidth": 1.3}
+
+
+@_styled
+def curves(study: Study, board: Board, contests: list[Contest], gain: bool = False) -> Figure:
+    """Mean learning curves, or their lead over random, with 95% bands if there are few."""
+    shown, names = contests[:_MOST_PANELS], [_short(board.strategies[i]) for i in board.order]
+    lines = [Line2D([], [], **_line(i)) for i in board.order]
+    if not gain and any(one.envelope for one in shown):
+        lines.append(Line2D([], [], color="#e2e2e2", linewidth=8))
+        names.append("random sets, worst to best")
+    across = max(1, int(min(len(shown), 4, len(shown) ** 0.5 + 1) * 30 + 55) // (max(map(len, names)) + 9))
+    extra = 0.7 + 0.19 * math.ceil(len(names) / across)
+    figure, panels = _panels(len(shown), (3.3, 2.5 if len(shown) > 1 else 3.4), extra)
+    for axes, one in zip(panels, shown, strict=True):
+        mean, half = one.gain_curve if gain else one.curve
+        if one.envelope and not gain:
+            axes.fill_between(one.axis, one.envelope.worst, one.envelope.best, color="#e2e2e2")
+            axes.plot(one.axis, one.envelope.mean, color="#888888", linestyle=":", linewidth=1)
+        for i in (i for i in board.order[::-1] if one.finished[i]):
+            axes.plot(one.axis, mean[i], marker="o" if len(one.axis) == 1 else "", **_line(i))
+            if len(board.strategies) <= 10:
+                band = mean[i] - half[i], mean[i] + half[i]
+                axes.fill_between(one.axis, *band, color=style_of(i).colour, alpha=0.13, linewidth=0)
+        axes.set(title=_short(one.name), xlabel=study.manifest["axis"])
+        axes.locator_params(nbins=5)
+    part = f" (the first {len(shown)} data sets)" * (len(shown) < len(contests))
+    figure.suptitle(_short(f"{'Gain over random in ' * gain}{heading(board)}", 90) + part)
+    figure.legend(lines, names, loc="outside lower center", ncols=across)
+    return figure
+
+
+@_styled
+def ranks(board: Board) -> Figure:
+    """The critical-difference diagram: a bar joins strategies that cannot be told apart."""
+    count, placed = len(board.order), board.mean_rank[board.order]
+    bars = [group for group in board.groups if group[1] > group[0]]
+    half, top = math.ceil(count / 2), 0.8 + 0.45 * len(bars)
+    longest = max(len(_short(name)) for name in board.strategies)
+    figure = _Figure((5.5 + 0.14 * longest, 1.2 + 0.22 * (half + top)), layout="constrained")
+    axes = figure.add_subplot()
+    for place, (i, rank) in enumerate(zip(board.order, placed, strict=True)):
+        left = place < half
+        depth, edge = -top - (place if left else count - 1 - place), 0.8 if left else count + 0.2
+        axes.plot([rank, rank, edge], [0, depth, depth], **_line(i))
+        label = f" {_short(board.strategies[i])} ({rank:.2f}) "
+        axes.text(edge, depth, label, ha="right" if left else "left", va="center")
+    for level, (first, last) in enumerate(bars):
+        ends = [placed[first] - 0.03, placed[last] + 0.03]
+        axes.plot(ends, [-0.5 - 0.45 * level] * 2, color="black", linewidth=3)
+    axes.set(xlim=(0.8, count + 0.2), ylim=(-top - half + 0.5, 0), yticks=[])
+    axes.set_xticks(range(1, count + 1, math.ceil(count / 20)))
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.xaxis.tick_top()
+    figure.suptitle(
+        f"Mean rank: {_short(heading(board), 70)}\n"
+        f"A bar joins strategies that tests over {board.unit}s cannot tell apart",
+        fontsize=9,
+    )
+    return figure
+
+
+@_styled
+def wins(board: Board) -> Figure:
+    """On how many data sets each strategy ranks above each other one."""
+    order, names = board.order, [_short(board.strategies[i], 30) for i in board.order]
+    counts, side = board.wins[np.ix_(order, order)], 3.6 + 0.26 * len(order)
+    figure = _Figure((side + 0.6, side), layout="constrained")
+    axes = figure.add_subplot()
+    reach = 1.8 * len(board.contests)
+    axes.imshow(counts - counts.T, cmap="RdBu", vmin=-reach, vmax=reach)
+    for (row, column), count in np.ndenumerate(counts):
+        if row != column:
+            sure = board.pairwise_p[order[row], order[column]] < ALPHA
+            axes.text(column, row, f"{count}{'*' * int(sure)}", ha="center", va="center", size=8)
+    axes.set_xticks(range(len(names)), names, rotation=45, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    axes.set_title(f"Data sets, of {len(board.contests)}, where row ranks above column\n* significant")
+    return figure
+
+
+@_styled
+def time(board: Board) -> Figure:
+    """Quality against the time that a query takes."""
+    table = board.table.dropna(subset="aulc")
+    figure = _Figure((7.5, max(3.6, 0.8 + 0.19 * len(table))), layout="constrained")
+    axes, marks = figure.add_subplot(), []
+    for row in table.itertuples():
+        marker, colour = "osD^"[max(0, row.Index - 1) // len(COLOURS) % 4], style_of(row.Index).colour
+        marks += axes.plot(max(1000 * row.query_seconds, 1e-4), row.aulc, marker, color=colour)
+    axes.set(xscale="log", xlabel="milliseconds a query", ylabel="AULC")
+    axes.set_title(_short(heading(board), 70))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
+    figure.legend(marks, list(map(_short, table.strategy)), loc="outside right upper")
+    return figure
+
+
+@_styled
+def picked(study: Study, board: Board, dataset: str) -> Figure:
+    """Each strategy's first picks for the first seed, over the pool."""
+    (points, classes), chosen = background(study, dataset), picks(study, dataset, board.model)
+    figure, panels = _panels(len(board.order), (2.2, 2.1), 0.4)
+    for axes, i in zip(panels, board.order, strict=True):
+        shades = np.array(COLOURS)[classes % len(COLOURS)]
+        axes.scatter(*points.T, c=shades, s=7, alpha=0.3, linewidths=0, rasterized=True)
+        axes.scatter(*chosen[i].T, facecolors="none", edgecolors="black", s=14, linewidths=0.7)
+        axes.set(title=textwrap.fill(_short(board.strategies[i], 56), 28), xticks=[], yticks=[])
+    figure.suptitle(f"The first picks on {_short(dataset)}; colours are classes")
+    return figure

@@ -1,0 +1,51 @@
+"""The leaderboard for a terminal, a pipe or ``print``."""
+
+import io
+import shutil
+import sys
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from albench.analysis.study import Study
+from albench.report import sheets
+from albench.report.verdict import advice, verdict
+from albench.report.wording import printable
+
+
+def as_text(study: Study) -> str:
+    """Tables fold their names to fit a terminal. In a pipe every row stays on one line."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 1000
+    console = Console(file=io.StringIO(), width=max(width, 80), color_system=None)
+
+    def say(text: str) -> None:
+        console.print(Text(printable(text)), width=min(width, 100), soft_wrap=width == 1000)
+
+    def show(sheet: sheets.Sheet) -> None:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
+        for position, name in enumerate(sheet.header):
+            if position < sheet.names:
+                table.add_column(Text(name), overflow="fold")
+            else:
+                table.add_column(Text(name), justify="right", no_wrap=True)
+        for row in sheet.rows:
+            table.add_row(*map(Text, row))
+        say(sheet.title)
+        console.print(table, "")
+
+    for board in study.boards:
+        if board.metric == study.metrics[0]:
+            say(verdict(board))
+            console.print()
+        show(sheets.leaderboard(board, brief=True))
+        if board.metric == study.metrics[0] and (next_step := advice(study, board)):
+            say(next_step[0])
+            console.print(Text(f"  {printable(next_step[1])}\n"), soft_wrap=True)
+    for sheet in sheets.extras(study):
+        show(sheet)
+    for note in study.notes:
+        say(note)
+    assert isinstance(console.file, io.StringIO)
+    return "\n".join(line.rstrip() for line in console.file.getvalue().rstrip().splitlines())

@@ -1,0 +1,60 @@
+"""Numbers and lists as a reader wants them."""
+
+import math
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+MISSING = "–"
+
+
+def number(value: float, form: str = ".4f") -> str:
+    return MISSING if math.isnan(value) else format(value, form.replace(".", "z."))
+
+
+def interval(low: float, high: float, form: str = "+.4f") -> str:
+    return MISSING if math.isnan(low) else f"{number(low, form)} to {number(high, form)}"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p, ".3f")
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(names: Sequence[str], most: int = 6) -> str:
+    shown = list(names) if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{max(seconds, 1):.0f} s"
+
+
+def printable(text: str) -> str:
+    """Without control characters, which would break a row or command a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
+
+
+def command(words: Sequence[str], options: Mapping[str, Any]) -> str:
+    """A shell command. An object from Python stands as its <type>."""
+    flags = {"datasets": "-d", "strategies": "-s", "models": "-m", "metrics": "--metric"}
+    flags["plugins"] = "--plugin"
+    line = list(words)
+    for name, value in options.items():
+        flag = flags.get(name, f"--{name.replace('_', '-')}")
+        if isinstance(value, bool):
+            line.append(flag if value else flag.replace("--", "--no-"))
+            continue
+        several = isinstance(value, list | tuple) and name != "splits"
+        for one in value.values() if isinstance(value, Mapping) else value if several else [value]:
+            plain = isinstance(one, str | int | float | Path)
+            line += [flag, str(one) if plain else f"<{type(one).__name__}>"]
+    return shlex.join(line)
