@@ -7,6 +7,7 @@ import numpy as np
 
 from albench import Floats, Ints, State, Strategy, best
 from albench_plugins.parameters import Count
+from albench_plugins.strategies.sampling import some, spread
 from albench_plugins.strategies.uncertainty import Entropy
 
 
@@ -50,8 +51,8 @@ class ExpectedErrorReduction(Strategy):
     def _worth(self, state: State, n: int) -> Floats:
         """Minus each row's risk, and −∞ for rows not tried."""
         unlabeled, predictions = state.unlabeled, state.predictions
-        tried = _some(state, self.candidates and max(self.candidates, n))
-        over = unlabeled[_some(state, self.sample)]
+        tried = some(state, len(unlabeled), self.candidates and max(self.candidates, n))
+        over = unlabeled[some(state, len(unlabeled), self.sample)]
         p = predictions.proba[unlabeled[tried]]
         if self.labels == "likely":
             p = np.eye(state.n_classes)[p.argmax(axis=1)]
@@ -67,14 +68,4 @@ class ExpectedErrorReduction(Strategy):
             risk = risks.min(axis=1)
         else:
             risk = (p * risks).sum(axis=1)
-        worth = np.full(len(unlabeled), -np.inf)
-        worth[tried] = -risk
-        return worth
-
-
-def _some(state: State, most: int | None) -> Ints:
-    """Ascending positions in ``state.unlabeled``."""
-    size = len(state.unlabeled)
-    if most is None or most >= size:
-        return np.arange(size)
-    return np.sort(state.rng.choice(size, most, replace=False))
+        return spread(tried, -risk, len(unlabeled))

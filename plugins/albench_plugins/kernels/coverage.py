@@ -1,0 +1,20 @@
+"""How much a candidate would add to the kernel coverage of some rows."""
+
+import numpy as np
+
+from albench import Floats
+from albench_plugins.kernels.jit import kernel
+from albench_plugins.kernels.simd import exp, larger
+
+
+@kernel
+def coverage_gains(distances: Floats, gamma: float, cover: Floats, weights: Floats) -> Floats:
+    """Σ_j weights[j] · max(exp(−γ distances[i, j]) − cover[j], 0) for each candidate i."""
+    gains = np.empty(len(distances))
+    for i in range(len(distances)):
+        total = 0.0
+        for j in range(distances.shape[1]):
+            # The margin keeps a covered row at exactly 0, however the two exponentials round.
+            total += weights[j] * larger(exp(-gamma * distances[i, j]) - cover[j] * (1 + 1e-14), 0.0)
+        gains[i] = total
+    return gains
