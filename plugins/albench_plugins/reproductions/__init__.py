@@ -1,4 +1,12 @@
-"""Papers whose experiments can be rerun."""
+"""Published experiments that `albench reproduce` reruns."""
+
+from collections.abc import Callable
+
 import albench
+from albench_plugins.reproductions.lu2023 import lu2023
+from albench_plugins.reproductions.mello2013 import mello2013
+
+
 @albench.hookimpl
-def albench_reproductions(): return {"x": print}
+def albench_reproductions() -> dict[str, Callable[..., str]]:
+    return {"lu2023": lu2023, "mello2013": mello2013}

@@ -1,0 +1,172 @@
+"""The contract as named checks."""
+
+import random
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import albench
+from albench.authoring import cases
+from albench.authoring.cases import Case
+from albench.authoring.trials import trial
+from albench.contracts.errors import ContractError, InputError, one_line, suggest
+from albench.contracts.features import take
+from albench.experiment.engine import global_seed
+from albench.experiment.options import load_plugins
+from albench.experiment.prepare import Preparation
+from albench.registry.binding import BASES
+from albench.registry.plugins import Registry
+from albench.registry.recipes import recipe_for
+from albench.registry.specs import parse
+
+_KINDS = [kind for kind in BASES if kind != "suite"]
+
+_Trial = Callable[[], list[Any]]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One rule for one component. Calling it raises AssertionError if the rule is broken."""
+
+    name: str
+    rule: str
+    subject: str
+    _test: Callable[[_Trial], Any]
+    _trials: Sequence[tuple[str, _Trial]]
+
+    def failure(self) -> str | None:
+        """The rule, the input that broke it, and how; or None if it holds."""
+        for described, run in self._trials:
+            try:
+                self._test(run)
+            except (Exception, SystemExit) as error:
+                return (
+                    f"{self.name}\n      rule:  {self.rule}\n      input: {described}\n"
+                    f"      got:   {one_line(error)}{_place(error)}"
+                )
+        return None
+
+    def __call__(self) -> None:
+        if failure := self.failure():
+            raise AssertionError(f"{self.subject} fails {failure}")
+
+    def __str__(self) -> str:
+        return f"{self.subject}-{self.name}"
+
+
+def _place(error: BaseException) -> str:
+    """The first frame outside the harness, which is the plugin's own."""
+    home = Path(albench.__file__).parent
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(home)]
+    return f" ({Path(outside[0].filename).name}, line {outside[0].lineno})" if outside else ""
+
+
+def _runs(run: _Trial) -> None:
+    run()
+
+
+def _repeats(run: _Trial) -> None:
+    outcomes = []
+    for seed in range(3):
+        with global_seed(seed):
+            outcomes.append(run())
+    if not all(all(map(np.array_equal, outcomes[0], other)) for other in outcomes[1:]):
+        raise ContractError("runs with one seed gave different results")
+
+
+def _leaves_generators(run: _Trial) -> None:
+    def states() -> Any:
+        return random.getstate(), [np.asarray(part).tolist() for part in np.random.get_state()]  # noqa: NPY002
+
+    run()  # An import may draw a number once.
+    np.random.random()  # noqa: NPY002  (Reseeding then cannot pass for leaving it alone.)
+    random.random()
+    before = states()
+    run()
+    if states() != before:
+        raise ContractError("it used or seeded the global generator of numpy.random or random")
+
+
+def _leaves_inputs(run: _Trial) -> None:
+    try:
+        run()
+    except Exception as error:
+        # Any other error belongs to another check.
+        if "read-only" in str(error) or "changed the features" in str(error):
+            raise
+
+
+_Rule = tuple[str, str, Callable[[_Trial], None], list[Case]]
+_FIRST = {
+    "strategy": ("valid_batches", "a batch holds n distinct unlabelled positions in state.X"),
+    "model": ("valid_predictions", "outputs have K aligned columns, and equal a fresh fit's"),
+    "metric": ("finite_score", "a score is one finite number"),
+    "oracle": ("valid_answers", "each row gets a class, and any cost is positive"),
+    "stopping rule": ("answers", "it can be asked after every round"),
+    "dataset": ("valid_data", "it has two classes, and features that can be prepared"),
+}
+_SEEDED: list[_Rule] = [
+    ("same_seed_same_result", "all randomness comes from the seed or rng given", _repeats, cases.ORDINARY),
+    ("no_global_random_state", "global generators are left alone", _leaves_generators, cases.ORDINARY),
+]
+_ROBUST: list[_Rule] = [
+    ("inputs_unchanged", "arrays given are read-only; work on a copy", _leaves_inputs, cases.ORDINARY),
+    ("cold_start", "it works with no labels; reading the model then is fine", _runs, cases.COLD_START),
+    ("one_class", "it works while all labels are of one class", _runs, cases.ONE_CLASS),
+    ("unseen_class", "it works while a class has no label", _runs, cases.UNSEEN_CLASS),
+    ("duplicates", "it works when rows are equal", _runs, cases.DUPLICATES),
+    ("exhausted_pool", "it works up to the pool's last row", _runs, cases.EXHAUSTED),
+    ("many_features", "it works where a Gaussian kernel underflows", _runs, cases.WIDE),
+]
+
+
+def checks_for(component: Any, kind: str | None = None, plugins: Any = ()) -> list[Check]:
+    """The checks for a spec, an object or a class. ``kind`` is needed only if a name is ambiguous."""
+    registry = load_plugins(plugins)
+    kind = kind or _kind_of(component, registry)
+    if kind not in _KINDS:
+        raise InputError(f"unknown kind of component {kind!r}. {suggest(kind, _KINDS)}")
+    rules: list[_Rule] = [(*_FIRST[kind], _runs, cases.ORDINARY), *_SEEDED]
+    if kind == "dataset" and not isinstance(component, str):
+        build = component if callable(component) else lambda: component
+        subject = getattr(component, "__name__", None) or component.name
+    else:
+        recipe = recipe_for(kind, component, registry)
+        build, subject = recipe.builder(registry), recipe.name
+    if kind == "dataset":
+        own = [("its parameters alone", partial(_prepared, build))]
+        return [Check(name, rule, subject, test, own) for name, rule, test, _ in rules]
+    return [
+        Check(name, rule, subject, test, [(str(c), partial(trial, kind, build, c, registry)) for c in inputs])
+        for name, rule, test, inputs in [*rules, *_ROBUST]
+    ]
+
+
+def _prepared(build: Callable[[], Any]) -> list[Any]:
+    dataset = build()
+    rows = take(dataset.X, np.arange(min(len(dataset.y), 1000)))
+    Preparation(rows, "standard").apply(rows)
+    return [dataset.checksum]
+
+
+def _kind_of(component: Any, registry: Registry) -> str:
+    """Of the kinds that share a name, the first: so ``ise`` is the strategy, not the metric."""
+    if not isinstance(component, str):
+        made = component if isinstance(component, type) else type(component)
+        kinds = [kind for kind in _KINDS if issubclass(made, BASES[kind])]
+        if not kinds and not hasattr(made, "fit"):
+            raise InputError(f"cannot tell what kind of component {component!r} is. Pass kind=.")
+        return kinds[0] if kinds else "model"
+    name = parse(component).name
+    for kind in _KINDS:
+        if name in registry.entries[kind]:
+            return kind
+    known = [name for kind in _KINDS for name in registry.entries[kind]]
+    problems = "".join(f" Note: {problem}" for problem in registry.problems)
+    raise InputError(f"no component is named {name!r}. {suggest(name, known)}{problems}")
