@@ -1,1 +1,1 @@
-"""Turns stored runs into summaries, tests and leaderboards. docs/statistics.md gives the methods."""
+"""Turns stored runs into summaries, tests and leaderboards. docs/statistics.md tells how."""

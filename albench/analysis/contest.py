@@ -1,7 +1,6 @@
 """All strategies on one data set, with one model and one metric. The baseline comes first."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -50,8 +49,8 @@ class Contest:
         worst = np.unravel_index(np.nanargmin(sign * curves.aulc), lost.shape)
         for array in vars(curves).values():
             array[lost] = array[worst]
-        self.failed: Any = lost.any(axis=1)
-        self.finished: Any = ~lost.all(axis=1)
+        self.failed = np.asarray(lost.any(axis=1))
+        self.finished = np.asarray(~lost.all(axis=1))
         self.aulc = curves.aulc
         self.log_area, self.final = curves.log_area.mean(axis=1), curves.final.mean(axis=1)
         self.ranks = significance.ranks_of(
@@ -72,7 +71,9 @@ class Contest:
         if not draws:
             return None
         seeds = np.array([seed for seed, _ in draws])
-        drawn = sign * summarise([draw for _, draw in draws], metric, self.axis, (len(draws),)).values
+        drawn = (
+            sign * summarise([draw for _, draw in draws], metric, self.axis, (len(draws),)).values
+        )
         beaten = [
             [np.sign(np.round(curve - drawn[seeds == seed], 12)).mean(axis=0) for curve in curves]
             for seed, curves in zip(self.seeds, sign * own.values.swapaxes(0, 1), strict=True)

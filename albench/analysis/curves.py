@@ -12,7 +12,7 @@ _COST_POINTS = 200
 
 @dataclass(frozen=True)
 class Curves:
-    """Some runs' values on a shared axis, (…, T), and their summaries, (…). NaN for a failed run."""
+    """Some runs' values on a shared axis, (…, T), and their summaries, (…). NaN if it failed."""
 
     values: Floats
     aulc: Floats
@@ -48,7 +48,10 @@ def summarise(records: list[Record], metric: int, axis: Floats, shape: tuple[int
             alike.setdefault((record.spent.tobytes(), record.horizon), []).append(position)
     for positions in alike.values():
         first = records[positions[0]]
-        x, y = first.spent.astype(np.float64), np.array([records[i].curve(metric) for i in positions])
+        x, y = (
+            first.spent.astype(np.float64),
+            np.array([records[i].curve(metric) for i in positions]),
+        )
         if x[-1] < first.horizon:
             x, y = np.append(x, first.horizon), np.column_stack([y, y[:, -1]])
         # A product by BLAS would round a row differently depending on the rows beside it.

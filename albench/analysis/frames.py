@@ -21,7 +21,9 @@ def _done(comparison: Comparison) -> dict[RunId, Record]:
         for key in ("datasets", "models", "strategies")
     ]
     runs = [run for run in comparison.records if not run.draw]
-    runs.sort(key=lambda r: (places[0][r.dataset], places[1][r.model], places[2][r.strategy], r.seed))
+    runs.sort(
+        key=lambda r: (places[0][r.dataset], places[1][r.model], places[2][r.strategy], r.seed)
+    )
     return {run: comparison.records[run] for run in runs}
 
 
@@ -71,7 +73,9 @@ def envelope_frame(study: Study) -> pd.DataFrame:
     tables = [
         pd.DataFrame(
             {
-                **{"dataset": one.name, "model": board.model, "metric": board.metric},
+                "dataset": one.name,
+                "model": board.model,
+                "metric": board.metric,
                 axis: one.axis if axis == "cost" else one.axis.astype(int),
                 **{name: getattr(one.envelope, name) for name in ("best", "mean", "worst")},
             }

@@ -9,7 +9,7 @@ _KEYS = ["dataset", "model", "strategy", "rule"]
 
 
 def stop_table(study: Study) -> pd.DataFrame:
-    """Means over seeds, in the ranking metric. A run in which a rule never fires goes to its end."""
+    """Means over seeds, in the ranking metric. Where a rule never fires, the run ends as usual."""
     sign = 1 if study.manifest["metrics"][study.metrics[0]] else -1
     rows = []
     for rule in study.manifest["options"]["stop"]:

@@ -118,7 +118,9 @@ class Study:
 
     def _stream(self, dataset: str) -> int:
         """A bootstrap's seed: the same for the same classes, whatever the file's name or form."""
-        return zlib.crc32(repr(sorted(self.manifest["datasets"][dataset]["classes"].values())).encode())
+        return zlib.crc32(
+            repr(sorted(self.manifest["datasets"][dataset]["classes"].values())).encode()
+        )
 
     def _effort(self, model: str) -> pd.DataFrame:
         """For each strategy: the runs that went wrong, and the time that it takes."""
@@ -145,7 +147,7 @@ def _any_finished(entries: Entries) -> bool:
 def _query_time(records: list[Record]) -> float:
     """The median over seeds of the strategy's time for each row that it chose."""
     done = [record for record in records if record.status == "ok"]
-    return float(np.median([r.query_seconds / max(1, np.count_nonzero(r.rounds)) for r in done]))
+    return float(np.median([r.query_seconds / max(1, int((r.rounds > 0).sum())) for r in done]))
 
 
 def stacked(tables: list[pd.DataFrame], first_columns: str) -> pd.DataFrame:

@@ -21,7 +21,6 @@ _log = logging.getLogger("albench")
 _LOGISTICS = ("jobs", "scheduler", "shard", "retry_failed", "dry_run", "out")
 
 
-
 def compare(
     datasets: Any = None,
     strategies: Any = None,

@@ -8,7 +8,7 @@ from albench.api.selection import Request
 from albench.contracts.errors import InputError
 from albench.registry.binding import Binder
 from albench.tables.datasets import summary
-from albench.tables.formats import unzipped
+from albench.tables.formats import format_of, unzipped
 from albench.tables.options import ReadOptions
 from albench.tables.pools import Pool, read_pool, same_format
 
@@ -48,8 +48,9 @@ def select_rows(
             written.replace(out.parent / written.name)
     closeness = Binder(request.registry).bind("metric", _CLOSENESS).build()
     before, after = selection.measure(closeness, rows[:0]), selection.measure(closeness, rows)
+    numbers = f" They are rows {', '.join(map(str, rows))}." * (out.suffix.lower() == ".npy")
     return (
-        f"Wrote {len(rows):,} rows to {out}, chosen by {request.name}.\n"
+        f"Wrote {len(rows):,} rows to {out}, chosen by {request.name}.{numbers}\n"
         f"Divergence of the labelled rows from the pool's distribution: {before:.3g} now, "
         f"{after:.3g} with these (0 is a perfect match; no rows give 1)."
     )
@@ -58,6 +59,8 @@ def select_rows(
 def _free_name(path: Path) -> Path:
     """pool.next.csv or, if that exists, pool.next2.csv and so on."""
     plain, turn = unzipped(path), 1
+    if format_of(path) == "arrays":
+        plain = plain.with_suffix(".csv")  # Nobody can type labels into an array.
     while (out := plain.with_suffix(f".next{turn if turn > 1 else ''}{plain.suffix}")).exists():
         turn += 1
     return out

@@ -76,7 +76,10 @@ class Request:
         self.registry = registry = load_plugins(plugins)
         for problem in registry.problems:
             logging.getLogger("albench").warning("%s", problem)
-        chooser, learner = recipe_for("strategy", strategy, registry), recipe_for("model", model, registry)
+        chooser, learner = (
+            recipe_for("strategy", strategy, registry),
+            recipe_for("model", model, registry),
+        )
         self.name = chooser.name
         self._strategy, self._model = chooser.builder(registry)(), learner.builder(registry)()
         check_strategy(self.name, self._strategy, "pool", registry)

@@ -22,7 +22,9 @@ class Case:
     rounds: int = 2
 
     def __str__(self) -> str:
-        known = f"the labels {list(map(int, self.y[: self.initial]))}" if self.initial else "no labels"
+        known = (
+            f"the labels {list(map(int, self.y[: self.initial]))}" if self.initial else "no labels"
+        )
         return f"{self.about}, starting with {known}, in batches of {self.batch}"
 
     def task(self) -> Task:
@@ -30,7 +32,9 @@ class Case:
         X, size = np.asarray(self.X, np.float64), len(self.y)
         both = np.vstack([X, X + 0.01]), np.tile(self.y, 2)
         dataset = Dataset(*both, labeler=lambda points: np.where(points[:, 0] > 1, self.y[-1], 0))
-        return Task(dataset, Split(np.arange(size), size + np.arange(size), np.arange(self.initial)), "none")
+        return Task(
+            dataset, Split(np.arange(size), size + np.arange(size), np.arange(self.initial)), "none"
+        )
 
 
 def _blobs(labels: list[int], initial: int, batch: int, features: int = 2, rounds: int = 2) -> Case:

@@ -112,12 +112,32 @@ _FIRST = {
     "dataset": ("valid_data", "it has two classes, and features that can be prepared"),
 }
 _SEEDED: list[_Rule] = [
-    ("same_seed_same_result", "all randomness comes from the seed or rng given", _repeats, cases.ORDINARY),
-    ("no_global_random_state", "global generators are left alone", _leaves_generators, cases.ORDINARY),
+    (
+        "same_seed_same_result",
+        "all randomness comes from the seed or rng given",
+        _repeats,
+        cases.ORDINARY,
+    ),
+    (
+        "no_global_random_state",
+        "global generators are left alone",
+        _leaves_generators,
+        cases.ORDINARY,
+    ),
 ]
 _ROBUST: list[_Rule] = [
-    ("inputs_unchanged", "arrays given are read-only; work on a copy", _leaves_inputs, cases.ORDINARY),
-    ("cold_start", "it works with no labels; reading the model then is fine", _runs, cases.COLD_START),
+    (
+        "inputs_unchanged",
+        "arrays given are read-only; work on a copy",
+        _leaves_inputs,
+        cases.ORDINARY,
+    ),
+    (
+        "cold_start",
+        "it works with no labels; reading the model then is fine",
+        _runs,
+        cases.COLD_START,
+    ),
     ("one_class", "it works while all labels are of one class", _runs, cases.ONE_CLASS),
     ("unseen_class", "it works while a class has no label", _runs, cases.UNSEEN_CLASS),
     ("duplicates", "it works when rows are equal", _runs, cases.DUPLICATES),
@@ -127,7 +147,7 @@ _ROBUST: list[_Rule] = [
 
 
 def checks_for(component: Any, kind: str | None = None, plugins: Any = ()) -> list[Check]:
-    """The checks for a spec, an object or a class. ``kind`` is needed only if a name is ambiguous."""
+    """The checks for a spec, an object or a class. ``kind`` settles an ambiguous name."""
     registry = load_plugins(plugins)
     kind = kind or _kind_of(component, registry)
     if kind not in _KINDS:
@@ -143,7 +163,13 @@ def checks_for(component: Any, kind: str | None = None, plugins: Any = ()) -> li
         own = [("its parameters alone", partial(_prepared, build))]
         return [Check(name, rule, subject, test, own) for name, rule, test, _ in rules]
     return [
-        Check(name, rule, subject, test, [(str(c), partial(trial, kind, build, c, registry)) for c in inputs])
+        Check(
+            name,
+            rule,
+            subject,
+            test,
+            [(str(c), partial(trial, kind, build, c, registry)) for c in inputs],
+        )
         for name, rule, test, inputs in [*rules, *_ROBUST]
     ]
 

@@ -78,13 +78,19 @@ class _Audit(Metric):
 
 def _outputs(predictions: Predictions) -> Floats:
     classifier, labels = predictions.classifier, np.asarray(predictions.labels)
-    rows, classes, offers = predictions.X.shape[0], classifier.sample.n_classes, classifier.learner.offers
+    rows, classes, offers = (
+        predictions.X.shape[0],
+        classifier.sample.n_classes,
+        classifier.learner.offers,
+    )
     if labels.shape != (rows,) or not np.isin(labels, classifier.sample.classes).all():
         raise ContractError("predict() must give one of the classes seen for each row")
     if "probabilities" in offers:
         p = predictions.proba
         if p.shape != (rows, classes):
-            raise ContractError(f"probabilities must have a column for each of the {classes} classes")
+            raise ContractError(
+                f"probabilities must have a column for each of the {classes} classes"
+            )
         if p.min() < 0 or not np.allclose(p.sum(axis=1), 1):
             raise ContractError("probabilities must be at least 0 and sum to 1")
         return p

@@ -50,7 +50,7 @@ class _Commands(click.Group):
             log.removeHandler(messages)
             log.setLevel(level)
         click.echo(text, err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 @click.group(

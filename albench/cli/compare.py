@@ -10,7 +10,9 @@ from albench.cli.options import spec
 
 @click.command(short_help="Rank strategies against random sampling.")
 @spec("-d", "--dataset", "datasets", kind="dataset", multiple=True, help="A spec, file or folder.")
-@spec("-s", "--strategy", "strategies", kind="strategy", multiple=True, help="Such as 'qbc(size=7)'.")
+@spec(
+    "-s", "--strategy", "strategies", kind="strategy", multiple=True, help="Such as 'qbc(size=7)'."
+)
 @spec("-m", "--model", "models", kind="model", multiple=True, help="[default: logistic]")
 @spec(
     "--metric",
@@ -28,7 +30,9 @@ from albench.cli.options import spec
 @click.option("--test-size", type=float, metavar="SHARE", help="Held out.  [default: 0.5]")
 @click.option("--splits", type=click.Path(), metavar="FILE.json", help="Your own, one per seed.")
 @shared.scale
-@click.option("--scenario", type=click.Choice(["pool", "stream", "synthesis"]), help="[default: pool]")
+@click.option(
+    "--scenario", type=click.Choice(["pool", "stream", "synthesis"]), help="[default: pool]"
+)
 @spec("--oracle", kind="oracle", help="Who gives the labels.  [default: exact]")
 @spec("--stop", kind="stopping rule", multiple=True, help="Show where a rule would stop.")
 @spec("--query-model", kind="model", help="Choose rows with this model, and score the others.")
@@ -57,7 +61,9 @@ def compare(suite: str | None, **options: Any) -> None:
     if used.dry_run:
         return
     if used.shard:
-        click.echo(f"Shard {used.shard} is stored in {used.out}. Merge with albench report.", err=True)
+        click.echo(
+            f"Shard {used.shard} is stored in {used.out}. Merge with albench report.", err=True
+        )
     else:
         click.echo(repr(results))
         click.echo(f"Wrote the leaderboard, figures and report.html to {used.out}", err=True)

@@ -29,4 +29,6 @@ def list_components(topic: str | None, plugins: tuple[str, ...]) -> None:
         click.secho("plugins", bold=True)
         for plugin in registry.plugins:
             broken = "".join(f"\n      {problem}" for problem in plugin.problems)
-            click.echo(f"  {plugin.name}  [{plugin.origin}]  {plugin.components} components{broken}")
+            click.echo(
+                f"  {plugin.name}  [{plugin.origin}]  {plugin.components} components{broken}"
+            )

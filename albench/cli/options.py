@@ -1,10 +1,12 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 def names_of(*kinds: str) -> Callable[..., list[CompletionItem]]:
@@ -25,7 +27,9 @@ def names_of(*kinds: str) -> Callable[..., list[CompletionItem]]:
     return complete
 
 
-def spec(*flags: str, kind: str, help: str, multiple: bool = False) -> Any:
+def spec(
+    *flags: str, kind: str, help: str, multiple: bool = False
+) -> Callable[[_Command], _Command]:
     return click.option(
         *flags, metavar="SPEC", multiple=multiple, help=help, shell_complete=names_of(kind)
     )
@@ -46,7 +50,9 @@ scale = click.option(
 )
 
 _READING = [
-    click.option("--target", metavar="COL", help="The column of labels, by name or 0-based number."),
+    click.option(
+        "--target", metavar="COL", help="The column of labels, by name or 0-based number."
+    ),
     click.option("--drop", metavar="COL", multiple=True, help="Ignore a column. Repeatable."),
     click.option("--text", metavar="COL", multiple=True, help="Treat a column as categories."),
     click.option("--encoding", metavar="NAME", help="Of text files.  [default: utf-8]"),

@@ -67,7 +67,9 @@ class Dataset:
 
     def __repr__(self) -> str:
         rows, features = self.X.shape
-        return f"<Dataset {self.name}: {rows} rows, {features} features, {len(self.classes)} classes>"
+        return (
+            f"<Dataset {self.name}: {rows} rows, {features} features, {len(self.classes)} classes>"
+        )
 
     def subset(self, rows: Ints) -> "Dataset":
         """A data set of the given rows, numbered anew from 0."""

@@ -104,7 +104,7 @@ class State:
         return self._ledger.jobs
 
     def once(self, key: Hashable, build: Callable[[], _Value]) -> _Value:
-        """``build()``, computed once for a run's pool and shared by all who ask with the same key."""
+        """``build()``, computed once for a run's pool and shared by all who use the same key."""
         key = key, len(self._ledger.free)  # Query synthesis makes the pool grow.
         if key not in self._cache:
             self._cache[key] = build()

@@ -79,7 +79,8 @@ def best(scores: Floats, n: int = 1) -> Ints:
     if top != top:
         raise ContractError("a score is NaN; every score must be a number")
     if n == 1:
-        return (scores >= top - _TIE * min(abs(top), 1e300)).argmax(keepdims=True)
+        first: Ints = (scores >= top - _TIE * min(abs(top), 1e300)).argmax(0, keepdims=True)
+        return first
     cut = float(np.partition(scores, -n)[-n])
     order = np.flatnonzero(scores >= cut - _TIE * min(abs(cut), 1e300))
     order = order[np.argsort(-scores[order], kind="stable")]

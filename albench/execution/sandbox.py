@@ -27,6 +27,7 @@ class Sandbox:
     def __init__(self, job: bytes, data: Callable[[str], bytes], timeout: float | None) -> None:
         self._job, self._data, self._timeout = job, data, timeout
         self._process: subprocess.Popen[bytes] | None = None
+        self._held: str | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -64,7 +65,7 @@ class Sandbox:
             pipe = self._process.stdin
         name = runs[0].dataset
         orders.append((runs, None if self._held == name else self._data(name)))
-        self._held: str | None = name
+        self._held = name
         assert pipe is not None
         # If the worker has died, `_wait` finds that out.
         with contextlib.suppress(OSError, ValueError):

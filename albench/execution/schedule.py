@@ -72,7 +72,9 @@ def estimate_seconds(
     pilots = [RunId(*kind, 0) for kind in counts if kind not in seen]
     protocol, timed = plan.job.protocol, []
     for rounds in _PILOT_ROUNDS if pilots else ():
-        short = dataclasses.replace(protocol, budget=protocol.initial + rounds * protocol.batch_size)
+        short = dataclasses.replace(
+            protocol, budget=protocol.initial + rounds * protocol.batch_size
+        )
         pilot = dataclasses.replace(plan, job=dataclasses.replace(plan.job, protocol=short))
         done = in_workers(pilot, pilots, workers(options), options.timeout or _PILOT_SECONDS)
         timed.append({run: record.seconds for batch in done for run, record in batch})

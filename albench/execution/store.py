@@ -20,7 +20,15 @@ FILE = "runs.sqlite"
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"ALBN")
 
-_SCALARS = ("status", "error", "traceback", "seconds", "query_seconds", "fallback_rounds", "horizon")
+_SCALARS = (
+    "status",
+    "error",
+    "traceback",
+    "seconds",
+    "query_seconds",
+    "fallback_rounds",
+    "horizon",
+)
 _ARRAYS = {
     "n_labeled": "<i4",
     "cost": "<f8",
@@ -84,7 +92,9 @@ class Store:
             scalars = [_storable(getattr(record, name)) for name in _SCALARS]
             rows.append((keys[run], *scalars, details, *blobs, zlib.crc32(b"".join(blobs))))
         with self._db:
-            self._db.executemany(f"INSERT OR REPLACE INTO runs VALUES ({', '.join('?' * 16)})", rows)
+            self._db.executemany(
+                f"INSERT OR REPLACE INTO runs VALUES ({', '.join('?' * 16)})", rows
+            )
 
     def records(self, keys: dict[RunId, str]) -> dict[RunId, Record]:
         found = {}
@@ -123,7 +133,7 @@ def _record(row: tuple[Any, ...]) -> Record:
     if not all(isinstance(blob, bytes) for blob in blobs) or zlib.crc32(b"".join(blobs)) != crc:
         raise sqlite3.DatabaseError(f"the run {row[0]} fails its checksum")
     arrays = map(np.frombuffer, blobs, _ARRAYS.values())
-    fields = dict(zip([*_SCALARS, *_ARRAYS], [*scalars, *arrays], strict=True))
+    fields: dict[str, Any] = dict(zip([*_SCALARS, *_ARRAYS], [*scalars, *arrays], strict=True))
     return Record(**fields, **json.loads(details))
 
 
@@ -189,6 +199,8 @@ def locked(folder: Path) -> Iterator[None]:
             f"another albench command is writing to {folder}. Wait for it, or choose another --out."
         ) from None
     except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}. Choose another --out.") from None
+        raise InputError(
+            f"cannot write to {folder}: {error.strerror}. Choose another --out."
+        ) from None
     with lock:
         yield

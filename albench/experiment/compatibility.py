@@ -28,7 +28,9 @@ def check_strategy(name: str, strategy: Strategy, scenario: str, registry: Regis
         ]
         methods = " or ".join(f"{method}()" for method in SCENARIO_METHODS[scenario])
         hint = "" if scenario == "pool" else f" These do: {', '.join(others)}."
-        raise InputError(f"{name} has no {methods}, so it cannot run in a {scenario} scenario.{hint}")
+        raise InputError(
+            f"{name} has no {methods}, so it cannot run in a {scenario} scenario.{hint}"
+        )
 
 
 def check_needs(name: str, needs: set[str], model_name: str, model: Model) -> None:

@@ -66,7 +66,9 @@ class Options:
         """This command's shard, from 0, and the number of shards."""
         found = re.fullmatch(r"(\d+)/(\d+)", self.shard or "1/1")
         if not found or not 1 <= int(found[1]) <= int(found[2]):
-            raise InputError(f"shard must be I/N with I from 1 to N, such as 1/4, not {self.shard}.")
+            raise InputError(
+                f"shard must be I/N with I from 1 to N, such as 1/4, not {self.shard}."
+            )
         return int(found[1]) - 1, int(found[2])
 
 
@@ -107,7 +109,9 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
     for name in ("datasets", "strategies"):
         if name not in merged:
             merged[name] = binder.bind("suite", DEFAULT_SUITE).build()[name]
-    reading = {f.name: merged.pop(f.name) for f in dataclasses.fields(ReadOptions) if f.name in merged}
+    reading = {
+        f.name: merged.pop(f.name) for f in dataclasses.fields(ReadOptions) if f.name in merged
+    }
     options = Options(**merged)
     options.reading = ReadOptions(**reading)
     options.folder = Path() if "datasets" in given else folder

@@ -63,7 +63,9 @@ def make_plan(options: Options, registry: Registry) -> Plan:
     datasets, files = load_datasets(options, registry)
     count = len(datasets) * len(job.models) * (len(job.strategies) * seeds + options.envelope)
     if count > MAX_RUNS:
-        raise InputError(f"{count:,} runs are more than the limit of {MAX_RUNS:,}. Use fewer seeds.")
+        raise InputError(
+            f"{count:,} runs are more than the limit of {MAX_RUNS:,}. Use fewer seeds."
+        )
     maps, priced = {}, False
     for name, dataset in datasets.items():
         task, priced = check_dataset(job, dataset, registry)
@@ -93,7 +95,9 @@ def make_plan(options: Options, registry: Registry) -> Plan:
 def _job(options: Options, registry: Registry) -> Job:
     def recipes(kind: str, given: Any) -> dict[str, Recipe]:
         found: dict[str, Recipe] = {}
-        for title, one in given.items() if isinstance(given, Mapping) else [(None, g) for g in given]:
+        for title, one in (
+            given.items() if isinstance(given, Mapping) else [(None, g) for g in given]
+        ):
             recipe = recipe_for(kind, one, registry, title)
             earlier = found.setdefault(recipe.name, recipe)
             specs = isinstance(earlier.source, str) and isinstance(one, str)
@@ -151,7 +155,9 @@ def _facts(dataset: Dataset, file: str | None) -> dict[str, Any]:
     return {
         "rows": dataset.X.shape[0],
         "features": dataset.X.shape[1],
-        "classes": dict(zip(map(str, dataset.classes), np.bincount(dataset.y).tolist(), strict=True)),
+        "classes": dict(
+            zip(map(str, dataset.classes), np.bincount(dataset.y).tolist(), strict=True)
+        ),
         "checksum": dataset.checksum,
         "origin": dataset.origin,
         "file": file,

@@ -25,7 +25,8 @@ class Preparation:
     def __init__(self, pool: Any, scale: str) -> None:
         self._densify = pool.shape[0] * pool.shape[1] <= DENSE_CELLS
         numbers, text = self._parts(pool)
-        self._encoder = self._imputer = self._scaler = None
+        self._imputer: Any = None
+        self._encoder = self._scaler = None
         if text is not None:
             self._encoder = OneHotEncoder(
                 handle_unknown="infrequent_if_exist",

@@ -73,7 +73,9 @@ class Run:
         self._scored = self.ledger.learner if shared else Learner(parts.model)
         self.state = State(self.ledger, stream(seed, "strategy", identity.strategy))
         self._judged = State(self.ledger, stream(seed, "metric"))
-        self._watching = {name: State(self.ledger, stream(seed, "stop", name)) for name in parts.stops}
+        self._watching = {
+            name: State(self.ledger, stream(seed, "stop", name)) for name in parts.stops
+        }
 
         self._oracle_rng = stream(seed, "oracle")
         answers = checked_answers(parts.oracle, truth, self._oracle_rng)
@@ -142,7 +144,10 @@ class Run:
         true = self.task.classify(point[None])
         truth = Truth(point[None], true, self.ledger.n_classes)
         answers = checked_answers(self.parts.oracle, truth, self._oracle_rng)
-        self.answers, self._true = np.append(self.answers, answers.labels), np.append(self._true, true)
+        self.answers, self._true = (
+            np.append(self.answers, answers.labels),
+            np.append(self._true, true),
+        )
         if self._costs is not None and answers.costs is not None:
             self._costs = np.append(self._costs, answers.costs)
         return self.ledger.append_point(point)
@@ -219,8 +224,10 @@ class Run:
 def checked_answers(oracle: Oracle, truth: Truth, rng: np.random.Generator) -> Answers:
     answers = oracle.answer(truth, rng)
     labels, costs = np.asarray(answers.labels), answers.costs
-    if labels.shape != truth.y.shape or labels.dtype.kind not in "iu" or not (
-        0 <= labels.min() <= labels.max() < truth.n_classes
+    if (
+        labels.shape != truth.y.shape
+        or labels.dtype.kind not in "iu"
+        or not (0 <= labels.min() <= labels.max() < truth.n_classes)
     ):
         raise ContractError("an oracle must give a class from 0 to K − 1 for each row")
     if costs is not None and not (np.shape(costs) == labels.shape and (costs > 0).all()):

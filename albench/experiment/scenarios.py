@@ -32,8 +32,8 @@ def _pool(run: Run) -> None:
 def _stream(run: Run) -> None:
     """Rows arrive once, in pool order. A round ends when a batch has been bought."""
     arrivals, ledger = run.ledger.unlabeled, run.ledger
-    history, batch, room = Prequential(run, arrivals), [], run.room
-    affordable = run.affordable
+    history, room, affordable = Prequential(run, arrivals), run.room, run.affordable
+    batch: list[int] = []
     for seen, row in enumerate(arrivals.tolist()):
         if not room:
             break

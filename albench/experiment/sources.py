@@ -19,7 +19,9 @@ from albench.tables.formats import data_files
 _log = logging.getLogger("albench")
 
 
-def load_datasets(options: Options, registry: Registry) -> tuple[dict[str, Dataset], dict[str, str]]:
+def load_datasets(
+    options: Options, registry: Registry
+) -> tuple[dict[str, Dataset], dict[str, str]]:
     """The data sets by name and, for each that is a plain file, its path as the user gave it."""
     binder = Binder(registry, options.folder, partial(read_dataset, options=options.reading))
     given = options.datasets

@@ -59,7 +59,9 @@ def _explicit(given: Any, where: str) -> Split:
         raise InputError(f"{where} must have exactly the keys pool, test and initial.")
     parts = {}
     for key, listed in given.items():
-        rows = list(listed) if isinstance(listed, list | tuple | range | np.ndarray) else [None]
+        rows: list[Any] = (
+            list(listed) if isinstance(listed, list | tuple | range | np.ndarray) else [None]
+        )
         if not all(type(row) is int or isinstance(row, np.integer) for row in rows):
             raise InputError(f"{where}: {key} must be a list of 0-based row numbers.")
         if len(set(rows)) < len(rows) or not all(0 <= row < 2**31 for row in rows):

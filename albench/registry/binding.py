@@ -159,7 +159,12 @@ class Binder:
             return f"({items}{',' * (len(value) == 1)})" if as_tuple else f"[{items}]"
         if isinstance(value, tuple(BASES.values())) and not isinstance(value, dict):
             return name_of(value, self.registry)
-        if wanted is Any and kind and isinstance(value, str) and value in self.registry.entries[kind]:
+        if (
+            wanted is Any
+            and kind
+            and isinstance(value, str)
+            and value in self.registry.entries[kind]
+        ):
             return repr(value)
         return value_text(value, annotations.takes_floats(wanted))
 

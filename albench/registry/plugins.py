@@ -85,8 +85,12 @@ class Registry:
         self.extra = list(extra)
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.plugins: list[Plugin] = []
-        installed = [(p.dist.name if p.dist else p.module, p) for p in entry_points(group="albench")]
-        for package, point in sorted(installed, key=lambda found: (found[0] != "albench", found[0])):
+        installed = [
+            (p.dist.name if p.dist else p.module, p) for p in entry_points(group="albench")
+        ]
+        for package, point in sorted(
+            installed, key=lambda found: (found[0] != "albench", found[0])
+        ):
             self._add(Plugin(point.name, package), point.load)
         for given in self.extra:
             if isinstance(given, PluginFile):
@@ -120,7 +124,9 @@ class Registry:
             return
         for caller in manager.get_hookcallers(manager.get_plugin("plugin")) or []:
             if caller.name not in _HOOKS:
-                plugin.problems.append(f"unknown hook {caller.name}. {suggest(caller.name, _HOOKS)}")
+                plugin.problems.append(
+                    f"unknown hook {caller.name}. {suggest(caller.name, _HOOKS)}"
+                )
                 continue
             try:
                 for offered in caller():

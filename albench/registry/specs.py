@@ -12,7 +12,7 @@ _LONGEST = 5000
 
 @dataclass
 class Spec:
-    """Values are literals, specs and lists of them. A bare word is a spec that is not ``called``."""
+    """Values are literals, specs and lists of them. A bare word is a spec not ``called``."""
 
     name: str
     args: list[Any] = field(default_factory=list)

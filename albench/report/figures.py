@@ -81,7 +81,9 @@ def curves(study: Study, board: Board, contests: list[Contest], gain: bool = Fal
     if not gain and any(one.envelope for one in shown):
         lines.append(Line2D([], [], color="#e2e2e2", linewidth=8))
         names.append("random sets, worst to best")
-    across = max(1, int(min(len(shown), 4, len(shown) ** 0.5 + 1) * 30 + 55) // (max(map(len, names)) + 9))
+    across = max(
+        1, int(min(len(shown), 4, len(shown) ** 0.5 + 1) * 30 + 55) // (max(map(len, names)) + 9)
+    )
     extra = 0.7 + 0.19 * math.ceil(len(names) / across)
     figure, panels = _panels(len(shown), (3.3, 2.5 if len(shown) > 1 else 3.4), extra)
     for axes, one in zip(panels, shown, strict=True):
@@ -93,7 +95,9 @@ def curves(study: Study, board: Board, contests: list[Contest], gain: bool = Fal
             axes.plot(one.axis, mean[i], marker="o" if len(one.axis) == 1 else "", **_line(i))
             if len(board.strategies) <= 10:
                 band = mean[i] - half[i], mean[i] + half[i]
-                axes.fill_between(one.axis, *band, color=style_of(i).colour, alpha=0.13, linewidth=0)
+                axes.fill_between(
+                    one.axis, *band, color=style_of(i).colour, alpha=0.13, linewidth=0
+                )
         axes.set(title=_short(one.name), xlabel=study.manifest["axis"])
         axes.locator_params(nbins=5)
     part = f" (the first {len(shown)} data sets)" * (len(shown) < len(contests))
@@ -148,7 +152,9 @@ def wins(board: Board) -> Figure:
             axes.text(column, row, f"{count}{'*' * int(sure)}", ha="center", va="center", size=8)
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right")
     axes.set_yticks(range(len(names)), names)
-    axes.set_title(f"Data sets, of {len(board.contests)}, where row ranks above column\n* significant")
+    axes.set_title(
+        f"Data sets, of {len(board.contests)}, where row ranks above column\n* significant"
+    )
     return figure
 
 
@@ -159,7 +165,10 @@ def time(board: Board) -> Figure:
     figure = _Figure((7.5, max(3.6, 0.8 + 0.19 * len(table))), layout="constrained")
     axes, marks = figure.add_subplot(), []
     for row in table.itertuples():
-        marker, colour = "osD^"[max(0, row.Index - 1) // len(COLOURS) % 4], style_of(row.Index).colour
+        marker, colour = (
+            "osD^"[max(0, row.Index - 1) // len(COLOURS) % 4],
+            style_of(row.Index).colour,
+        )
         marks += axes.plot(max(1000 * row.query_seconds, 1e-4), row.aulc, marker, color=colour)
     axes.set(xscale="log", xlabel="milliseconds a query", ylabel="AULC")
     axes.set_title(_short(heading(board), 70))

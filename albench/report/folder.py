@@ -44,7 +44,10 @@ def _figures(study: Study) -> Iterator[tuple[str, Figure]]:
     models, metrics = _slugs(study.manifest["models"]), _slugs(study.metrics)
     for board in study.boards:
         model = models[board.model]
-        yield f"curves-{model}-{metrics[board.metric]}", figures.curves(study, board, board.contests)
+        yield (
+            f"curves-{model}-{metrics[board.metric]}",
+            figures.curves(study, board, board.contests),
+        )
         if board.metric == study.metrics[0]:
             yield f"gain-{model}", figures.curves(study, board, board.contests, gain=True)
             yield f"ranks-{model}", figures.ranks(board)

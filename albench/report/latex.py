@@ -33,7 +33,7 @@ def escaped(text: str) -> str:
 
 
 def _character(character: str) -> str:
-    base, *accents = unicodedata.normalize("NFD", character)
+    base, *accents = list(unicodedata.normalize("NFD", character))
     latin = base.isascii() and ord(character) < 0x180 and _ACCENTS.issuperset(accents)
     if character in _SPECIAL or latin or character in "ßæøłœÆØŁŒ":
         return _SPECIAL.get(character, character)
@@ -42,7 +42,9 @@ def _character(character: str) -> str:
 
 def as_latex(study: Study) -> str:
     tables = [
-        _table(sheets.leaderboard(board, brief=True), f"{sheets.protocol(study)} {_test(board.unit)}")
+        _table(
+            sheets.leaderboard(board, brief=True), f"{sheets.protocol(study)} {_test(board.unit)}"
+        )
         for board in study.boards
     ]
     return _OPENING + ("\n".join(tables) or "No run finished.\n") + "\\albenchend\n"

@@ -11,7 +11,9 @@ from albench.report.wording import printable
 
 def escaped(text: str) -> str:
     """An underscore between two letters or digits is no emphasis, and is left alone."""
-    marked = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+](?!\d)", r"\\\g<0>", printable(text))
+    marked = re.sub(
+        r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+](?!\d)", r"\\\g<0>", printable(text)
+    )
     return html.escape(marked, quote=False)
 
 

@@ -39,14 +39,18 @@ def as_page(study: Study) -> str:
         for board in study.boards
     ]
     data = {
-        "strategies": [{"name": n, **style_of(i)._asdict()} for i, n in enumerate(study.strategies)],
+        "strategies": [
+            {"name": n, **style_of(i)._asdict()} for i, n in enumerate(study.strategies)
+        ],
         "classColours": COLOURS,
         "axis": study.manifest["axis"],
         "boards": [
             {"model": b.model, "metric": b.metric, "contests": [_contest(b, c) for c in b.contests]}
             for b in study.boards
         ],
-        "maps": [[name, *map(_rounded, background(study, name))] for name in study.manifest["datasets"]],
+        "maps": [
+            [name, *map(_rounded, background(study, name))] for name in study.manifest["datasets"]
+        ],
         "picks": [
             [board.model, one.name, [*map(_rounded, picks(study, one.name, board.model))]]
             for board in study.ranking_boards
@@ -110,7 +114,8 @@ def _contest(board: Board, contest: Contest) -> dict[str, Any]:
         "finished": contest.finished.tolist(),
         "curve": [_rounded(part[:, kept]) for part in contest.curve],
         "gain": [_rounded(part[:, kept]) for part in contest.gain_curve],
-        "envelope": bounds and _rounded(np.array([bounds.worst, bounds.mean, bounds.best])[:, kept]),
+        "envelope": bounds
+        and _rounded(np.array([bounds.worst, bounds.mean, bounds.best])[:, kept]),
         "table": [sheet.header, *sheet.rows],
     }
 

@@ -20,7 +20,9 @@ def picks(study: Study, dataset: str, model: str) -> list[Floats]:
     pool, entries = study.comparison.maps[dataset], study.entries[dataset, model]
     order, found = np.argsort(pool.rows), []
     for first, *_ in entries.records:
-        rows = first.rows[(first.rounds > 0) & (first.rows >= 0)][:MOST] if entries.seeds[0] == 0 else []
+        # The map is of seed 0. Picks that cover a small pool would look alike for every strategy.
+        most = min(MOST, len(pool.rows) // 4) if entries.seeds[0] == 0 else 0
+        rows = first.rows[(first.rounds > 0) & (first.rows >= 0)][:most]
         points = pool.xy.reshape(-1, 2)[order[np.searchsorted(pool.rows, rows, sorter=order)]]
         # Synthesised points can be drawn only where the map is the features themselves.
         if len(first.points) and study.manifest["datasets"][dataset]["features"] <= 2:

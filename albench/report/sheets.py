@@ -89,7 +89,9 @@ def gains(board: Board) -> Sheet:
         [
             board.strategies[i],
             *(
-                "failed" if one.failed[i] else number(one.gain.mean[i], "+.3f") + _MARKS[one.outcome[i]]
+                "failed"
+                if one.failed[i]
+                else number(one.gain.mean[i], "+.3f") + _MARKS[one.outcome[i]]
                 for one in board.contests
             ),
         ]
@@ -105,7 +107,7 @@ def envelope(board: Board) -> Sheet:
     for one in board.contests:
         if one.envelope is not None:
             bounds = one.envelope.worst, one.envelope.mean, one.envelope.best
-            areas = [number(curve @ area_weights(one.axis)) for curve in bounds]
+            areas = [number(float(curve @ area_weights(one.axis))) for curve in bounds]
             for i in (i for i in board.order if i and one.finished[i]):
                 own = number(one.aulc[i].mean()), number(one.envelope.percentile[i], ".0f")
                 rows.append([one.name, board.strategies[i], *own, *areas])

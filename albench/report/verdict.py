@@ -54,7 +54,9 @@ def _level(board: Board, any_loses: bool) -> list[str]:
     rivals = rivals[rivals.failed == 0]
     if not len(rivals):
         return [f"There is nothing to compare with {BASELINE}."]
-    opening = f"Nothing beats {BASELINE}" if any_loses else f"No detectable difference from {BASELINE}"
+    opening = (
+        f"Nothing beats {BASELINE}" if any_loses else f"No detectable difference from {BASELINE}"
+    )
     position = rivals.gain.idxmax()
     top, seeds = rivals.loc[position], board.seeds_needed(position)
     if len(board.contests[0].seeds) < 2 and board.unit == "seed":

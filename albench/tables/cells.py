@@ -79,7 +79,9 @@ class Converter:
         column = self._table.column(position)
         kind = column.type
         if pa.types.is_nested(kind) or "binary" in str(kind):
-            raise InputError(f"{self._table.title(position)} holds {kind}. Leave it out with --drop.")
+            raise InputError(
+                f"{self._table.title(position)} holds {kind}. Leave it out with --drop."
+            )
         if as_text or pa.types.is_dictionary(kind) or pa.types.is_time(kind):
             return _categories(cleaned(column.cast(pa.large_string()), self._options))
         if pa.types.is_duration(kind):
@@ -186,5 +188,7 @@ def _days(dates: Any) -> Any:
 
 def _categories(cells: Any) -> Any:
     """Case and runs of spaces make no new category of a feature."""
-    folded = pc.replace_substring_regex(pc.utf8_normalize(pc.utf8_lower(cells), "NFKC"), r"\s+", " ")
+    folded = pc.replace_substring_regex(
+        pc.utf8_normalize(pc.utf8_lower(cells), "NFKC"), r"\s+", " "
+    )
     return pd.Categorical(folded.to_pandas())

@@ -14,7 +14,9 @@ from albench.tables.cells import GAPS, Converter, cleaned, is_text
 from albench.tables.options import ReadOptions, listed
 from albench.tables.table import ROW_COLUMN, Table
 
-_ID_NAME = re.compile(r"(?i:(^|[\s_.])(id|uuid|key|index|row|no\.?|nr\.?)$|^id[\s_.]|^$)|[a-z]I[dD]$")
+_ID_NAME = re.compile(
+    r"(?i:(^|[\s_.])(id|uuid|key|index|row|no\.?|nr\.?)$|^id[\s_.]|^$)|[a-z]I[dD]$"
+)
 _WHOLE_OR_DECIMAL = re.compile(r"[-+−]?\d+([.,]\d+)?([eE][-+]?\d+)?")
 
 
@@ -29,7 +31,9 @@ def feature_columns(table: Table, options: ReadOptions, target: int | None) -> l
     left_out = {target, *map(table.find, [*listed(options.drop), *listed(options.cost)])}
     kept = [i for i, name in enumerate(table.names) if i not in left_out and name != ROW_COLUMN]
     if not kept:
-        hint = " If its cells were not told apart, set --delimiter." if len(table.names) == 1 else ""
+        hint = (
+            " If its cells were not told apart, set --delimiter." if len(table.names) == 1 else ""
+        )
         raise InputError(f"no column is left as a feature.{hint}")
     return kept
 

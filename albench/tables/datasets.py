@@ -17,7 +17,7 @@ from albench.tables.options import ReadOptions, listed
 
 
 def read(path: str | Path, **options: Any) -> Dataset:
-    """Read a labelled file. The options are those of ``compare``, such as ``target`` and ``drop``."""
+    """Read a labelled file, with the reading options of ``compare``, such as ``target``."""
     known = [field.name for field in dataclasses.fields(ReadOptions)]
     for key in options.keys() - known:
         raise InputError(f"unknown reading option {key!r}. {suggest(key, known)}")

@@ -34,7 +34,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
             own = raw[line].rstrip("\r\n")
             if new_column is not None:
                 quoted = '"' + (added or "").replace('"', '""') + '"'
-                own += delimiter + (added if not added or added.isidentifier() else quoted)
+                own += delimiter + ((added or "") if not added or added.isidentifier() else quoted)
             lines.append(f"{number}{delimiter}{own}{newline}")
         write_like(path, options.encoding, out, lines)
 
@@ -77,7 +77,7 @@ def _records(
 
 def _find_delimiter(path: Path, options: ReadOptions) -> str:
     """The delimiter that gives most of the first rows one length of at least two cells."""
-    fits = {}
+    fits: dict[str, float] = {}
     for delimiter in _DELIMITERS + " ":
         head: list[list[str]] = []
         try:

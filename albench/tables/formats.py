@@ -72,7 +72,9 @@ def read_table(path: Path, options: ReadOptions) -> Table:
         raise InputError(f"no such file: {path}. {hint if 'Did' in hint else 'Check the path.'}")
     with about(path):
         if path.suffix.lower() in _UNREAD:
-            raise InputError(f"{path.suffix} files are not read. Save it as .csv, .xlsx or .parquet.")
+            raise InputError(
+                f"{path.suffix} files are not read. Save it as .csv, .xlsx or .parquet."
+            )
         try:
             kind = format_of(path) or "delimited"
             if kind == "delimited" and _looks_like_libsvm(path, options):
@@ -82,7 +84,13 @@ def read_table(path: Path, options: ReadOptions) -> Table:
         except (InputError, UnicodeError):
             raise
         except (
-            OSError, ValueError, EOFError, KeyError, SyntaxError, zipfile.BadZipFile, zlib.error
+            OSError,
+            ValueError,
+            EOFError,
+            KeyError,
+            SyntaxError,
+            zipfile.BadZipFile,
+            zlib.error,
         ) as error:
             raise InputError(
                 f"it cannot be read ({one_line(error)}). Check that it is whole and of the format "

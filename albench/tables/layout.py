@@ -10,7 +10,9 @@ from albench.tables.options import ReadOptions, listed
 from albench.tables.table import plain_name
 
 HEAD = 300
-_NUMBERLIKE = re.compile(r"""['"(]?[-+−$€£]*\s?[.,]?\d[\d.,:/\s'’TZ+-]*([eE][-+]?\d+)?\s?[%$€£'")]?""")
+_NUMBERLIKE = re.compile(
+    r"""['"(]?[-+−$€£]*\s?[.,]?\d[\d.,:/\s'’TZ+-]*([eE][-+]?\d+)?\s?[%$€£'")]?"""
+)
 
 
 @dataclass(frozen=True)

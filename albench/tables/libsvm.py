@@ -38,7 +38,9 @@ def read_libsvm(path: Path, options: ReadOptions) -> Table:
         write_like(path, options.encoding, out, own)
 
     names = [str(position) for position in range(matrix.shape[1])]
-    table = Table(names, write, matrix=matrix, has_header=False, lines=lines, labels=pa.array(labels))
+    table = Table(
+        names, write, matrix=matrix, has_header=False, lines=lines, labels=pa.array(labels)
+    )
     if all(numbered := [_NUMBERED.search(line) for line in text.values()]):
         table.row_numbers = pa.array([int(match[1]) for match in numbered if match])
     return table

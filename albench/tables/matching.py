@@ -32,12 +32,16 @@ class LabelledFile:
             found = {i: table.lookup(name) for i, name in enumerate(pool.names) if name}
             self.shared = {i: j for i, j in found.items() if j in own and j is not None}
         elif table.has_header and not pool.has_header:
-            self.shared = {} if len(own) < len(pool.names) else dict(enumerate(own[: len(pool.names)]))
+            self.shared = (
+                {} if len(own) < len(pool.names) else dict(enumerate(own[: len(pool.names)]))
+            )
         else:
             self.shared = dict(enumerate(own[: len(pool.names)]))
         if pool.matrix is not None and table.matrix is None and len(own) == 1:
             self.shared = {}
-        self._extra = [j for j in own if j not in set(self.shared.values())] if len(own) < 5000 else []
+        self._extra = (
+            [j for j in own if j not in set(self.shared.values())] if len(own) < 5000 else []
+        )
 
     @property
     def numbered(self) -> bool:
@@ -73,7 +77,9 @@ class LabelledFile:
         """Its rows in the shape of the pool's matrix."""
         ours, theirs = self._pool.matrix, self.table.matrix
         if theirs is None or (theirs.shape[1] != ours.shape[1] and not sparse.issparse(theirs)):
-            raise InputError(f"it needs the pool's {ours.shape[1]} features, or a column {ROW_COLUMN}.")
+            raise InputError(
+                f"it needs the pool's {ours.shape[1]} features, or a column {ROW_COLUMN}."
+            )
         if sparse.issparse(theirs):
             theirs = theirs.copy()
             theirs.resize(theirs.shape[0], ours.shape[1])

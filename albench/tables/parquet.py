@@ -27,12 +27,15 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
 
     # pandas saves a frame's index as columns, which are no features.
     index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
-    names, columns = [], []
+    names: list[str] = []
+    columns: list[pa.Array] = []
     for name, chunks in zip(stored.column_names, stored.columns, strict=True):
         if name in index:
             continue
         column = chunks.combine_chunks()
-        parts = _vector_parts(name, column) if hasattr(column.type, "value_field") else {name: column}
+        parts = (
+            _vector_parts(name, column) if hasattr(column.type, "value_field") else {name: column}
+        )
         names += parts
         columns += parts.values()
     return Table(names, write, columns)

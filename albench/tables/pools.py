@@ -122,7 +122,9 @@ def _find_target(
     if given is not None:
         position = table.lookup(given)
         known = any(other.table.lookup(given) is not None for other in others)
-        close = difflib.get_close_matches(str(given).casefold(), map(str.casefold, table.names), 1, 0.75)
+        close = difflib.get_close_matches(
+            str(given).casefold(), map(str.casefold, table.names), 1, 0.75
+        )
         if position is None and not known and (close or str(given).lstrip("-").isdecimal()):
             table.find(given)
         return position, str(given) if position is None else None

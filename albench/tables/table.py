@@ -85,7 +85,9 @@ class Table:
             return position
         hint = f"Columns are numbered 0 to {len(self.names) - 1}."
         if not str(given).removeprefix("-").isdecimal():
-            hint = suggest(str(given), self.names) if self.has_header else f"It has no header. {hint}"
+            hint = (
+                suggest(str(given), self.names) if self.has_header else f"It has no header. {hint}"
+            )
         raise InputError(f"there is no column {given!r}. {hint}")
 
 

@@ -24,7 +24,9 @@ def write_like(source: Path, encoding: str | None, path: Path, lines: Iterable[s
     """Write lines in the encoding of ``source``, with its byte-order mark if it has one."""
     with _open(source, "rb") as original:
         marked = original.read(3) == b"\xef\xbb\xbf"
-    with _open(path, "wt", encoding="utf-8-sig" if marked else encoding or "utf-8", newline="") as out:
+    with _open(
+        path, "wt", encoding="utf-8-sig" if marked else encoding or "utf-8", newline=""
+    ) as out:
         out.writelines(lines)
 
 

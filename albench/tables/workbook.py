@@ -51,7 +51,7 @@ def _open(path: Path, computed: bool) -> Any:
 
 def _rows(sheet: Any, values_only: bool) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
-    return iter(sheet.iter_rows(values_only=values_only))
+    yield from sheet.iter_rows(values_only=values_only)
 
 
 def _find_sheet(names: list[str], given: str | int) -> str:
@@ -67,7 +67,9 @@ def _main_sheet(sheets: dict[str, list[Any]]) -> str:
     sizes = {name: sum(v is not None for row in rows for v in row) for name, rows in sheets.items()}
     large = [name for name, size in sizes.items() if size > max(sizes.values()) / 5]
     if len(large) > 1:
-        raise InputError(f"it has several sheets of data ({', '.join(large)}). Name one with --sheet.")
+        raise InputError(
+            f"it has several sheets of data ({', '.join(large)}). Name one with --sheet."
+        )
     return max(sizes, key=lambda name: sizes[name])
 
 
@@ -76,7 +78,9 @@ def _check_computed(path: Path, name: str, values: list[Any]) -> None:
     if not any(None in row for row in values):
         return
     with closing(_open(path, computed=False)) as written, closing(_open(path, True)) as computed:
-        for formulas, results in zip(*(_rows(b[name], False) for b in (written, computed)), strict=True):
+        for formulas, results in zip(
+            *(_rows(b[name], False) for b in (written, computed)), strict=True
+        ):
             for formula, result in zip(formulas, results, strict=True):
                 if formula.data_type == "f" and result.value is None and result.data_type == "n":
                     raise InputError(
@@ -102,7 +106,11 @@ def _write(
     lines = {line for _, line, _ in wanted}
     with closing(_open(source, computed=True)) as original:
         rows = enumerate(_rows(original[name], values_only=False), 1)
-        own = {n: [cell(c.value, c.number_format) for c in row[:width]] for n, row in rows if n in lines}
+        own = {
+            n: [cell(c.value, c.number_format) for c in row[:width]]
+            for n, row in rows
+            if n in lines
+        }
     for first, line, last in wanted:
         sheet.append([first, *own[line], *[None] * (width - len(own[line])), cell(last)])
     book.save(out)

@@ -2,11 +2,10 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
-
-import numpy as np
 
 import albench
 from albench import Floats, Matrix, Sample

@@ -38,7 +38,7 @@ function range(values) {
 const scale = ([low, high], from, to) => (v) => from + ((v - low) / (high - low)) * (to - from);
 
 function ticks([low, high]) {
-  const rough = (high - low) / 6, unit = 10 ** Math.floor(Math.log10(rough));
+  const rough = (high - low) / 8, unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => unit * factor >= rough);
   const found = [];
   for (let k = Math.ceil(low / step); k * step <= high; k++) found.push(+(k * step).toPrecision(10));

@@ -49,7 +49,9 @@ class Bridged(Strategy):
                 raise ValueError(reason)
         if "query_kwargs" in _arguments(self._inner):
             raise ValueError('name the strategy to wrap, as in query_strategy="CoreSet"')
-        self._takes = next((key for key in _MODEL_ARGUMENTS if key in _arguments(self._inner)), None)
+        self._takes = next(
+            (key for key in _MODEL_ARGUMENTS if key in _arguments(self._inner)), None
+        )
         self._strategy: Any = None
         self._build(name, parameters, 2, 0)
 

@@ -25,7 +25,9 @@ class _Blob(NamedTuple):
 def _moons(labels: Callable[[int, float], int]) -> list[_Blob]:
     """Two half circles, each a chain of small Gaussians. ``labels`` gets the moon and an angle."""
     return [
-        _Blob(side * (0.6 * np.cos(t) - 0.3), side * (0.6 * np.sin(t) - 0.15), 0.06, labels(moon, t))
+        _Blob(
+            side * (0.6 * np.cos(t) - 0.3), side * (0.6 * np.sin(t) - 0.15), 0.06, labels(moon, t)
+        )
         for moon, side in enumerate([1, -1])
         for t in np.linspace(0, np.pi, 50)
     ]

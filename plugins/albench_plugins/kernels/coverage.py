@@ -15,6 +15,8 @@ def coverage_gains(distances: Floats, gamma: float, cover: Floats, weights: Floa
         total = 0.0
         for j in range(distances.shape[1]):
             # The margin keeps a covered row at exactly 0, however the two exponentials round.
-            total += weights[j] * larger(exp(-gamma * distances[i, j]) - cover[j] * (1 + 1e-14), 0.0)
+            total += weights[j] * larger(
+                exp(-gamma * distances[i, j]) - cover[j] * (1 + 1e-14), 0.0
+            )
         gains[i] = total
     return gains

@@ -1,4 +1,4 @@
-"""Margin against random sampling with an RBF SVM, in the protocol of Lu et al. (arXiv 2306.08954)."""
+"""Margin against random with an RBF SVM, in the protocol of Lu et al. (arXiv 2306.08954)."""
 
 from pathlib import Path
 from typing import Any
@@ -45,11 +45,11 @@ than ours. {per_seed}
 
 {command}
 
-For each seed, 60% of the rows are the pool, of which 20 start labelled. `svm(gamma=auto)` is refitted
-after every query until the pool is empty. AUBC is the trapezoid sum over the Q test accuracies after
-the initial one, divided by Q. Without `--seeds`, sets of up to 310 rows get 100 seeds, those of up to
-1,000 rows get 5, and larger ones are left out, since a run's time grows with the cube of the rows.
-{skipped}
+For each seed, 60% of the rows are the pool, of which 20 start labelled. `svm(gamma=auto)` is
+refitted after every query until the pool is empty. AUBC is the trapezoid sum over the Q test
+accuracies after the initial one, divided by Q. Without `--seeds`, sets of up to 310 rows get 100
+seeds, those of up to 1,000 rows get 5, and larger ones are left out, since a run's time grows with
+the cube of the rows. {skipped}
 
 The published figures are from github.com/ariapoy/active-learning-benchmark. The data sets are those
 of Zhan et al. (IJCAI 2021), who took them from UCI, KEEL and the ELENA project.
@@ -145,9 +145,14 @@ def _draw(scores: dict[str, Any], path: Path) -> None:
     figure = Figure((7, 1.4 + 0.35 * len(scores)), layout="constrained")
     axes = figure.add_subplot()
     for k, (strategy, colour) in enumerate(zip(_STRATEGIES, ["#444444", "#0072B2"], strict=True)):
-        places, ours = np.arange(len(scores)) + 0.3 * k - 0.15, [s[strategy] for s in scores.values()]
+        places, ours = (
+            np.arange(len(scores)) + 0.3 * k - 0.15,
+            [s[strategy] for s in scores.values()],
+        )
         means, errors = [s.mean() for s in ours], [2 * s.sem() for s in ours]
-        axes.errorbar(means, places, xerr=errors, fmt=".", color=colour, label=f"{strategy}, ± 2 SE")
+        axes.errorbar(
+            means, places, xerr=errors, fmt=".", color=colour, label=f"{strategy}, ± 2 SE"
+        )
         theirs = [_published(name)[k][0] for name in scores]
         axes.plot(theirs, places, "o", mfc="none", color=colour, label=f"{strategy}, published")
     axes.set(xlabel="AUBC", ylim=(len(scores) - 0.5, -0.5))

@@ -48,11 +48,18 @@ def mello2013(out: Path, data: Path | None, seeds: int | None, jobs: int | None)
     real = {} if data is None else _real_sets(data)
     shared = {"metrics": "accuracy", "initial": 0, "envelope": _ENVELOPE, "seeds": seeds or 1}
     ise, model = f"ise(bandwidth={_BANDWIDTH})", f"parzen(bandwidth={_BANDWIDTH})"
-    simulated = {"datasets": list(thesis_sets()), "strategies": ise, "models": model, "scale": "none"}
+    simulated = {
+        "datasets": list(thesis_sets()),
+        "strategies": ise,
+        "models": model,
+        "scale": "none",
+    }
     studies = [completed(**simulated, **shared, jobs=jobs, out=out / "simulated")]
     for name, dataset in real.items():
         own = {"datasets": {name: dataset}, "strategies": "ise", "models": "parzen"}
-        studies.append(completed(**own, **shared, budget=_REAL_BUDGETS[name], jobs=jobs, out=out / name))
+        studies.append(
+            completed(**own, **shared, budget=_REAL_BUDGETS[name], jobs=jobs, out=out / name)
+        )
     sets = [_Finding(one, name) for one in studies for name in one.manifest["datasets"]]
     _draw_curves(sets, out / "curves.png")
     _draw_snapshots(ise, out / "snapshots.png")
@@ -95,11 +102,15 @@ class _Finding:
         self.curve = own.groupby("n_labeled").value.mean()
         self.ise = summary[(summary.dataset == name) & (summary.strategy != "random")].iloc[0]
         x = self.envelope.n_labeled.to_numpy()
-        self.areas = [np.trapezoid(self.envelope[k], x) / np.ptp(x) for k in ("worst", "mean", "best")]
+        self.areas = [
+            np.trapezoid(self.envelope[k], x) / np.ptp(x) for k in ("worst", "mean", "best")
+        ]
         self.reach = (self.ise.aulc - self.areas[1]) / (self.areas[2] - self.areas[1])
 
     def row(self) -> list[str]:
-        claim = "holds" if self.reach >= _NEAR else "above the mean only" if self.reach > 0 else "fails"
+        claim = (
+            "holds" if self.reach >= _NEAR else "above the mean only" if self.reach > 0 else "fails"
+        )
         scores = [f"{score:.3f}" for score in [self.ise.aulc, *self.areas]]
         return [self.name, *scores, f"{self.ise.percentile:.0f}", f"{self.reach:.0%}", claim]
 

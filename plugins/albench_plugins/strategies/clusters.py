@@ -39,7 +39,9 @@ class ClusterStart(Strategy):
         if len(self._queue) < own or not np.isin(self._queue, state.unlabeled).all():
             self._queue = _centres(state, min(max(lacking, own), len(state.unlabeled)))
         batch, self._queue = np.array(self._queue[:own]), self._queue[own:]
-        return batch if own == n else np.append(batch, self.then.query(state.without(batch), n - own))
+        return (
+            batch if own == n else np.append(batch, self.then.query(state.without(batch), n - own))
+        )
 
 
 @dataclass(eq=False)
@@ -87,7 +89,8 @@ class TypiClust(Strategy):
 def _centres(state: State, count: int) -> list[int]:
     rows = state.unlabeled[: max(_FITTED_ROWS, count)]
     points = Points(state.X[rows])
-    fitted, picks = _k_means(state, points.X, count), []
+    fitted = _k_means(state, points.X, count)
+    picks: list[int] = []
     for cluster in np.argsort(-np.bincount(fitted.labels_, minlength=count), kind="stable"):
         closeness = -points.sq_distances(fitted.cluster_centers_[[cluster]])[0]
         closeness[picks] = -np.inf

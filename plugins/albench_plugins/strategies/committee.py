@@ -56,7 +56,10 @@ class QueryByCommittee(Strategy):
         weights = np.array([1 if self.disagreement == "kl" else weight for _, weight in members])
         weights = weights / weights.sum()
         if self.disagreement == "vote_entropy":
-            votes, classes = np.zeros((state.n_classes, state.X.shape[0])), np.arange(state.n_classes)
+            votes, classes = (
+                np.zeros((state.n_classes, state.X.shape[0])),
+                np.arange(state.n_classes),
+            )
             for (member, _), weight in zip(members, weights, strict=True):
                 votes += weight * (member.labels == classes[:, None])
             return np.maximum(entropy(votes.T)[state.unlabeled], 0)
@@ -75,7 +78,7 @@ class QueryByCommittee(Strategy):
             fitted = [model.refit(_resample(state)) for _ in range(self.size)]
         else:
             # Equal models on equal rows would always agree.
-            first = {}
+            first: dict[str, Model] = {}
             for member in self.committee:
                 first.setdefault(_identity(member), member)
             fitted = [
@@ -103,7 +106,9 @@ class QueryByCommittee(Strategy):
 
 def _resample(state: State, emphasis: Floats | None = None) -> Sample:
     size, rng = len(state.labeled), state.rng
-    drawn = rng.integers(size, size=size) if emphasis is None else rng.choice(size, size, p=emphasis)
+    drawn = (
+        rng.integers(size, size=size) if emphasis is None else rng.choice(size, size, p=emphasis)
+    )
     return state.sample.replace(state.labeled[drawn], state.y[drawn], int(rng.integers(2**31)))
 
 

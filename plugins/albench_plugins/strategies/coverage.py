@@ -49,7 +49,9 @@ class CoreSet(Strategy):
         return rows[-n:]
 
     def _nearest(self, state: State) -> Nearest:
-        return state.once("albench.nearest", lambda: Nearest(pool_points(state), pool_points(state)))
+        return state.once(
+            "albench.nearest", lambda: Nearest(pool_points(state), pool_points(state))
+        )
 
 
 @dataclass(eq=False)

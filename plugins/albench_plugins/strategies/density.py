@@ -20,7 +20,7 @@ class Density(Strategy):
 
         φ(x) · (mean_U sim(x, ·))^beta / (mean_L sim(x, ·))^novelty
 
-    ``gaussian`` is ISE's kernel, ``cosine`` is (1 + cos) / 2 and ``euclidean`` is 1 / (1 + ‖a − b‖).
+    ``gaussian`` is ISE's kernel, ``cosine`` is (1 + cos) / 2 and ``euclidean`` 1 / (1 + ‖a − b‖).
     If some score is negative, all are shifted so that the lowest is 0.
 
     Source: Settles and Craven (2008).

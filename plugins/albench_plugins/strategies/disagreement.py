@@ -83,4 +83,6 @@ def _leaning(model: Classifier, rows: Ints, label: int, emphasis: int) -> Classi
     """A refit to which ``rows`` are added under one label."""
     known = model.sample
     all_rows = np.append(np.tile(known.rows, emphasis), rows)
-    return model.refit(known.replace(all_rows, np.append(np.tile(known.y, emphasis), [label] * len(rows))))
+    return model.refit(
+        known.replace(all_rows, np.append(np.tile(known.y, emphasis), [label] * len(rows)))
+    )

@@ -62,4 +62,4 @@ class Badge(Strategy):
 
 def _sq_lengths(state: State) -> Floats:
     """‖[x, 1]‖² for the pool's rows."""
-    return state.once("albench.lengths", lambda: np.asarray((state.X * state.X).sum(axis=1)) + 1)
+    return state.once("albench.lengths", lambda: np.asarray((state.X * state.X).sum(axis=1) + 1))

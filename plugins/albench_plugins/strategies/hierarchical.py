@@ -82,7 +82,10 @@ class _Tree:
         self._first = np.zeros(len(widths), np.intp)
         for node in range(len(widths) - 1, leaves - 1, -1):
             left, right = self._children[node - leaves]
-            self._first[left], self._first[right] = self._first[node], self._first[node] + widths[left]
+            self._first[left], self._first[right] = (
+                self._first[node],
+                self._first[node] + widths[left],
+            )
         self._end = self._first + widths
         nearest = [block.argmin(axis=1) for _, block in points.blocks(X[leaves:])]
         self._place = self._first[np.concatenate([np.arange(leaves), *nearest])]
@@ -104,7 +107,9 @@ class _Tree:
             node = waiting.pop()
             if node in touched and node >= self._leaves:
                 left, right = self._children[node - self._leaves]
-                errors = self.sizes[[node, left, right]] * _errors(self.counts[[node, left, right]])[0]
+                errors = (
+                    self.sizes[[node, left, right]] * _errors(self.counts[[node, left, right]])[0]
+                )
                 if errors[1] + errors[2] < errors[0] - 1e-9:
                     waiting += [right, left]
                     touched |= {left, right}
@@ -113,7 +118,7 @@ class _Tree:
 
     def node_of(self, rows: Ints) -> Ints:
         """For each row, the position in ``pruning`` of the node that holds it."""
-        return self._first[self.pruning].searchsorted(self._place[rows], "right") - 1
+        return np.asarray(self._first[self.pruning].searchsorted(self._place[rows], "right") - 1)
 
 
 def _bounds(counts: Floats) -> tuple[Floats, Floats, Floats]:

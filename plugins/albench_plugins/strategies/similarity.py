@@ -20,7 +20,9 @@ class Similarity(Protocol):
         """Each row's summed similarity to ``rows``, a list that only grows, (N,)."""
 
 
-def similarity_to(state: State, kind: str, bandwidth: Bandwidth, method: DensityMethod) -> Similarity:
+def similarity_to(
+    state: State, kind: str, bandwidth: Bandwidth, method: DensityMethod
+) -> Similarity:
     if kind == "gaussian":
         return pool_density(state, bandwidth, method)
     if kind == "cosine":
@@ -45,7 +47,7 @@ class _Cosine:
         return self._with(self._unit[rows])
 
     def _with(self, others: Matrix) -> Floats:
-        return np.asarray(others.shape[0] + self._unit @ np.ravel(others.sum(axis=0))) / 2
+        return np.asarray((others.shape[0] + self._unit @ np.ravel(others.sum(axis=0))) / 2)
 
 
 class _Euclidean:

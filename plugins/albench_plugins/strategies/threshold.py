@@ -30,5 +30,8 @@ class UncertaintyThreshold(Strategy):
         if self.threshold is not None:
             return bool(margin[row] < self.threshold)
         recent = margin[max(0, row + 1 - _WINDOW) : row + 1]
-        below, tied = np.count_nonzero(recent < margin[row]), np.count_nonzero(recent == margin[row])
+        below, tied = (
+            np.count_nonzero(recent < margin[row]),
+            np.count_nonzero(recent == margin[row]),
+        )
         return bool(below + state.rng.random() * tied < state.rate * len(recent))

@@ -70,7 +70,7 @@ class _Design:
 
     def falls(self) -> Floats:
         """With V = B ⊗ x and BBᵀ = S, the trace needs only S: tr[(I + SG)⁻¹ SH]."""
-        inverse, S = np.linalg.inv(self.F), _covariances(self.p)
+        inverse, S = np.asarray(np.linalg.inv(self.F), np.float64), _covariances(self.p)
         G, H = _forms(inverse, self.Z), _forms(inverse @ self.A @ inverse, self.Z)
         solved = np.linalg.solve(np.eye(S.shape[1]) + S @ G, S @ H)
         return np.asarray(np.trace(solved, axis1=1, axis2=2))
