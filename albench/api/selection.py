@@ -18,7 +18,7 @@ from albench.experiment.seeds import derive
 from albench.experiment.selection import Selection
 from albench.registry.recipes import recipe_for
 
-DEFAULT_STRATEGY = "ise"
+DEFAULT_STRATEGY = "auto"
 
 
 def select(

@@ -17,7 +17,7 @@ class Parzen(Model):
     """The Bayes classifier of Gaussian kernel density estimates, updated incrementally.
 
     p(y|x) ∝ Σ over the labelled rows of class y of exp(−‖x − x_j‖² / 2h²). A bandwidth rule is
-    applied once, to the pool.
+    applied once, to the pool. ``auto`` is half of ISE's, which classified better in trials.
     """
 
     bandwidth: Bandwidth = "auto"
@@ -25,7 +25,9 @@ class Parzen(Model):
 
     def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
         if self._h is None:
-            self._h = fit_bandwidth(sample.X, self.bandwidth)
+            self._h = fit_bandwidth(sample.X, self.bandwidth) / (
+                2 if self.bandwidth == "auto" else 1
+            )
         return _Fitted(self, sample, self._h)
 
 

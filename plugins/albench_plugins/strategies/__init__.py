@@ -18,6 +18,7 @@ from albench_plugins.strategies.diverse import Diverse
 from albench_plugins.strategies.eer import ExpectedErrorReduction
 from albench_plugins.strategies.gradients import Badge, ExpectedGradientLength
 from albench_plugins.strategies.hierarchical import Hierarchical
+from albench_plugins.strategies.hybrid import Auto, Hybrid
 from albench_plugins.strategies.ise import ISE
 from albench_plugins.strategies.threshold import UncertaintyThreshold
 from albench_plugins.strategies.uncertainty import Entropy, LeastConfidence, Margin
@@ -28,6 +29,7 @@ from albench_plugins.strategies.variance import VarianceReduction
 def albench_strategies() -> dict[str, Callable[..., albench.Strategy]]:
     return {
         "asymmetric": Asymmetric,
+        "auto": Auto,
         "badge": Badge,
         "balanced_classes": BalancedClasses,
         "bisection": Bisection,
@@ -43,6 +45,7 @@ def albench_strategies() -> dict[str, Callable[..., albench.Strategy]]:
         "entropy": Entropy,
         "hardest_class": HardestClass,
         "hierarchical": Hierarchical,
+        "hybrid": Hybrid,
         "ise": ISE,
         "least_confidence": LeastConfidence,
         "margin": Margin,

@@ -10,7 +10,7 @@ def quick() -> dict[str, Any]:
     """One strategy of each family on three small real data sets, offline."""
     return {
         "datasets": ["iris", "wine", "breast_cancer"],
-        "strategies": ["ise", "margin", "qbc", "eer", "density", "asymmetric"],
+        "strategies": ["auto", "ise", "margin", "qbc", "eer", "density", "asymmetric"],
     }
 
 

@@ -1,0 +1,142 @@
+"""Hybrids of distribution matching and uncertainty."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from albench import Floats, Ints, State, Strategy, best
+from albench_plugins.kernels import Points, PoolDensity, pool_density
+from albench_plugins.kernels.coverage import coverage_gains
+from albench_plugins.parameters import Bandwidth, Count, Natural, NonNegative, Positive
+from albench_plugins.strategies.coverage import Nearest
+from albench_plugins.strategies.diverse import Diverse
+from albench_plugins.strategies.ise import ISE
+
+# So many labels of a single class suggest that the others are rare.
+_LONELY = 10
+
+
+@dataclass(eq=False)
+class Hybrid(Strategy):
+    """Represent the pool, and above all the part of it where the model is unsure.
+
+    Each unlabelled row has a weight w = exp(−r / focus), where r is the share of rows with a
+    smaller margin; or, with ``focus=None``, its uncertainty. All weigh alike until there are
+    ``warmup`` labels and two classes. With ISE's kernel k, and c(u) = max_L k(·, u), a pick maximises
+
+        Σ_u w(u) · max(k(x, u) − c(u), 0)                 coverage
+        w(x) · Σ_u w(u) k(x, u) · (1 − c(x))              product
+        Σ_u w(u) k(x, u) / Σ w − Σ_L k(x, ·) / (|L| + 1)  matching
+
+    ``switch`` is ise during the warm-up, and then diverse. With ``explore``, ten labels of a single
+    class make w the squared distance to the nearest label, to find a rare class. After ten labels,
+    h² shrinks as |L|^−shrink. The sums and the candidates are ``sample`` rows drawn by weight.
+
+    Source: Bae, Oliveira and Sutherland (2025) weigh coverage by uncertainty; the draw is the
+    priority sampling of Duffield, Lund and Thorup (2007).
+
+    Cost: one prediction of the pool, and O(N d + sample² d) a pick.
+    """
+
+    rule: Literal["coverage", "product", "matching", "switch"] = "coverage"
+    warmup: Natural = 5
+    focus: Positive | None = 0.3
+    explore: bool = True
+    shrink: NonNegative = 0.0
+    bandwidth: Bandwidth = "auto"
+    sample: Count = 500
+
+    def query(self, state: State, n: int) -> Ints:
+        guided = state.has_model and len(state.labeled) >= self.warmup
+        if guided and not {"probabilities", "decision"} & set(state.model.learner.offers):
+            state.note("The model gives no margins, so it plays no part in the choice.")
+            guided = False
+        if self.rule == "switch":
+            return (Diverse() if guided else ISE(self.bandwidth)).query(state, n)
+        pool = pool_density(state, self.bandwidth)
+        key = "albench.hybrid", str(self.bandwidth)
+        nearest = state.once(key, lambda: Nearest(pool.points, pool.points))
+        free, rows = state.unlabeled, state.labeled
+        weights = np.ones(len(free))
+        if guided:
+            weights = self._by_margin(state)
+        elif self.explore and not state.has_model and len(rows) >= _LONELY:
+            weights = nearest.to(rows)[free]
+        weights = np.maximum(weights, 1e-12 * weights.max() or 1)
+        # A large batch is made in parts, each from a fresh draw with rows to spare.
+        while (left := len(state.labeled) + n - len(rows)) > 0:
+            drawn, stands_for = _priority_sample(weights, self.sample, state.rng)
+            draw = _Draw(free[drawn], weights[drawn], stands_for, nearest.to(rows)[free[drawn]])
+            picks = drawn[self._pick(pool, draw, rows, min(left, max(1, self.sample // 5)))]
+            rows = np.append(rows, free[picks])
+            free, weights = np.delete(free, picks), np.delete(weights, picks)
+        return rows[-n:]
+
+    def _by_margin(self, state: State) -> Floats:
+        if self.focus is None:
+            return state.predictions.uncertainty[state.unlabeled]
+        # Ranks mean the same for every model, however it is calibrated.
+        margins = state.predictions.margin[state.unlabeled].round(12)
+        _, which, counts = np.unique(margins, return_inverse=True, return_counts=True)
+        return np.asarray(np.exp((counts - counts.cumsum()) / (self.focus * len(margins)))[which])
+
+    def _pick(self, pool: PoolDensity, draw: "_Draw", labeled: Ints, n: int) -> list[int]:
+        gamma = pool.gamma * max(1, len(labeled) / 10) ** self.shrink
+        points = Points(pool.points.X[draw.rows])
+        distances = np.ascontiguousarray(points.sq_distances(points.X))
+        cover, sums = np.exp(-gamma * draw.nearest), np.zeros(len(points))
+        if self.rule != "coverage":
+            density = (
+                coverage_gains(distances, gamma, sums, draw.stands_for) / draw.stands_for.sum()
+            )
+        if self.rule == "matching" and len(labeled):
+            sums = points.gaussian_sums(gamma, pool.points.X[labeled])
+        picks: list[int] = []
+        for size in range(len(labeled), len(labeled) + n):
+            if self.rule == "coverage":
+                scores = coverage_gains(distances, gamma, cover, draw.stands_for)
+            elif self.rule == "product":
+                scores = draw.weights * density * (1 - cover)
+            else:
+                scores = density - sums / (size + 1)
+            scores[picks] = -np.inf
+            picks.append(int(best(scores)[0]))
+            column = np.exp(-gamma * distances[picks[-1]])
+            cover, sums = np.maximum(cover, column), sums + column
+        return picks
+
+
+class Auto(Strategy):
+    """The best strategy that we know, with nothing to tune.
+
+    It is ``hybrid`` with its defaults: cover the pool with kernels, and once there is a model,
+    cover most the rows that it is least sure of. It works from no labels, in batches, with any
+    number of classes and with any model.
+
+    Cost: that of hybrid.
+    """
+
+    def query(self, state: State, n: int) -> Ints:
+        return Hybrid().query(state, n)
+
+
+@dataclass
+class _Draw:
+    """Rows of the pool, their own weights, the weight of the rows that each stands for, and their
+    squared distances to the nearest label."""
+
+    rows: Ints
+    weights: Floats
+    stands_for: Floats
+    nearest: Floats
+
+
+def _priority_sample(weights: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Ascending positions, with weights that make sums over them unbiased. A few are all kept."""
+    if len(weights) <= size:
+        return np.arange(len(weights)), weights
+    priorities = weights / (1 - rng.random(len(weights)))
+    order = np.argpartition(-priorities, size)
+    kept = np.sort(order[:size])
+    return kept, np.maximum(weights[kept], priorities[order[size]])

@@ -1,0 +1,106 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.ensemble import ExtraTreesClassifier
+
+import albench
+from albench.testing import check
+
+PLUGIN = """
+import random, albench, numpy as np
+
+class Mine(albench.Strategy):
+    def query(self, state, n):
+        return {}
+
+@albench.hookimpl
+def albench_strategies():
+    return {{"mine": Mine}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("answer", "failure"),
+    [
+        ("state.rng.permutation(state.unlabeled)[:n]", None),
+        ("state.unlabeled[state.predictions.margin[state.unlabeled].argsort()[:n]]", None),
+        ("state.unlabeled[[0] * n]", "valid_batches"),
+        ("np.arange(n)", "valid_batches"),
+        ("np.random.default_rng().permutation(state.unlabeled)[:n]", "same_seed_same_result"),
+        ("np.random.permutation(state.unlabeled)[:n]", "no_global_random_state"),
+        ("random.sample(list(state.unlabeled), n)", "no_global_random_state"),
+        ("np.random.seed(0) or state.unlabeled[:n]", "no_global_random_state"),
+        ("state.X.sort() or state.unlabeled[:n]", "inputs_unchanged"),
+        ("state.unlabeled[: n + 0 * state.labeled[0]]", "cold_start"),
+        ("state.unlabeled[: n + 0 * np.unique(state.y)[1]]", "one_class"),
+        ("state.unlabeled[np.unique(state.X[state.unlabeled], True, axis=0)[1][:n]]", "duplicates"),
+        ("state.unlabeled[1 : n + 1]", "exhausted_pool"),
+    ],
+)
+def test_check_names_the_rule_and_the_input(cli, answer, failure):
+    Path("mine.py").write_text(PLUGIN.format(answer))
+    done = cli("check", "mine", "--plugin", "mine.py")
+    assert done.exit_code == (failure is not None)
+    if failure:
+        assert re.search(
+            rf"FAIL  {failure}\n +rule: .+\n +input: .+batches of \d\n +got: .+", done.stdout
+        )
+
+
+class Misaligned(albench.Model):
+    def fit(self, sample, previous):
+        fitted = albench.Classifier(self, sample)
+        fitted.predict = lambda X: np.full(len(X), sample.y[0])
+        fitted.predict_proba = lambda X: np.full(
+            (len(X), len(sample.classes)), 1 / len(sample.classes)
+        )
+        return fitted
+
+
+class Stale(albench.Model):
+    def fit(self, sample, previous):
+        fitted = albench.make("model", "logistic").fit(previous.first if previous else sample, None)
+        fitted.first, fitted.sample, fitted.learner = fitted.sample, sample, self
+        return fitted
+
+
+class Undefined(albench.Metric):
+    def score(self, evaluation):
+        return 1.0 if evaluation.state.has_model else np.nan
+
+
+def unseeded():
+    return albench.Dataset(np.random.default_rng().random((9, 2)), np.arange(9) % 2)
+
+
+@pytest.mark.parametrize(
+    ("component", "kind", "failure"),
+    [
+        (Misaligned, None, "(?s)unseen_class.*each of the 3 classes"),
+        (Stale(), None, "what a fresh fit"),
+        (Undefined, None, "one_class"),
+        (unseeded, "dataset", "same_seed_same_result"),
+    ],
+)
+def test_the_other_kinds_are_checked_too(component, kind, failure):
+    with pytest.raises(AssertionError, match=failure):
+        check(component, kind)
+
+
+def test_an_estimator_is_checked_as_a_model():
+    assert check(ExtraTreesClassifier(2)) is None
+
+
+@pytest.mark.parametrize("kind", ["strategy", "model", "dataset", "metric"])
+def test_a_new_package_passes_its_test_and_joins_a_leaderboard(cli, kind):
+    assert cli("new", "my-idea", "--kind", kind).exit_code == 0
+    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="my-idea", check=True)
+    options = {"dataset": "iris", "strategy": "margin", kind: "my_idea", "seeds": 2, "budget": 12}
+    results = albench.compare(**options, plugins="my-idea/src/albench_my_idea/__init__.py", jobs=1)
+    assert set(results.per_dataset[kind]) >= {"my_idea"}
+    assert set(results.runs.status) == {"ok"}
+    assert cli("new", "my-idea").exit_code == 2

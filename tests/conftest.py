@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+from click.testing import CliRunner
+from threadpoolctl import threadpool_limits
+
+from albench.cli import main
+
+hypothesis.settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=30, database=None
+)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    import sklearn.cluster  # noqa: F401  (Limits reach only the libraries that are loaded.)
+
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("ALBENCH_TEST_DATA"):
+        pytest.skip("ALBENCH_TEST_DATA does not name the folder of public data sets")
+    return Path(__file__).parent.parent / os.environ["ALBENCH_TEST_DATA"]
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs the command line in an empty folder. An exception that escapes it fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

@@ -1,0 +1,107 @@
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import albench
+from albench_plugins.kernels import Points, PoolDensity, fit_bandwidth
+from tests.samples import blobs, sq_distances
+
+NONE = np.empty(0, np.intp)
+
+
+@given(st.integers(1, 700), st.integers(1, 20), st.integers(1, 40), st.floats(0.01, 50))
+def test_sums_and_distances_equal_numpy(rows, features, sources, gamma):
+    rng = np.random.default_rng(rows)
+    X, Q = rng.normal(size=(rows, features)), rng.normal(size=(sources, features))
+    weights = rng.random(sources)
+    for points in (Points(X), Points(sparse.csr_array(X))):
+        assert np.allclose(points.sq_distances(Q), sq_distances(Q, X), rtol=1e-9)
+        own = np.exp(-gamma * sq_distances(X, X)).sum(axis=1)
+        assert np.allclose(points.gaussian_sums(gamma), own, rtol=1e-9)
+        weighted = weights @ np.exp(-gamma * sq_distances(Q, X))
+        assert np.allclose(points.gaussian_sums(gamma, Q, weights), weighted, 1e-9, 1e-290)
+
+
+def test_the_exponential_is_right_to_14_digits():
+    x = np.sqrt(np.linspace(0, 690, 5001))[:, None]
+    found = Points(x).gaussian_sums(1.0, np.zeros((1, 1)))
+    assert np.allclose(found, np.exp(-(x[:, 0] ** 2)), rtol=1e-14, atol=0)
+
+
+@pytest.mark.parametrize("method", ["exact", "nystrom"])
+def test_threads_change_no_digit(method):
+    X, _ = blobs(9000, 5)
+    one, *others = (PoolDensity(X, method=method, jobs=jobs) for jobs in (1, 2, 5))
+    for other in others:
+        assert np.array_equal(one.p, other.p)
+        assert np.array_equal(*(d.herd(NONE, np.arange(9000), 50) for d in (one, other)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_picks_minimise_the_integral_taken_on_a_grid(seed):
+    X, h = blobs(30, 2, seed=seed)[0], 0.6
+    line = np.arange(-11, 11, 0.15)
+    bumps = np.exp(-sq_distances(X, np.array(list(itertools.product(line, line)))) / (2 * h * h))
+    picks = []
+    for _ in range(12):
+        errors = [((bumps[[*picks, i]].mean(0) - bumps.mean(0)) ** 2).sum() for i in range(30)]
+        picks.append(min(set(range(30)) - set(picks), key=lambda i: errors[i]))
+    pool = PoolDensity(X, h)
+    assert pool.herd(NONE, np.arange(30), 12).tolist() == picks
+    assert pool.error(picks) == pytest.approx(errors[picks[-1]] / (bumps.mean(0) ** 2).sum())
+
+
+@pytest.mark.parametrize("features", [2, 16, 92])
+def test_picks_equal_goodpoints_herding(features):
+    from goodpoints.herding import herding
+
+    X = blobs(1024, features)[0]
+    h = fit_bandwidth(X)
+    theirs = herding(X, 3, lambda a, b: np.exp(-((a - b) ** 2).sum(-1) / (4 * h * h)), unique=True)
+    assert albench.select(X, 128, f"ise(bandwidth={h!r})", scale="none").tolist() == list(theirs)
+
+
+def test_the_approximate_density_picks_almost_as_well():
+    X, everyone = blobs(20_000, 16, 5)[0], np.arange(20_000)
+    exact, rough = PoolDensity(X, method="exact"), PoolDensity(X, method="nystrom")
+    assert not np.array_equal(exact.p, rough.p)
+    errors = [exact.error(pool.herd(NONE, everyone, 300)) for pool in (exact, rough)]
+    assert errors[1] < 1.25 * errors[0]
+
+
+def test_the_approximation_is_named(caplog):
+    albench.select(blobs(200)[0], 3, "ise(density=nystrom)")
+    assert "Nyström" in caplog.text
+
+
+def test_bandwidth_rules_follow_their_formulas():
+    X = blobs(100, 4)[0]
+    apart = np.sort(sq_distances(X, X))
+    assert fit_bandwidth(X) == pytest.approx(np.sqrt(np.median(apart[:, 4]) / 4))
+    assert fit_bandwidth(X, "median") == pytest.approx(np.sqrt(np.median(apart[:, 1:]) / 2))
+    assert fit_bandwidth(X, "scott") == pytest.approx(X.std(axis=0) * 100 ** (-1 / 8))
+
+
+@pytest.mark.parametrize("rule", ["auto", "median", "scott"])
+@pytest.mark.parametrize("X", [np.ones((9, 2)), np.array([[1.0, 1]] * 80 + [[2, 3]])])
+def test_equal_rows_give_no_bandwidth_of_zero(rule, X):
+    assert np.all(fit_bandwidth(X, rule) > 0.01)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's peak memory")
+def test_100_000_rows_stay_under_1_gb():
+    script = """
+import numpy as np, albench
+X = np.random.default_rng(0).normal(size=(100_000, 16))
+y = np.where(np.arange(len(X)) < 20, X[:, 0] > 0, np.nan)
+for name in ["density", "eer", "auto", "coreset", "badge", "typiclust", "max_herding", "hierarchical"]:
+    assert len(set(albench.select(X, 20, name, y, "parzen"))) == 20
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", script])) < 1e6

@@ -1,0 +1,104 @@
+"""Where scikit-activeml defines the same thing, it gives the same answer."""
+
+import numpy as np
+import pytest
+
+import albench
+from tests.samples import blobs, run, state_of, strategy
+
+pool = pytest.importorskip("skactiveml.pool")
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def utilities(theirs, state, **arguments):
+    y = np.full(len(state.X), np.nan)
+    y[state.labeled] = state.y
+    return theirs.query(state.X.copy(), y, return_utilities=True, **arguments)[1][
+        0, state.unlabeled
+    ]
+
+
+def window(h):
+    from skactiveml.classifier import ParzenWindowClassifier
+
+    return ParzenWindowClassifier(metric_dict={"gamma": 1 / (2 * h * h)}, classes=[0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("margin", "margin_sampling"),
+        ("entropy", "entropy"),
+        ("least_confidence", "least_confident"),
+    ],
+)
+def test_uncertainty_with_parzen(ours, theirs):
+    state = state_of(model="parzen(bandwidth=1)")
+    expected = utilities(pool.UncertaintySampling(theirs), state, clf=window(1))
+    assert np.allclose(strategy(ours).score(state), expected)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("zero_one", "misclassification_loss"), ("log", "log_loss")]
+)
+def test_expected_error_reduction(ours, theirs):
+    state = state_of(25, model="parzen(bandwidth=1)")
+    expected = utilities(
+        pool.MonteCarloEER(theirs), state, clf=window(1), X_eval=state.X[9:].copy()
+    )
+    assert np.allclose(strategy(f"eer(loss={ours})").score(state), expected)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("vote_entropy", "vote_entropy"), ("kl", "KL_divergence")]
+)
+def test_committees(ours, theirs):
+    state, widths = state_of(), [0.6, 1, 4]
+    members = ", ".join(f"parzen(bandwidth={h})" for h in widths)
+    expected = utilities(pool.QueryByCommittee(theirs), state, ensemble=list(map(window, widths)))
+    found = strategy(f"qbc(committee=[{members}], disagreement={ours})").score(state)
+    assert np.corrcoef(found, expected)[0, 1] > 0.9999
+
+
+def test_coreset_and_max_herding():
+    state = state_of(80)
+    assert np.allclose(strategy("coreset").score(state), utilities(pool.CoreSet(), state))
+    theirs = pool.MaxHerding(normalize_samples=False, metric_dict={"gamma": 1 / 4})
+    expected = state.unlabeled[utilities(theirs, state).argmax()]
+    assert strategy("max_herding(bandwidth=1)").query(state, 1) == expected
+
+
+def test_the_bridge_queries_with_the_runs_own_model():
+    bridged = "skactiveml(UncertaintySampling, method=margin_sampling)"
+    queries = run(albench.Dataset(*blobs(80, 3, 3, gap=1)), ["margin", bridged]).queries
+    rows = queries.groupby("strategy").row.agg(list)
+    assert rows["margin"] == rows[bridged] != rows["random"]
+
+
+def test_every_strategy_runs_or_is_refused_as_the_docs_say(pytestconfig):
+    from skactiveml.base import SingleAnnotatorPoolQueryStrategy as Base
+
+    from albench_plugins.bridge.strategy import refusal
+
+    page = (pytestconfig.rootpath / "docs/scikit-activeml.md").read_text(encoding="utf-8")
+    running, refused = page.split("## Those that do not run")
+    names = [
+        n for n in pool.__all__ if isinstance(c := getattr(pool, n), type) and issubclass(c, Base)
+    ]
+    for name in names:
+        assert f"`{name}`" in (refused if refusal(name) else running)
+    specs = [
+        f"skactiveml({name}{', query_strategy=UncertaintySampling' * name.endswith('Wrapper')})"
+        for name in names
+        if not refusal(name)
+    ]
+    results = run(albench.Dataset(*blobs(40)), specs, seeds=1, budget=12)
+    assert len(results.runs) == len(specs) + 1 > 20
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("Bagde", "try Badge"), ("GreedySamplingTarget", "regression")]
+)
+def test_the_bridge_refuses_with_a_reason(name, message):
+    with pytest.raises(albench.InputError, match=message):
+        strategy(f"skactiveml({name})")

@@ -1,0 +1,87 @@
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+import albench
+from albench.report.style import style_of
+from tests.report.conftest import HOSTILE
+
+
+def test_every_file_is_written(folder):
+    names = {path.name for path in folder.iterdir()}
+    assert names > {"runs.sqlite", "manifest.json", "report.html", "per_dataset.csv"}
+    assert names > {f"leaderboard.{kind}" for kind in ("md", "csv", "json", "tex")}
+    figures = {(path.name.split("-")[0], path.suffix) for path in (folder / "figures").iterdir()}
+    kinds = ("curves", "gain", "ranks", "wins", "time", "picks")
+    assert figures == {(kind, suffix) for kind in kinds for suffix in (".png", ".pdf")}
+
+
+def test_json_and_csv_hold_the_leaderboard_and_no_formula(folder):
+    board = albench.load(folder).leaderboard
+    text = (folder / "leaderboard.json").read_text(encoding="utf-8")
+    from_json = pd.DataFrame(json.loads(text, parse_constant=pytest.fail)["leaderboard"])
+    from_csv = pd.read_csv(folder / "leaderboard.csv")
+    assert from_json.strategy.tolist() == board.strategy.tolist()
+    assert from_csv.strategy.tolist() == board.strategy.replace("=1+1", "'=1+1").tolist()
+    assert np.allclose(from_csv.gain, board.gain, equal_nan=True)
+    assert np.allclose(from_json.gain, board.gain, equal_nan=True)
+
+
+def test_names_stay_text_in_markdown(folder):
+    text = (folder / "leaderboard.md").read_text(encoding="utf-8")
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(text)
+    pieces = [child for token in tokens for child in token.children or ()]
+    assert {piece.type for piece in pieces} == {"text"}
+    assert {piece.content for piece in pieces} > set(HOSTILE)
+
+
+def test_names_stay_text_in_the_terminal_and_a_notebook(folder):
+    results = albench.load(folder)
+    assert all(name in repr(results) for name in HOSTILE)
+    assert "\x1b" not in repr(results)
+    assert "&lt;script&gt;" in results._repr_html_()
+    assert "<script" not in results._repr_html_()
+    assert "<img" not in results._repr_html_()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.parametrize("document", ["leaderboard.tex", "paper.tex"])
+def test_latex_compiles_alone_and_in_a_paper(folder, tmp_path, document):
+    shutil.copy(folder / "leaderboard.tex", tmp_path)
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{leaderboard}\end{document}"
+    )
+    command = [
+        "pdflatex",
+        "-no-shell-escape",
+        "-halt-on-error",
+        "-interaction=nonstopmode",
+        document,
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == 0, done.stdout[-1000:]
+    assert r"a\&b\_c\%d\textbar{}e" in (folder / "leaderboard.tex").read_text(encoding="utf-8")
+
+
+def test_a_strategy_keeps_its_colour_in_every_figure(folder):
+    results = albench.load(folder)
+    for figure in (results.plot_curves(), results.plot_gain(HOSTILE[1]), results.plot_time()):
+        legend = figure.legends[0]
+        pairs = zip(legend.get_texts(), legend.legend_handles, strict=True)
+        assert {t.get_text(): line.get_color() for t, line in pairs}["=1+1"] == style_of(3).colour
+    assert results.plot_picks()._repr_png_().startswith(b"\x89PNG")
+    assert len({style_of(position) for position in range(41)}) == 41
+    with pytest.raises(albench.InputError, match="Did you mean accuracy"):
+        results.plot_ranks(metric="acuracy")
+
+
+def test_report_rebuilds_the_same_files(cli, folder, tmp_path):
+    assert cli("report", folder, "--out", "again").exit_code == 1
+    for name in ("leaderboard.md", "leaderboard.json", "report.html", "manifest.json"):
+        assert (tmp_path / "again" / name).read_bytes() == (folder / name).read_bytes()
+    assert albench.load("again").curves.equals(albench.load(folder).curves)

@@ -1,0 +1,73 @@
+"""Data and shortcuts that several test files use."""
+
+import numpy as np
+
+import albench
+from albench.execution.store import Comparison
+from albench.experiment.options import load_plugins
+from albench.experiment.record import Record, RunId
+from albench.testing import make_state
+
+
+def blobs(rows=60, features=3, classes=2, seed=0, gap=1.5):
+    rng = np.random.default_rng(seed)
+    y = np.arange(rows) % classes
+    return rng.normal(size=(rows, features)) + gap * rng.normal(size=(classes, features))[y], y
+
+
+def state_of(rows=40, features=3, classes=3, labeled=9, model="logistic", seed=0):
+    X, y = blobs(rows, features, classes, seed, gap=1.0)
+    return make_state(X, range(labeled), y[:labeled], model=model, n_classes=classes)
+
+
+def strategy(spec, **parameters):
+    return albench.make("strategy", spec, **parameters)
+
+
+def run(dataset, strategies=(), models="logistic", **options):
+    """A small comparison in this process, in which no run may fail."""
+    options = {"seeds": 2, "budget": 16, "jobs": 1, **options}
+    results = albench.compare(dataset, strategies or [], models, **options)
+    assert set(results.runs.error) == {""}
+    return results
+
+
+def built_in(kind):
+    """The names of albench's own components that need no argument."""
+    entries = load_plugins(()).entries[kind].values()
+    needy = {"skactiveml", "sklearn", "scorer", "file", "openml", "subsample"}
+    return sorted(e.name for e in entries if e.origin == "albench" and e.name not in needy)
+
+
+def pool_strategies():
+    from albench.contracts.strategy import scenarios
+
+    return [name for name in built_in("strategy") if "pool" in scenarios(type(strategy(name)))]
+
+
+def sq_distances(A, B):
+    return ((A[:, None] - B[None]) ** 2).sum(axis=2)
+
+
+def made_up(curves, names=None, higher=True, datasets=None):
+    """Results for curves (data sets, strategies, seeds, T). A curve with a NaN is a failed run."""
+    count, strategies, seeds, length = curves.shape
+    names = names or ["random", *(f"s{i}" for i in range(1, strategies))]
+    datasets = datasets or [f"d{i}" for i in range(count)]
+    axis, records = np.arange(10, 10 + length), {}
+    for d, s, seed in np.ndindex(curves.shape[:3]):
+        record = Record(horizon=axis[-1], n_labeled=axis, scores=curves[d, s, seed])
+        failed = np.isnan(record.scores).any()
+        records[RunId(datasets[d], "m", names[s], seed)] = (
+            Record("failed", "no") if failed else record
+        )
+    manifest = {
+        "options": {"stop": [], "scenario": "pool"},
+        "axis": "labels",
+        "seeds": seeds,
+        "strategies": names,
+        "models": ["m"],
+        "metrics": {"score": higher},
+        "datasets": {name: {"classes": {"a": 9 + i, "b": 9}} for i, name in enumerate(datasets)},
+    }
+    return albench.Results(Comparison(manifest, dict.fromkeys(records, ""), {}, records))
