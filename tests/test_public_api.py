@@ -1,4 +1,4 @@
-"""What programs may rely on. A name, argument, hook or flag may be added here, but never removed."""
+"""What programs may rely on. A name, argument, hook or flag may be added, but never removed."""
 
 import inspect
 
@@ -16,7 +16,8 @@ NAMES = {
     kernels: "Points PoolDensity fit_bandwidth pool_density pool_points",
 }
 READING = """--target --drop --text --encoding --delimiter --decimal --header --skip-rows --missing
-    --date-order --sheet --label-case --scale --jobs --plugin --out --stop -s --strategy -m --model"""
+    --date-order --sheet --label-case --scale --jobs --plugin --out --stop -s --strategy -m
+    --model"""
 FLAGS = {
     "compare": f"""{READING} -d --dataset --metric --suite --seeds --budget --initial --batch-size
         --eval-every --test-size --splits --scenario --oracle --query-model --envelope --cost

@@ -70,6 +70,8 @@ class Converter:
 
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self._table, self._options = table, options
+        #: The converted columns that hold dates.
+        self.dates: set[int] = set()
         heads = (column[:1000] for column in table.columns[:200] if is_text(column))
         shown = {"".join(_marks(_tidied(cleaned(head, options)))) for head in heads} & {".", ","}
         self._decimal = options.decimal or (shown.pop() if len(shown) == 1 else None)
@@ -87,6 +89,7 @@ class Converter:
         if pa.types.is_duration(kind):
             return (column.to_pandas() / pd.Timedelta(days=1)).to_numpy()
         if pa.types.is_temporal(kind):
+            self.dates.add(position)
             return _days(pd.to_datetime(column.to_pandas(), utc=True))
         if not is_text(column):
             return _floats(column)
@@ -129,6 +132,7 @@ class Converter:
     def _dates(self, cells: Any, position: int) -> Any:
         if not _all(_matches(cells, f"{_ISO_DATE}|{_SHORT_DATE}|{_WORDED_DATE}")):
             return None
+        self.dates.add(position)
         codes, distinct = pd.factorize(cells.to_pandas())
         short = [found.groups() for text in distinct if (found := re.match(_SHORT_DATE, text))]
         order = self._options.date_order

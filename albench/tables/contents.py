@@ -51,7 +51,9 @@ def read_features(table: Table, options: ReadOptions, target: int | None) -> Fea
         if isinstance(values, np.ndarray) and np.isinf(values).any():
             where = f"{table.place(int(np.isinf(values).argmax()))}, {table.title(position)}"
             raise InputError(f"{where} is infinite. Mend it, or name it as a gap with --missing.")
-        if _looks_like_id(values, table.names[position], position):
+        if position not in converter.dates and _looks_like_id(
+            values, table.names[position], position
+        ):
             name = table.names[position] if table.has_header else ""
             notes.append(
                 f"{table.title(position)} looks like an ID, yet is used as a feature. "

@@ -28,7 +28,8 @@ class LabelledFile:
             own.remove(position)
         elif not table.has_header and self._numbers is None and self._starts_with_numbers():
             self._numbers = table.column(own.pop(0))
-        if table.has_header and pool.has_header and table.names[-len(pool.names) :] != pool.names:
+        in_step = [table.names[position] for position in own[: len(pool.names)]] == pool.names
+        if table.has_header and pool.has_header and not in_step:
             found = {i: table.lookup(name) for i, name in enumerate(pool.names) if name}
             self.shared = {i: j for i, j in found.items() if j in own and j is not None}
         elif table.has_header and not pool.has_header:
@@ -113,12 +114,15 @@ class LabelledFile:
         return np.array([waiting[key].popleft() if waiting[key] else -1 for key in theirs], np.intp)
 
     def _agreement(self, columns: dict[int, int], rows: Ints) -> float:
-        """The share of equal cells. A spreadsheet may have respelt some, such as dates."""
-        same = [
-            _cell_keys(self._pool.column(ours).take(rows)) == _cell_keys(self.table.column(theirs))
-            for ours, theirs in list(columns.items())[:200]
-        ]
-        return float(np.mean(same))
+        """The share of equal cells. A spreadsheet may have respelt some, such as dates.
+
+        The pool's gaps do not count, since one of them is where a label was filled in.
+        """
+        gap, same = _cell_keys(pa.nulls(1)), []
+        for ours, theirs in list(columns.items())[:200]:
+            keys = _cell_keys(self._pool.column(ours).take(rows))
+            same += (keys == _cell_keys(self.table.column(theirs)))[keys != gap].tolist()
+        return float(np.mean(same or [True]))
 
 
 def _as_rows(column: Any, size: int) -> Ints:

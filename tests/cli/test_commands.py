@@ -66,8 +66,8 @@ def test_a_suite_is_read_from_its_own_folder_and_flags_win(cli):
 
 
 def test_the_advice_and_the_recorded_command_both_run(cli):
-    X, y = blobs(600, 2, gap=3)
-    frame = pd.DataFrame({"the kind": (X[:, 0] > 1 + X[:, 0].mean() + y), "a": X[:, 0], "b": y})
+    X = blobs(600, 2, gap=0)[0]
+    frame = pd.DataFrame({"the kind": X.sum(axis=1) > 1, "a": X[:, 0], "b": X[:, 1]})
     frame[:400].to_csv("my pilot.csv", index=False)
     frame[400:].drop(columns="the kind").to_csv("pool.csv", index=False)
     words = ["-d", "my pilot.csv", "--target", "the kind", "-s", "margin", "--budget", 40]

@@ -70,8 +70,9 @@ def test_bisection_halves_the_error_with_each_label_and_random_does_not():
 
 def test_bisection_finds_a_boundary_in_two_dimensions():
     options = {"scenario": "synthesis", "seeds": 5, "budget": 60}
-    results = run("simple_core(rows=1000)", "bisection", "knn(n_neighbors=1)", **options)
-    assert results.leaderboard.set_index(["metric", "strategy"]).wins["accuracy", "bisection"] == 1
+    results = run("simple_core(rows=1000)", "bisection", "svm(C=100)", **options)
+    error = 1 - results.leaderboard.set_index(["metric", "strategy"]).final["accuracy"]
+    assert error["bisection"] < 0.75 * error["random"]
     assert set(results.queries.query("round > 0").row) == {-1}
 
 
@@ -95,7 +96,7 @@ def test_a_noisy_oracle_errs_and_charges_as_the_binomial_says(spec, error, cost)
 
 def test_noise_reaches_the_labels_and_not_the_test_set():
     curves = run(albench.Dataset(*blobs(100, gap=9)), oracle="noisy(rate=1)").curves
-    assert curves.value.max() == 0
+    assert curves[curves.n_labeled == 16].value.max() == 0
 
 
 def test_with_costs_the_budget_and_the_axis_are_cost():

@@ -132,7 +132,8 @@ def _per_seed(data: Path, scores: dict[str, Any]) -> str:
     if (file := find_file(data, "lu2023_margin_svm_per_seed.csv")) is None:
         return ""
     theirs = pd.read_csv(file).set_index(["dataset", "seed"]).aubc
-    gaps = (pd.concat({name: ours.margin for name, ours in scores.items()}) - theirs).abs().dropna()
+    margin = pd.concat({name: ours.margin for name, ours in scores.items()}, names=["dataset"])
+    gaps = (margin - theirs.reindex(margin.index)).abs().dropna()
     return (
         f"Seed by seed, margin equals their value to 1e-5 in {(gaps <= 1e-5).sum()} of "
         f"{len(gaps)} runs; the largest difference is {gaps.max():.1e}."

@@ -1,45 +1,50 @@
 """Query synthesis by halving."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
-from albench import Floats, Ints, State, Strategy
+from albench import Floats, State, Strategy, best
+from albench_plugins.kernels import Points
+
+_PROBES = 500
+_PROJECTIONS = 3
 
 
-@dataclass(eq=False)
 class Bisection(Strategy):
-    """Synthesise the midpoint of the widest gap between two labelled points of different classes.
+    """Synthesise a point halfway between two classes, in the widest gap that the labels leave.
 
-    A gap is a pair a, b with no other labelled point c inside the ball on which they are opposite:
+    With a and b the nearest labelled points of two different classes, it looks for the x that
 
-        ‖a − c‖² + ‖b − c‖² ≥ ‖a − b‖²  for every c
+        maximises ‖x − a‖  subject to  ‖x − a‖ = ‖x − b‖
 
     On a line with one threshold that is binary search, which locates it to within ε with log₂(1/ε)
-    labels. In more dimensions it walks along the boundary, wherever that is least known.
+    labels. In more dimensions the candidates are rows of the pool projected on that boundary, so
+    it follows the boundary only where there is data.
 
-    Source: Mello (2013), section 2.2, for the line; Gabriel and Sokal (1969) for the gaps.
+    Source: Mello (2013), section 2.2, for the line.
 
-    Cost: O(|L|²) a pick.
+    Cost: O((500 + |L|) |L| d) a pick.
     """
 
-    _gaps: Ints = field(default_factory=lambda: np.empty((0, 2), np.intp), init=False, repr=False)
-    _known: int = field(default=0, init=False, repr=False)
-
     def synthesize(self, state: State) -> Floats:
-        from scipy.spatial.distance import cdist
-
         if not state.has_model:
             state.model  # noqa: B018  (With one class there is no gap, so the harness steps in.)
-        X, y = state.X[state.labeled], state.y
-        apart = cdist(X, X, "sqeuclidean")
-        for new in range(self._known, len(y)):
-            a, b = self._gaps.T
-            kept = self._gaps[apart[a, new] + apart[b, new] >= apart[a, b]]
-            rivals = np.flatnonzero(y[:new] != y[new])
-            detours = apart[rivals, :new] + apart[new, :new]
-            rivals = rivals[(detours >= apart[rivals, new, None]).all(axis=1)]
-            self._gaps = np.vstack([kept, np.column_stack([rivals, np.full(len(rivals), new)])])
-        self._known = len(y)
-        widest = self._gaps[apart[tuple(self._gaps.T)].argmax()]
-        return np.asarray(X[widest].mean(axis=0))
+        known, y = Points(state.X[state.labeled]), state.y
+
+        def neighbours(x: Floats) -> tuple[Floats, Floats, Floats]:
+            """For each point: the squared distances to a and to b, and the step from a to b."""
+            apart, each = known.sq_distances(x), np.arange(len(x))
+            a = apart.argmin(axis=1)
+            b = np.where(y == y[a, None], np.inf, apart).argmin(axis=1)
+            return apart[each, a], apart[each, b], known.X[b] - known.X[a]
+
+        x = probes = state.X[state.unlabeled[:_PROBES]]
+        for _ in range(_PROJECTIONS):
+            near, far, step = neighbours(x)
+            x = x + step * ((far - near) / np.maximum(2 * (step**2).sum(axis=1), 1e-200))[:, None]
+        near, far, _ = neighbours(x)
+        inside = (far - near <= 1e-6 * near) & (((x - probes) ** 2).sum(axis=1) <= near)
+        # The closest pair's midpoint is always on the boundary, even in a gap that holds no row.
+        _, spans, step = neighbours(known.X)
+        points, widths = np.vstack([known.X + step / 2, x[inside]]), near[inside]
+        closest = np.where(np.arange(len(y)) == spans.argmin(), spans / 4, -1)
+        return np.asarray(points[best(np.append(closest, widths))[0]])

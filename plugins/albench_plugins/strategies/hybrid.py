@@ -8,30 +8,29 @@ import numpy as np
 from albench import Floats, Ints, State, Strategy, best
 from albench_plugins.kernels import Points, PoolDensity, pool_density
 from albench_plugins.kernels.coverage import coverage_gains
-from albench_plugins.parameters import Bandwidth, Count, Natural, NonNegative, Positive
+from albench_plugins.parameters import Bandwidth, Count, Natural, NonNegative
 from albench_plugins.strategies.coverage import Nearest
 from albench_plugins.strategies.diverse import Diverse
 from albench_plugins.strategies.ise import ISE
 
-# So many labels of a single class suggest that the others are rare.
-_LONELY = 10
+_FOCUS = 0.3
 
 
 @dataclass(eq=False)
 class Hybrid(Strategy):
     """Represent the pool, and above all the part of it where the model is unsure.
 
-    Each unlabelled row has a weight w = exp(−r / focus), where r is the share of rows with a
-    smaller margin; or, with ``focus=None``, its uncertainty. All weigh alike until there are
-    ``warmup`` labels and two classes. With ISE's kernel k, and c(u) = max_L k(·, u), a pick maximises
+    Each unlabelled row has a weight w: its ``uncertainty``; or by ``rank``, exp(−r / 0.3) for the
+    share r of rows with a smaller margin; or ``both``, each scaled to sum to 1. All weigh alike
+    until there are ``warmup`` labels and two classes. With ISE's kernel k, and c(u) the largest
+    k(u, ·) over the labelled rows L, a pick maximises
 
         Σ_u w(u) · max(k(x, u) − c(u), 0)                 coverage
         w(x) · Σ_u w(u) k(x, u) · (1 − c(x))              product
         Σ_u w(u) k(x, u) / Σ w − Σ_L k(x, ·) / (|L| + 1)  matching
 
-    ``switch`` is ise during the warm-up, and then diverse. With ``explore``, ten labels of a single
-    class make w the squared distance to the nearest label, to find a rare class. After ten labels,
-    h² shrinks as |L|^−shrink. The sums and the candidates are ``sample`` rows drawn by weight.
+    ``switch`` is ise during the warm-up, and then diverse. After ten labels, h² shrinks as
+    |L|^−shrink. The sums and the candidates are ``sample`` rows drawn by weight.
 
     Source: Bae, Oliveira and Sutherland (2025) weigh coverage by uncertainty; the draw is the
     priority sampling of Duffield, Lund and Thorup (2007).
@@ -40,9 +39,8 @@ class Hybrid(Strategy):
     """
 
     rule: Literal["coverage", "product", "matching", "switch"] = "coverage"
-    warmup: Natural = 5
-    focus: Positive | None = 0.3
-    explore: bool = True
+    warmup: Natural = 10
+    weights: Literal["both", "uncertainty", "rank"] = "both"
     shrink: NonNegative = 0.0
     bandwidth: Bandwidth = "auto"
     sample: Count = 500
@@ -58,12 +56,7 @@ class Hybrid(Strategy):
         key = "albench.hybrid", str(self.bandwidth)
         nearest = state.once(key, lambda: Nearest(pool.points, pool.points))
         free, rows = state.unlabeled, state.labeled
-        weights = np.ones(len(free))
-        if guided:
-            weights = self._by_margin(state)
-        elif self.explore and not state.has_model and len(rows) >= _LONELY:
-            weights = nearest.to(rows)[free]
-        weights = np.maximum(weights, 1e-12 * weights.max() or 1)
+        weights = self._by_margin(state) if guided else np.ones(len(free))
         # A large batch is made in parts, each from a fresh draw with rows to spare.
         while (left := len(state.labeled) + n - len(rows)) > 0:
             drawn, stands_for = _priority_sample(weights, self.sample, state.rng)
@@ -74,12 +67,14 @@ class Hybrid(Strategy):
         return rows[-n:]
 
     def _by_margin(self, state: State) -> Floats:
-        if self.focus is None:
-            return state.predictions.uncertainty[state.unlabeled]
-        # Ranks mean the same for every model, however it is calibrated.
-        margins = state.predictions.margin[state.unlabeled].round(12)
-        _, which, counts = np.unique(margins, return_inverse=True, return_counts=True)
-        return np.asarray(np.exp((counts - counts.cumsum()) / (self.focus * len(margins)))[which])
+        unsure = np.maximum(state.predictions.uncertainty[state.unlabeled].round(12), 1e-12)
+        if self.weights == "uncertainty":
+            return unsure
+        # Ranks mean the same for every model, however it is calibrated. Uncertainty itself tells
+        # how small the doubtful part is, as it is around a rare class.
+        _, which, counts = np.unique(-unsure, return_inverse=True, return_counts=True)
+        ranked: Floats = np.exp((counts - counts.cumsum()) / (_FOCUS * len(unsure)))[which]
+        return ranked if self.weights == "rank" else ranked / ranked.sum() + unsure / unsure.sum()
 
     def _pick(self, pool: PoolDensity, draw: "_Draw", labeled: Ints, n: int) -> list[int]:
         gamma = pool.gamma * max(1, len(labeled) / 10) ** self.shrink

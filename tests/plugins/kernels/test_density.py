@@ -100,7 +100,7 @@ def test_100_000_rows_stay_under_1_gb():
 import numpy as np, albench
 X = np.random.default_rng(0).normal(size=(100_000, 16))
 y = np.where(np.arange(len(X)) < 20, X[:, 0] > 0, np.nan)
-for name in ["density", "eer", "auto", "coreset", "badge", "typiclust", "max_herding", "hierarchical"]:
+for name in "density eer auto coreset badge typiclust max_herding hierarchical".split():
     assert len(set(albench.select(X, 20, name, y, "parzen"))) == 20
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """

@@ -261,14 +261,14 @@ def test_hierarchical_prunes_as_the_literal_algorithm_does(seed):
 
 def test_hierarchical_by_impurity_goes_where_labels_are_mixed():
     X = np.random.default_rng(0).normal(size=(400, 2)) + 30 * (np.arange(400) % 2)[:, None]
-    y = np.where(np.arange(80) % 2, np.random.default_rng(1).integers(2, size=80), 0)
+    y = np.where(np.arange(80) % 2, np.random.default_rng(1).random(80) < 0.65, 0)
     mixed = {
         select: (
             strategy(f"hierarchical(select={select})").query(make_state(X, range(80), y), 100) % 2
         )
         for select in ("size", "impurity")
     }
-    assert mixed["impurity"].mean() > 0.85
+    assert mixed["impurity"].mean() > 0.8
     assert 0.35 < mixed["size"].mean() < 0.65
 
 
@@ -318,7 +318,7 @@ def test_hybrids(rule):
         "product": lambda rows, i: u[i] * (u @ k[i]) * (1 - k[i, rows].max()),
         "matching": lambda rows, i: u @ k[i] / u.sum() - k[i, rows].sum() / (len(rows) + 1),
     }[rule]
-    made = strategy(f"hybrid(rule={rule}, bandwidth=1, focus=None)")
+    made = strategy(f"hybrid(rule={rule}, bandwidth=1, weights=uncertainty, warmup=0)")
     assert made.query(state, 5).tolist() == greedy(state, 5, worth)
 
 

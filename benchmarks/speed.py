@@ -1,0 +1,189 @@
+"""Times albench beside its peers, and checks that they agree: python -m benchmarks.speed [PART…]"""
+
+import argparse
+import os
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+import albench
+from albench_plugins.kernels import PoolDensity, fit_bandwidth
+from benchmarks import peers
+from benchmarks.timing import duration, fastest, show, times
+from benchmarks.tracked.work import data
+
+FULL_EER = "eer(candidates=None, sample=None)"
+# Work, strategy, model, pool, steps, and the target against scikit-activeml.
+LOOPS = [
+    ("Margin with Parzen", "margin", "parzen", 2000, 90, 300),
+    ("Margin with logistic", "margin", "logistic", 2000, 90, 20),
+    ("Full EER with Parzen", "eer", "parzen", 500, 8, 10_000),
+    ("Full EER with logistic", "eer", "logistic", 500, 8, 200),
+    ("QBC with logistic", "qbc", "logistic", 2000, 90, 20),
+]
+
+
+def ise(quick):
+    def rows():
+        for features in (2, 16, 92):
+            X = data(1024 if quick else 10_240, features)[0]
+            h = fit_bandwidth(X)
+            ours = partial(albench.select, X, len(X) // 16, f"ise(bandwidth={h!r})", scale="none")
+            jobs = ours, partial(ours, jobs=2), partial(peers.goodpoints_herding, X, h, 4)
+            (one, two, theirs), picks = fastest(*jobs, rounds=2 if quick else 9)
+            assert np.array_equal(picks[0], picks[1])
+            assert np.array_equal(picks[0], picks[2])
+            yield (
+                features,
+                duration(one),
+                duration(theirs),
+                times(theirs / one),
+                times(theirs / two),
+            )
+
+    header = ["Features", "albench", "goodpoints", "One core (target 6×)", "Two (target 10×)"]
+    show("ISE: 10,240 rows, 640 equal picks", header, rows())
+
+
+def _loop(strategy, model, size, steps):
+    """albench's time for a run, its picks, and what a peer needs to follow them."""
+    X, y = data(2 * size)
+    split = {"pool": range(size), "test": range(size, 2 * size), "initial": range(peers.INITIAL)}
+    name = FULL_EER if strategy == "eer" else strategy
+    learner = f"parzen(bandwidth={peers.BANDWIDTH})" if model == "parzen" else model
+    options = {"splits": [split], "budget": peers.INITIAL + steps, "scale": "none", "jobs": 1}
+
+    def ours():
+        results = albench.compare(
+            albench.Dataset(X, y), name, learner, metrics="accuracy", **options
+        )
+        return results.runs.seconds[1], results.queries.row.tolist()[-steps:]
+
+    return ours, (strategy, model, X[:size], y[:size], X[size:], y[size:], ours()[1])
+
+
+def loops(quick):
+    def rows():
+        for work, strategy, model, size, steps, target in LOOPS:
+            size, steps = (60, 1) if quick else (size, steps)
+            ours, problem = _loop(strategy, model, size, steps)
+            own = min(ours()[0] for _ in range(9))
+            jobs = partial(peers.activeml_loop, *problem), partial(peers.plain_loop, *problem)
+            (theirs, plain), shortfalls = fastest(*jobs, rounds=1 if strategy == "eer" else 3)
+            own = min(own, *(ours()[0] for _ in range(9)))
+            # scikit-learn's default tolerance leaves its logistic scores a little off.
+            assert np.max(shortfalls) < (1e-9 if model == "parzen" else 0.01), shortfalls
+            ratios = times(theirs / own), f"{target:,}×", times(plain / own)
+            yield f"{work}, pool {size:,}", duration(own / steps), duration(theirs / steps), *ratios
+
+    header = ["Work", "albench", "scikit-activeml", "Ratio", "Target", "Ratio to a plain loop"]
+    show("One step: query, fit and score", header, rows())
+
+
+def overhead(quick):
+    ours, problem = _loop("margin", "svm", *((60, 2) if quick else (2000, 90)))
+    own, plain = np.inf, np.inf
+    for _ in range(1 if quick else 9):
+        (seconds,), (shortfalls,) = fastest(partial(peers.plain_loop, *problem), rounds=1)
+        own, plain = min(own, ours()[0]), min(plain, seconds)
+    assert max(shortfalls) == 0
+    row = "Margin with SVC, pool 2,000", duration(own), duration(plain), f"{own / plain - 1:+.1%}"
+    show("The harness around a scikit-learn model", ["Run", "albench", "Plain", "Overhead"], [row])
+
+
+def logistic(quick):
+    from sklearn.preprocessing import scale
+
+    sets = {"digits": albench.make("dataset", "digits")}
+    for file in ("letter.arff", "tr23.wc.arff") if os.environ.get("ALBENCH_DATA") else ():
+        sets[file.split(".")[0]] = albench.read(Path(os.environ["ALBENCH_DATA"], "tables", file))
+    for shape in [(2000, 10, 2), (2000, 100, 2), (2000, 768, 10)]:
+        sets["Gaussians, {1} features, {2} classes".format(*shape)] = albench.Dataset(*data(*shape))
+
+    def rows():
+        for name, one in sets.items():
+            X = scale(one.X) if isinstance(one.X, np.ndarray) else one.X
+            order, cells = np.random.default_rng(0).permutation(len(one.y)), []
+            for size in (20, 100, 1000):
+                rows = order[: 20 if quick else size]
+                first, sample = (
+                    albench.Sample(X, r, one.y[r], len(one.classes), 0) for r in (rows[:-1], rows)
+                )
+                model = albench.make("model", "logistic")
+                (cold, warm, theirs), _ = fastest(
+                    partial(model.train, sample),
+                    partial(model.train, sample, model.train(first)),
+                    lambda X=X, rows=rows, y=one.y: LogisticRegression().fit(X[rows], y[rows]),
+                    rounds=5,
+                )
+                cells.append(f"{times(theirs / cold)}, {times(theirs / warm)}")
+            yield name, *cells
+
+    header = ["Data", "20 labels", "100 labels", "1,000 labels, or all"]
+    show("A logistic fit: scikit-learn's time over ours, cold and then warm", header, rows())
+
+
+def limits(quick):
+    """Operations are counted from the formulas; an exponential counts as 28."""
+    size = 512 if quick else 8192
+    matrix = np.random.default_rng(0).normal(size=(size // 8, size // 8))
+    source, target = np.ones(2000 * size), np.empty(2000 * size)
+    (product, copy), _ = fastest(
+        lambda: matrix @ matrix, lambda: np.copyto(target, source), rounds=9
+    )
+    peak = 2 * len(matrix) ** 3 / product
+
+    def rows():
+        from benchmarks.tracked.work import KERNELS
+
+        pairs, small = size * size / 2, size // 4
+        operations = {
+            **{f"ise_density_{d}": pairs * (3 * d + 33) for d in (2, 16, 92)},
+            "ise_picks": 500 * size * (3 * 16 + 34),
+            "distances": 1600 * size * 3 * 16,
+            "parzen_updates": 196 * size * (3 * 10 + 2 * 30 + 30),
+            "eer_parzen": small * small * (3 * 10 + 41),
+            "coverage": min(small, 2000) ** 2 * (3 * 10 + 20 * 34),
+        }
+        for name, count in operations.items():
+            (seconds,), _ = fastest(KERNELS[name](size), rounds=5)
+            yield name, f"{count / seconds / 1e9:.0f}", f"{count / seconds / peak:.0%}"
+
+    title = (
+        f"Matrix product {peak / 1e9:.0f} GFLOP/s, copy {2 * source.nbytes / copy / 1e9:.0f} GB/s"
+    )
+    show(title, ["Kernel", "GFLOP/s", "Of the product's rate"], rows())
+
+
+def large(quick):
+    shrink = 100 if quick else 1
+    X = data(1_000_000 // shrink, 16, 8)[0]
+    jobs = (partial(albench.select, part, 1000, f"ise(density={method})")
+            for part, method in [(X, "nystrom"), (X[: len(X) // 5], "exact")])  # fmt: skip
+    (rough, exact), _ = fastest(*jobs, rounds=1 if quick else 2)
+    X, errors = X[: max(2000, len(X) // 10)], []
+    judge = PoolDensity(X, method="exact")
+    for pool in (PoolDensity(X, method="nystrom"), judge):
+        errors.append(judge.error(pool.herd(np.empty(0, np.intp), np.arange(len(X)), 1000)))
+    rows = [
+        ("Time: 1,000,000 rows approximately, over 200,000 exactly",
+         f"{duration(rough)} / {duration(exact)} = {rough / exact:.2f}", 1),
+        ("Integrated error at 100,000 rows, over the exact method's", f"{errors[0] / errors[1]:.3f}", 1.25),
+    ]  # fmt: skip
+    show("Large pools: 1,000 picks, 16 features", ["Measure", "Ratio", "At most"], rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (ise, loops, overhead, logistic, limits, large)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        for name in arguments.parts or parts:
+            parts[name](arguments.quick)

@@ -1,0 +1,32 @@
+"""What the benchmark scripts share."""
+
+from time import perf_counter
+
+import numpy as np
+
+
+def fastest(*jobs, rounds=3):
+    """Each job's least time and its result. They run in turns, so that noise hits all alike."""
+    times, results = np.full(len(jobs), np.inf), [None] * len(jobs)
+    for _ in range(rounds):
+        for position, job in enumerate(jobs):
+            started = perf_counter()
+            results[position] = job()
+            times[position] = min(times[position], perf_counter() - started)
+    return times, results
+
+
+def show(title, header, rows):
+    """A Markdown table, printed row by row as it is measured."""
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def duration(seconds):
+    size, unit = next(pair for pair in [(1, "s"), (1e-3, "ms"), (1e-6, "µs")] if seconds >= pair[0])
+    return f"{seconds / size:.3g} {unit}"
+
+
+def times(ratio):
+    return f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.1f}×"

@@ -1,0 +1,89 @@
+"""The work that asv measures. Each function prepares a job of a size, and returns it to be run."""
+
+import numpy as np
+
+import albench
+from albench.testing import make_state
+from albench_plugins.kernels import Points, PoolDensity
+
+
+def data(rows, features=10, classes=2):
+    rng, y = np.random.default_rng(0), np.arange(rows) % classes
+    return rng.normal(size=(rows, features)) + 0.5 * rng.normal(size=(classes, features))[y], y
+
+
+def _density(features, method="exact", factor=1):
+    def prepare(rows):
+        X = data(factor * rows, features)[0]
+        return lambda: PoolDensity(X, 1.0, method).p
+
+    return prepare
+
+
+def _herding(rows):
+    pool = PoolDensity(data(rows, 16)[0])
+    return lambda: pool.herd(np.empty(0, np.intp), np.arange(rows), 500)
+
+
+def _distances(rows):
+    points = Points(data(rows, 16)[0])
+    return lambda: [points.sq_distances(points.X[i : i + 8]).size for i in range(200)]
+
+
+def _parzen_updates(rows):
+    X, y = data(rows, classes=4)
+    model = albench.make("model", "parzen")
+
+    def update():
+        predictions = None
+        for size in range(4, 200):
+            sample = albench.Sample(X, np.arange(size), y[:size], 4, 0)
+            predictions = model.train(sample).predictions(X, predictions)
+            predictions.labels, predictions.margin  # noqa: B018
+
+    return update
+
+
+def _logistic_fits(rows):
+    X, y = data(rows // 4, 30, 5)
+    sample, model = albench.Sample(X, np.arange(len(y)), y, 5, 0), albench.make("model", "logistic")
+    return lambda: [model.train(sample) for _ in range(10)]
+
+
+def _query(spec, model):
+    def prepare(rows):
+        X, y = data(rows // 4)
+        state = make_state(X, range(30), y[:30], model=model)
+        strategy = albench.make("strategy", spec)
+        return lambda: strategy.query(state, 20)
+
+    return prepare
+
+
+def _loop(strategy, model):
+    def prepare(rows):
+        dataset = albench.Dataset(*data(2 * rows))
+        return lambda: albench.compare(dataset, strategy, model, seeds=5, jobs=1)
+
+    return prepare
+
+
+_FULL_EER = "eer(candidates=None, sample=None, loss={})"
+KERNELS = {
+    "ise_density_2": _density(2),
+    "ise_density_16": _density(16),
+    "ise_density_92": _density(92),
+    "ise_nystrom": _density(16, "nystrom", 10),
+    "ise_picks": _herding,
+    "distances": _distances,
+    "parzen_updates": _parzen_updates,
+    "logistic_fits": _logistic_fits,
+    "eer_parzen": _query(_FULL_EER.format("zero_one"), "parzen"),
+    "eer_parzen_log": _query(_FULL_EER.format("log"), "parzen"),
+    "eer_logistic": _query(_FULL_EER.format("zero_one"), "logistic"),
+    "coverage": _query("hybrid(sample=2000)", "parzen"),
+}
+LOOPS = {
+    f"{strategy}_{model}": _loop(strategy, model)
+    for strategy, model in [("margin", "parzen"), ("margin", "logistic"), ("qbc", "logistic")]
+}
