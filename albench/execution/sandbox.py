@@ -17,7 +17,14 @@ from typing import IO, Any
 
 from albench.experiment.record import Record, RunId
 
-_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+_ENVIRONMENT = {
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
+    "VECLIB_MAXIMUM_THREADS": "1",
+    # glibc would hand every freed array of a megabyte back to the system, and fault it in again in
+    # the next round, which can take a third of a run's time.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 _DIED = object()
 
 
@@ -75,13 +82,12 @@ class Sandbox:
         return True
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        limits = {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
         paths = os.pathsep.join(path or "." for path in sys.path)
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "albench.execution.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **limits, "VECLIB_MAXIMUM_THREADS": "1", "PYTHONPATH": paths},
+            env={**os.environ, **_ENVIRONMENT, "PYTHONPATH": paths},
             # Ctrl-C then reaches the parent alone, which ends the worker and all that it started.
             start_new_session=True,
         )

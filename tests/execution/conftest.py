@@ -65,7 +65,7 @@ def spawn(tmp_path):
     for process in started:
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
-        process.communicate()
+        process.wait()
 
 
 def wait_until(condition, seconds=120):

@@ -20,10 +20,10 @@ _FOCUS = 0.3
 class Hybrid(Strategy):
     """Represent the pool, and above all the part of it where the model is unsure.
 
-    Each unlabelled row has a weight w: its ``uncertainty``; or by ``rank``, exp(−r / 0.3) for the
-    share r of rows with a smaller margin; or ``both``, each scaled to sum to 1. All weigh alike
-    until there are ``warmup`` labels and two classes. With ISE's kernel k, and c(u) the largest
-    k(u, ·) over the labelled rows L, a pick maximises
+    Each unlabelled row has a weight w: by ``rank``, exp(−r / 0.3) for the share r of rows with a
+    smaller margin; or its ``uncertainty``. All weigh alike until there are ``warmup`` labels and
+    two classes. With ISE's kernel k, and c(u) the largest k(u, ·) over the labelled rows L, a pick
+    maximises
 
         Σ_u w(u) · max(k(x, u) − c(u), 0)                 coverage
         w(x) · Σ_u w(u) k(x, u) · (1 − c(x))              product
@@ -40,10 +40,10 @@ class Hybrid(Strategy):
 
     rule: Literal["coverage", "product", "matching", "switch"] = "coverage"
     warmup: Natural = 10
-    weights: Literal["both", "uncertainty", "rank"] = "both"
+    weights: Literal["rank", "uncertainty"] = "rank"
     shrink: NonNegative = 0.0
     bandwidth: Bandwidth = "auto"
-    sample: Count = 500
+    sample: Count = 512
 
     def query(self, state: State, n: int) -> Ints:
         guided = state.has_model and len(state.labeled) >= self.warmup
@@ -70,11 +70,9 @@ class Hybrid(Strategy):
         unsure = np.maximum(state.predictions.uncertainty[state.unlabeled].round(12), 1e-12)
         if self.weights == "uncertainty":
             return unsure
-        # Ranks mean the same for every model, however it is calibrated. Uncertainty itself tells
-        # how small the doubtful part is, as it is around a rare class.
+        # Ranks mean the same for every model, however it is calibrated.
         _, which, counts = np.unique(-unsure, return_inverse=True, return_counts=True)
-        ranked: Floats = np.exp((counts - counts.cumsum()) / (_FOCUS * len(unsure)))[which]
-        return ranked if self.weights == "rank" else ranked / ranked.sum() + unsure / unsure.sum()
+        return np.asarray(np.exp((counts - counts.cumsum()) / (_FOCUS * len(unsure)))[which])
 
     def _pick(self, pool: PoolDensity, draw: "_Draw", labeled: Ints, n: int) -> list[int]:
         gamma = pool.gamma * max(1, len(labeled) / 10) ** self.shrink
