@@ -1,4 +1,4 @@
-"""Time and memory as work grows, each in a process of its own: python -m benchmarks.scale [PART…]"""
+"""Time and memory as the work grows: python -m benchmarks.scale [PART…]"""
 
 import argparse
 import os

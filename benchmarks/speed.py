@@ -101,30 +101,33 @@ def logistic(quick):
     sets = {"digits": albench.make("dataset", "digits")}
     for file in ("letter.arff", "tr23.wc.arff") if os.environ.get("ALBENCH_DATA") else ():
         sets[file.split(".")[0]] = albench.read(Path(os.environ["ALBENCH_DATA"], "tables", file))
-    for shape in [(2000, 10, 2), (2000, 100, 2), (2000, 768, 10)]:
+    for shape in [(2000, 10, 2), (2000, 768, 10)]:
         sets["Gaussians, {1} features, {2} classes".format(*shape)] = albench.Dataset(*data(*shape))
 
     def rows():
         for name, one in sets.items():
             X = scale(one.X) if isinstance(one.X, np.ndarray) else one.X
-            order, cells = np.random.default_rng(0).permutation(len(one.y)), []
-            for size in (20, 100, 1000):
-                rows = order[: 20 if quick else size]
+            order = np.random.default_rng(0).permutation(len(one.y))
+            for size in (20,) if quick else (100, 1000):
+                rows = order[:size]
                 first, sample = (
                     albench.Sample(X, r, one.y[r], len(one.classes), 0) for r in (rows[:-1], rows)
                 )
                 model = albench.make("model", "logistic")
-                (cold, warm, theirs), _ = fastest(
+                (cold, warm, loose, tight), fits = fastest(
                     partial(model.train, sample),
                     partial(model.train, sample, model.train(first)),
-                    lambda X=X, rows=rows, y=one.y: LogisticRegression().fit(X[rows], y[rows]),
-                    rounds=5,
+                    partial(LogisticRegression().fit, X[rows], one.y[rows]),
+                    partial(LogisticRegression(tol=1e-10, max_iter=5000).fit, X[rows], one.y[rows]),
+                    rounds=1 if quick else 3,
                 )
-                cells.append(f"{times(theirs / cold)}, {times(theirs / warm)}")
-            yield name, *cells
+                ours = fits[0].predict_proba(X)[:, sample.classes]
+                gap = np.abs(ours - fits[2].predict_proba(X)).max()
+                ratios = map(times, [tight / cold, loose / cold, loose / warm])
+                yield name, len(rows), *ratios, f"{gap:.3f}"
 
-    header = ["Data", "20 labels", "100 labels", "1,000 labels, or all"]
-    show("A logistic fit: scikit-learn's time over ours, cold and then warm", header, rows())
+    header = ["Data", "Labels", "Converged", "Default", "Default, ours warm", "Default's error"]
+    show("A logistic fit: scikit-learn's time over ours", header, rows())
 
 
 def limits(quick):
@@ -172,7 +175,7 @@ def large(quick):
     rows = [
         ("Time: 1,000,000 rows approximately, over 200,000 exactly",
          f"{duration(rough)} / {duration(exact)} = {rough / exact:.2f}", 1),
-        ("Integrated error at 100,000 rows, over the exact method's", f"{errors[0] / errors[1]:.3f}", 1.25),
+        ("Error at 100,000 rows, over exact", f"{errors[0] / errors[1]:.3f}", 1.25),
     ]  # fmt: skip
     show("Large pools: 1,000 picks, 16 features", ["Measure", "Ratio", "At most"], rows)
 

@@ -7,7 +7,8 @@ import sys
 import types
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
+from functools import lru_cache
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,13 @@ class Plugin:
     problems: list[str] = field(default_factory=list)
 
 
+@lru_cache(maxsize=1)
+def _installed(stamps: tuple[Any, ...]) -> list[tuple[str, EntryPoint]]:
+    """The search takes 10 ms, so it is repeated only once a folder on the path has changed."""
+    found = [(p.dist.name if p.dist else p.module, p) for p in entry_points(group="albench")]
+    return sorted(found, key=lambda one: (one[0] != "albench", one[0]))
+
+
 class Registry:
     """The installed plugins, then ``extra`` ones: `PluginFile`s, modules or other objects.
 
@@ -85,12 +93,9 @@ class Registry:
         self.extra = list(extra)
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.plugins: list[Plugin] = []
-        installed = [
-            (p.dist.name if p.dist else p.module, p) for p in entry_points(group="albench")
-        ]
-        for package, point in sorted(
-            installed, key=lambda found: (found[0] != "albench", found[0])
-        ):
+        folders = [Path(entry).absolute() for entry in sys.path]
+        stamps = tuple((folder, folder.stat().st_mtime_ns) for folder in folders if folder.exists())
+        for package, point in _installed(stamps):
             self._add(Plugin(point.name, package), point.load)
         for given in self.extra:
             if isinstance(given, PluginFile):

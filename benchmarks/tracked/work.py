@@ -20,8 +20,14 @@ def _density(features, method="exact", factor=1):
     return prepare
 
 
+def _rough_density(rows):
+    X = data(rows, 16)[0]
+    return lambda: PoolDensity(X).herd(np.empty(0, np.intp), np.arange(rows), 1)
+
+
 def _herding(rows):
     pool = PoolDensity(data(rows, 16)[0])
+    pool.p  # noqa: B018  (So that the picks alone are timed.)
     return lambda: pool.herd(np.empty(0, np.intp), np.arange(rows), 500)
 
 
@@ -74,6 +80,7 @@ KERNELS = {
     "ise_density_16": _density(16),
     "ise_density_92": _density(92),
     "ise_nystrom": _density(16, "nystrom", 10),
+    "ise_single_precision": _rough_density,
     "ise_picks": _herding,
     "distances": _distances,
     "parzen_updates": _parzen_updates,

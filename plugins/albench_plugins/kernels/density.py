@@ -1,6 +1,7 @@
 """The pool's kernel density, and how far a set of rows is from it."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -8,11 +9,15 @@ from albench import Floats, Ints, Matrix, State
 from albench_plugins.kernels.bandwidth import evenly, fit_bandwidth, in_bandwidths
 from albench_plugins.kernels.jit import kernel
 from albench_plugins.kernels.points import Points
-from albench_plugins.kernels.simd import larger
+from albench_plugins.kernels.rough import add_rough_column, pack_single, rough_density
+from albench_plugins.kernels.simd import LANES, larger, load, mul, splat, store, sub
 from albench_plugins.parameters import Bandwidth, DensityMethod
 
 EXACT_ROWS = 100_000
-LANDMARKS = 4096
+LANDMARKS = 2048
+# Below this, the exact density takes less time than the bookkeeping of a rough one.
+_ROUGH_ROWS = 2000
+_BLOCK = 256
 
 
 class PoolDensity:
@@ -40,7 +45,7 @@ class PoolDensity:
         self.approximate = method == "nystrom" or (method == "auto" and X.shape[0] > EXACT_ROWS)
         self._jobs = jobs
         self._summed = b""
-        self._sums = np.zeros(X.shape[0])
+        self._sums = self.points._zeros()
 
     @cached_property
     def p(self) -> Floats:
@@ -62,22 +67,56 @@ class PoolDensity:
         rows = np.asarray(rows, np.intp)
         key = rows.tobytes()
         if not key.startswith(self._summed):
-            self._summed, self._sums = b"", np.zeros(len(self.points))
+            self._summed, self._sums = b"", self.points._zeros()
         new = rows[len(self._summed) // rows.itemsize :]
-        if len(new):
-            self._sums += self.points.gaussian_sums(self.gamma, self.points.X[new])
+        if len(new) == 1 and self._single is not None:
+            add_rough_column(
+                self._single, range(len(self.points))[new[0]], self._sums[: len(self.points)]
+            )
+        elif len(new):
+            self.points._add_sums(self.gamma, new, self._sums)
         self._summed = key
-        return self._sums
+        return self._sums[: len(self.points)]
 
     def herd(self, labeled: Ints, candidates: Ints, n: int) -> Ints:
         """``n`` candidates, each in turn the one that lowers the integrated squared error most."""
+        upper, doubt = self._bounds
         open_p = np.full(len(self.points), -np.inf)
-        open_p[candidates] = self.p[candidates]
+        open_p[candidates] = upper[candidates]
         rows = np.concatenate([labeled, np.empty(n, np.intp)])
         for size in range(len(labeled), len(rows)):
-            rows[size] = _most_lacking(open_p, self.sums(rows[:size]), 1 / (size + 1))
-            open_p[rows[size]] = -np.inf
+            s, share = self.sums(rows[:size]), 1 / (size + 1)
+            while len(close := _contenders(open_p, doubt, s, share)) > 1 and doubt[close].any():
+                self._settle(close[doubt[close] > 0])
+                np.minimum(open_p, upper, out=open_p)
+            rows[size], open_p[close[0]] = close[0], -np.inf
         return rows[len(labeled) :]
+
+    @cached_property
+    def _single(self) -> Any:
+        """Where p is approximate anyway, the pool in single precision, if that keeps 4 digits."""
+        if not self.approximate or not isinstance(self.points.X, np.ndarray):
+            return None
+        packed, norms = pack_single(self.points.X, self.gamma)
+        return packed if norms.max() < 300 else None
+
+    @cached_property
+    def _bounds(self) -> tuple[Floats, Floats]:
+        """For each row: a value that p does not exceed, and how far below it p may lie."""
+        X, known = self.points.X, self.approximate or "p" in vars(self)
+        if not known and isinstance(X, np.ndarray) and len(X) >= _ROUGH_ROWS:
+            rough, error = rough_density(X, self.gamma, self._jobs)
+            if (error < 0.01 * rough).all():
+                return rough + error, 2 * error
+        return self.p.copy(), np.zeros(len(self.points))
+
+    def _settle(self, rows: Ints) -> None:
+        """Work out p at these rows in double precision; everywhere, if ties prove common."""
+        upper, doubt = self._bounds
+        if len(rows) + np.count_nonzero(doubt == 0) > len(doubt) / 4:
+            upper[:], doubt[:] = self.p, 0
+            return
+        upper[rows], doubt[rows] = [self.column(row).mean() for row in rows], 0
 
     def error(self, rows: Ints) -> float:
         """∫(q − p)² / ∫p², where q is the density estimate of ``rows``. With no rows it is 1."""
@@ -122,17 +161,28 @@ def pool_density(
 
 
 @kernel
-def _most_lacking(p: Floats, s: Floats, share: float) -> int:
-    """The first i whose p[i] − share · s[i] is the largest, give or take rounding."""
-    # Four running maxima, since one would wait for itself at every row.
-    a = b = c = d = -np.inf
-    for i in range(0, len(p) - 3, 4):
-        a, b = larger(a, p[i] - share * s[i]), larger(b, p[i + 1] - share * s[i + 1])
-        c, d = larger(c, p[i + 2] - share * s[i + 2]), larger(d, p[i + 3] - share * s[i + 3])
-    for i in range(len(p) // 4 * 4, len(p)):
-        a = larger(a, p[i] - share * s[i])
-    top = larger(larger(a, b), larger(c, d))
-    for i in range(len(p)):
-        if p[i] - share * s[i] >= top - 1e-13 * share * (1 + s[i]):
-            return i
-    return 0
+def _contenders(upper: Floats, doubt: Floats, s: Floats, share: float) -> Ints:
+    """The rows whose p − share · s may be the largest, give or take rounding."""
+    size, shares, floors = len(upper), splat(share), splat(-np.inf)
+    blocks = size // _BLOCK
+    tops = np.empty((blocks + 1) * LANES)
+    for block in range(blocks):
+        top = splat(-np.inf)
+        for i in range(block * _BLOCK, (block + 1) * _BLOCK, LANES):
+            most = sub(load(upper, i), mul(shares, load(s, i)))
+            top, floors = larger(most, top), larger(sub(most, load(doubt, i)), floors)
+        store(tops, block * LANES, top)
+    store(tops, blocks * LANES, floors)
+    floor = -np.inf
+    for lane in range(blocks * LANES, len(tops)):
+        floor, tops[lane] = larger(floor, tops[lane]), np.inf
+    for i in range(blocks * _BLOCK, size):
+        floor = larger(floor, upper[i] - doubt[i] - share * s[i])
+    found, count, searched = np.empty(size, np.intp), 0, -1
+    for lane in range(len(tops)):
+        if tops[lane] >= floor - 1e-12 and lane // LANES > searched:
+            searched = lane // LANES
+            for i in range(searched * _BLOCK, min((searched + 1) * _BLOCK, size)):
+                if upper[i] - share * s[i] >= floor - 1e-13 * share * (1 + s[i]):
+                    found[count], count = i, count + 1
+    return found[:count]

@@ -13,6 +13,7 @@ from albench import Floats
 from albench_plugins.kernels.jit import inner, kernel
 from albench_plugins.kernels.simd import (
     LANES,
+    add,
     add_square,
     exp,
     fma,
@@ -29,16 +30,17 @@ WIDTH = 2 * LANES
 TILE = 256 // WIDTH
 
 
-def pack(X: Floats) -> Floats:
-    """Dense rows as panels. The last is padded with zeros."""
-    (rows, d), full = X.shape, len(X) // WIDTH
-    count = -(-rows // WIDTH)
-    spare = np.zeros(count * d * WIDTH + 8)
+def pack(X: Floats, kind: type = np.float64, padding: float = 0) -> Any:
+    """Dense rows as panels, the last of them padded. Those of float32 are twice as wide."""
+    size = np.dtype(kind).itemsize
+    (rows, d), width = X.shape, WIDTH * 8 // size
+    count, full = -(-rows // width), rows // width
+    spare: Any = np.full(count * d * width + 16, padding, kind)
     # A vector that straddles two cache lines loads at half the speed.
-    start = -spare.ctypes.data % 64 // 8
-    panels = spare[start : start + count * d * WIDTH].reshape(count, d, WIDTH)
-    panels[:full] = X[: full * WIDTH].reshape(full, WIDTH, d).transpose(0, 2, 1)
-    panels[full:, :, : rows - full * WIDTH] = X[full * WIDTH :].T
+    start = -spare.ctypes.data % 64 // size
+    panels = spare[start : start + count * d * width].reshape(count, d, width)
+    panels[:full] = X[: full * width].reshape(full, width, d).transpose(0, 2, 1)
+    panels[full:, :, : rows - full * width] = X[full * width :].T
     return panels
 
 
@@ -69,12 +71,24 @@ def sq_distances(B: Floats, Q: Floats) -> Floats:
 @kernel
 def add_column(B: Floats, q: Floats, gamma: float, out: Floats) -> None:
     """out[j] += exp(−γ ‖q − b_j‖²)."""
-    scale, one = splat(-gamma), splat(1.0)
-    for panel in range(len(B)):
-        low, high = _one_by_panel(q, 0, B, panel)
-        at = panel * WIDTH
-        store(out, at, fma(exp(mul(low, scale)), one, load(out, at)))
-        store(out, at + LANES, fma(exp(mul(high, scale)), one, load(out, at + LANES)))
+    d, half, scale = B.shape[1], (len(B) + 1) // 2, splat(-gamma)
+    # Two panels at a time, since two accumulators would wait for themselves at every feature.
+    for one in range(half):
+        two = min(one + half, len(B) - 1)
+        l0 = h0 = l1 = h1 = splat(0.0)
+        for k in range(d):
+            x, a, b = splat(item(q, k)), (one * d + k) * WIDTH, (two * d + k) * WIDTH
+            l0, h0 = add_square(l0, load(B, a), x), add_square(h0, load(B, a + LANES), x)
+            l1, h1 = add_square(l1, load(B, b), x), add_square(h1, load(B, b + LANES), x)
+        _add_panel(out, one * WIDTH, mul(l0, scale), mul(h0, scale))
+        if one + half < len(B):
+            _add_panel(out, two * WIDTH, mul(l1, scale), mul(h1, scale))
+
+
+@inner
+def _add_panel(out: Floats, at: int, low: Any, high: Any) -> None:
+    store(out, at, add(exp(low), load(out, at)))
+    store(out, at + LANES, add(exp(high), load(out, at + LANES)))
 
 
 @kernel

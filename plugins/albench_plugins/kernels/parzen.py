@@ -11,7 +11,22 @@ import numpy as np
 
 from albench import Floats, Ints
 from albench_plugins.kernels.jit import kernel
-from albench_plugins.kernels.simd import exp, larger
+from albench_plugins.kernels.simd import (
+    LANES,
+    add,
+    add_square,
+    div,
+    exp,
+    fma,
+    item,
+    lane_sum,
+    larger,
+    load,
+    mul,
+    splat,
+    store,
+    sub,
+)
 
 
 @kernel
@@ -38,24 +53,48 @@ def absorb(sums: Floats, distances: Floats, labels: Ints, gamma: float) -> Float
 
 
 @kernel
-def zero_one_risks(sums: Floats, distances: Floats, gamma: float) -> Floats:
-    """Σ (1 − max p) over the points, had each candidate each label: (candidates, K)."""
-    classes, size = len(sums) - 1, sums.shape[1]
-    total, top = np.zeros(size), np.zeros(size)
+def zero_one_risks(sums: Floats, B: Floats, Q: Floats, gamma: float) -> Floats:
+    """Σ (1 − max p) over the points, packed as ``B``, had each row of ``Q`` each label: (m, K)."""
+    classes, size, d, whole = len(sums) - 1, sums.shape[1], B.shape[1], len(B) * 2 * LANES
+    # Rows: the class sums, the nearest distance, the total, the largest, and 1 for a real point.
+    known = np.zeros((classes + 4, whole))
+    nearest, total, top, real = known[classes], known[-3], known[-2], known[-1]
+    for j in range(whole):
+        nearest[j], real[j], total[j] = sums[classes, min(j, size - 1)], j < size, j >= size
     for k in range(classes):
         for j in range(size):
+            known[k, j] = sums[k, j]
             total[j] += sums[k, j]
             top[j] = larger(top[j], sums[k, j])
-    risks, added, inverse = np.empty((len(distances), classes)), np.empty(size), np.empty(size)
-    for row in range(len(distances)):
-        for j in range(size):
-            added[j] = exp(-larger(gamma * (distances[row, j] - sums[classes, j]), -600.0))
-            inverse[j] = 1 / (total[j] + added[j])
+    risks, added, inverse = np.empty((len(Q), classes)), np.empty(whole), np.empty(whole)
+    scale, zero, limit = splat(gamma), splat(0.0), splat(-600.0)
+    for row in range(len(Q)):
+        # Short loops with independent turns let the processor overlap them.
+        for j in range(0, whole, 2 * LANES):
+            low, high = sub(zero, load(nearest, j)), sub(zero, load(nearest, j + LANES))
+            for k in range(d):
+                q, at = splat(item(Q, row * d + k)), j * d + k * 2 * LANES
+                low, high = (
+                    add_square(low, load(B, at), q),
+                    add_square(high, load(B, at + LANES), q),
+                )
+            store(added, j, low)
+            store(added, j + LANES, high)
+        for j in range(0, whole, 2 * LANES):
+            low = exp(sub(zero, larger(mul(scale, load(added, j)), limit)))
+            high = exp(sub(zero, larger(mul(scale, load(added, j + LANES)), limit)))
+            store(added, j, low)
+            store(added, j + LANES, high)
+        for j in range(0, whole, LANES):
+            store(inverse, j, div(load(real, j), add(load(total, j), load(added, j))))
         for k in range(classes):
-            right = 0.0
-            for j in range(size):
-                right += larger(top[j], sums[k, j] + added[j]) * inverse[j]
-            risks[row, k] = size - right
+            low = high = zero
+            for j in range(0, whole, 2 * LANES):
+                grown = add(load(known, k * whole + j), load(added, j))
+                low = fma(larger(load(top, j), grown), load(inverse, j), low)
+                grown = add(load(known, k * whole + j + LANES), load(added, j + LANES))
+                high = fma(larger(load(top, j + LANES), grown), load(inverse, j + LANES), high)
+            risks[row, k] = size - lane_sum(add(low, high))
     return risks
 
 

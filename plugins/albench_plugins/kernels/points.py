@@ -1,20 +1,17 @@
 """Distances and Gaussian sums to a fixed set of rows, dense or sparse."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Iterator
 
 import numpy as np
 
-from albench import Floats, Matrix, State
+from albench import Floats, Ints, Matrix, State
 from albench_plugins.kernels import panels
 from albench_plugins.kernels.panels import TILE, WIDTH
+from albench_plugins.kernels.threads import STRIPES, in_order
 
-_Result = TypeVar("_Result")
-
-# The work is always cut into these many parts, and summed in their order, whatever the threads.
-_STRIPES = 16
-_BLOCK_CELLS = 1 << 20
+# A dense block stays in the cache.
+_BLOCK_CELLS = 1 << 16
+_SPARSE_BLOCK_CELLS = 1 << 20
 
 
 class Points:
@@ -46,8 +43,8 @@ class Points:
         return distances
 
     def blocks(self, Q: Matrix) -> Iterator[tuple[slice, Floats]]:
-        """``sq_distances`` for many rows, as slices of ``Q`` with blocks of about 8 MB."""
-        step = max(1, _BLOCK_CELLS // self._size)
+        """``sq_distances`` for many rows, as slices of ``Q`` with blocks of bounded size."""
+        step = max(8, (_BLOCK_CELLS if self._dense else _SPARSE_BLOCK_CELLS) // self._size)
         for start in range(0, Q.shape[0], step):
             part = slice(start, start + step)
             yield part, self.sq_distances(Q[part])
@@ -76,6 +73,19 @@ class Points:
             return sums[: self._size]
         return self._sums_from(float(gamma), panels.pack(Q), _padded(weights))
 
+    def _zeros(self) -> Floats:
+        """Sums for `_add_sums`, with room for the last panel's padding."""
+        return _padded(np.zeros(self._size))
+
+    def _add_sums(self, gamma: float, rows: Ints, sums: Floats) -> None:
+        """Add the Gaussians at some of the points. One at a time is the hot path of herding."""
+        if self._dense and len(rows) == 1:
+            panels.add_column(
+                self._panels, np.array(self.X[rows[0]], np.float64, ndmin=2), gamma, sums
+            )
+        else:
+            sums[: self._size] += self.gaussian_sums(gamma, self.X[rows])
+
     def _own(self, Q: Matrix) -> Floats:
         """A fresh, contiguous copy: kernels check no bounds, and compile once per array type."""
         rows = np.array(Q if isinstance(Q, np.ndarray) else Q.toarray(), np.float64, order="C")
@@ -91,7 +101,7 @@ class Points:
 
         def stripe(first: int) -> Floats:
             sums, unused = np.zeros(len(weights)), np.zeros(TILE * WIDTH)
-            for start in range(first, len(packed), TILE * _STRIPES):
+            for start in range(first, len(packed), TILE * STRIPES):
                 here, later = start * WIDTH, (start + TILE) * WIDTH
                 tile = packed[start : start + TILE], weights[here:later], sums[here:later]
                 panels.add_sums(*tile, *tile[:2], unused, gamma)
@@ -99,7 +109,7 @@ class Points:
             return sums
 
         total = np.zeros(len(weights))
-        for sums in self._map(stripe, range(0, min(len(packed), TILE * _STRIPES), TILE)):
+        for sums in in_order(self._jobs, stripe, range(0, min(len(packed), TILE * STRIPES), TILE)):
             total += sums
         return total[: self._size]
 
@@ -114,15 +124,8 @@ class Points:
             targets = packed[start : start + step], np.zeros(len(own)), own
             panels.add_sums(sources, weights, unused, *targets, gamma)
 
-        list(self._map(part, range(0, len(packed), step)))
+        list(in_order(self._jobs, part, range(0, len(packed), step)))
         return sums[: self._size]
-
-    def _map(self, work: Callable[[int], _Result], parts: Iterable[int]) -> Iterator[_Result]:
-        if self._jobs == 1:
-            yield from map(work, parts)
-        else:
-            with ThreadPoolExecutor(self._jobs) as threads:
-                yield from threads.map(work, parts)
 
 
 def pool_points(state: State) -> Points:

@@ -8,6 +8,7 @@ import numpy as np
 from albench import Classifier, Floats, Ints, Matrix, Model, Predictions, Sample
 from albench_plugins.kernels import Points, fit_bandwidth, parzen
 from albench_plugins.kernels.bandwidth import in_bandwidths
+from albench_plugins.kernels.panels import pack
 from albench_plugins.models.weighted import WeightedPredictions
 from albench_plugins.parameters import Bandwidth
 
@@ -73,11 +74,17 @@ class _Sums(WeightedPredictions):
     def risks(
         self, rows: Ints, labels: Ints, over: Ints, loss: Literal["zero_one", "log"]
     ) -> Floats:
+        if not len(rows) or (loss == "zero_one" and not isinstance(self.X, np.ndarray)):
+            return super().risks(rows, labels, over, loss)
         candidates, which = np.unique(rows, return_inverse=True)
-        sums, risks = self.sums.take(over, axis=1), np.empty((len(candidates), len(self.weights)))
-        total = parzen.log_risks if loss == "log" else parzen.zero_one_risks
-        for part, distances in Points(self.points.X[over]).blocks(self._scaled(candidates)):
-            risks[part] = total(sums, np.ascontiguousarray(distances), self.gamma)
+        sums, X, Q = self.sums.take(over, axis=1), self.points.X[over], self._scaled(candidates)
+        if loss == "zero_one":
+            risks = parzen.zero_one_risks(
+                sums, pack(X), np.array(Q, np.float64, order="C"), self.gamma
+            )
+        else:
+            blocks = (np.ascontiguousarray(block) for _, block in Points(X).blocks(Q))
+            risks = np.vstack([parzen.log_risks(sums, block, self.gamma) for block in blocks])
         return risks[which, labels]
 
     def _scaled(self, rows: Ints) -> Matrix:

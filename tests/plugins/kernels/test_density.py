@@ -10,6 +10,7 @@ from scipy import sparse
 
 import albench
 from albench_plugins.kernels import Points, PoolDensity, fit_bandwidth
+from albench_plugins.kernels.rough import rough_density
 from tests.samples import blobs, sq_distances
 
 NONE = np.empty(0, np.intp)
@@ -39,6 +40,7 @@ def test_threads_change_no_digit(method):
     X, _ = blobs(9000, 5)
     one, *others = (PoolDensity(X, method=method, jobs=jobs) for jobs in (1, 2, 5))
     for other in others:
+        assert np.array_equal(one._bounds, other._bounds)
         assert np.array_equal(one.p, other.p)
         assert np.array_equal(*(d.herd(NONE, np.arange(9000), 50) for d in (one, other)))
 
@@ -61,10 +63,25 @@ def test_picks_minimise_the_integral_taken_on_a_grid(seed):
 def test_picks_equal_goodpoints_herding(features):
     from goodpoints.herding import herding
 
-    X = blobs(1024, features)[0]
+    X = blobs(2048, features)[0]
     h = fit_bandwidth(X)
-    theirs = herding(X, 3, lambda a, b: np.exp(-((a - b) ** 2).sum(-1) / (4 * h * h)), unique=True)
+    theirs = herding(X, 4, lambda a, b: np.exp(-((a - b) ** 2).sum(-1) / (4 * h * h)), unique=True)
     assert albench.select(X, 128, f"ise(bandwidth={h!r})", scale="none").tolist() == list(theirs)
+
+
+@given(st.integers(1, 900), st.integers(1, 100), st.floats(0.05, 20), st.sampled_from([0, 1e6]))
+def test_the_single_precision_density_keeps_within_its_bound(rows, features, h, offset):
+    X = blobs(rows, features, 3, seed=rows, gap=4)[0] + offset
+    rough, error = rough_density(X, 1 / (4 * h * h), 1)
+    assert (np.abs(rough - PoolDensity(X, h).p) <= error).all()
+
+
+@pytest.mark.parametrize("form", [np.array, np.round, lambda X: X * [1, 1e12, 1]])
+def test_single_precision_changes_no_pick(form):
+    X, everyone = form(blobs(4001)[0]), np.arange(4001)
+    fast, exact = PoolDensity(X, 0.4), PoolDensity(X, 0.4)
+    assert exact.p.shape == (4001,)
+    assert np.array_equal(*(pool.herd(NONE, everyone, 400) for pool in (fast, exact)))
 
 
 def test_the_approximate_density_picks_almost_as_well():
