@@ -5,6 +5,7 @@ import logging
 import threading
 import uuid
 from collections.abc import Generator
+from concurrent.futures import CancelledError
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -90,11 +91,13 @@ def connected(scheduler: Any) -> Generator[Any]:
 def on_cluster(
     plan: Plan, runs: list[RunId], client: Any, timeout: float | None
 ) -> Generator[Finished]:
-    name, chunks = f"albench-{uuid.uuid4().hex}", Chunks(runs)
+    name, chunks, arrived = f"albench-{uuid.uuid4().hex}", Chunks(runs), threading.Event()
     flying: dict[Any, list[RunId]] = {}
 
     def submit(chunk: list[RunId]) -> None:
-        flying[client.submit(_run_chunk, name, [tuple(run) for run in chunk], pure=False)] = chunk
+        future = client.submit(_run_chunk, name, [tuple(run) for run in chunk], pure=False)
+        future.add_done_callback(lambda _: arrived.set())
+        flying[future] = chunk
 
     if not client.nthreads():
         _log.warning("the cluster has no workers yet; waiting for one")
@@ -102,13 +105,15 @@ def on_cluster(
     try:
         while True:
             # Few tasks are in flight, so that chunks can be sized by the runs seen so far.
+            if client.status != "running":
+                raise OSError("the connection to the Dask scheduler was lost")
             room = 2 * max(1, sum(client.nthreads().values())) - len(flying)
             for chunk in filter(None, (chunks.take() for _ in range(room))):
                 submit(chunk)
             if not flying:
                 return
-            with contextlib.suppress(TimeoutError):
-                distributed.wait(list(flying), timeout=1, return_when="FIRST_COMPLETED")
+            arrived.wait(1)
+            arrived.clear()
             for future in [future for future in flying if future.done()]:
                 chunk = flying.pop(future)
                 try:
@@ -117,6 +122,8 @@ def on_cluster(
                     # Plugins run in sandboxes, so this chunk is not what killed its workers.
                     submit(chunk)
                     continue
+                except (CancelledError, distributed.comm.CommClosedError):
+                    raise OSError("the connection to the Dask scheduler was lost") from None
                 for run, record in finished:
                     chunks.observe(run, record)
                 yield finished

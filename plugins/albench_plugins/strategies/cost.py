@@ -20,8 +20,6 @@ class CostAware(Strategy):
 
     The prices and the classes' factors are those that the oracle quotes. With none it is the base.
 
-    Source: Settles, Craven and Friedland (2008).
-
     Cost: the base's.
     """
 

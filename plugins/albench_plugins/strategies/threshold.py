@@ -17,7 +17,7 @@ class UncertaintyThreshold(Strategy):
     The margin is that of ``margin``. Without a ``threshold``, it is the quantile of the last 1,000
     rows' margins at the rate that the budget allows, so the budget lasts to the end.
 
-    Source: Lewis and Gale (1994); Žliobaitė, Bifet, Pfahringer and Holmes (2014) for the rate.
+    Source: Lewis and Gale (1994), for uncertainty sampling.
 
     Cost: one prediction of the rows for each label bought.
     """

@@ -1,0 +1,100 @@
+"""The docs' code blocks run as they are written, and their links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from docs import catalogue
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("leaderboards/README.md")]
+
+# Tests use no network and leave the environment as it is, so these stand in for the installers.
+INSTALLERS = r"""
+set -e
+python3() { mkdir -p .venv/bin; touch .venv/bin/activate; }
+pip() {
+    [ "$2" != ./far_margin ] || python -m pip install -q --no-deps --no-build-isolation \
+        --no-index --target site ./far_margin
+}
+pytest() { if [ "$1" = far_margin ]; then command pytest -q "$@"; else command pytest --version; fi; }
+"""
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the blocks are for a POSIX shell")
+
+
+def blocks(page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```$", text, flags=re.M | re.S)
+
+
+def follow(page):
+    """A block with a file's name is saved; others are run. Returns what the commands print."""
+    names, printed = {"__name__": "__main__"}, ""
+    path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+    env = {**os.environ, "PATH": path, "PYTHONPATH": str(Path("site").absolute())}
+    for language, file, code in blocks(page):
+        if file:
+            Path(file).write_text(code, encoding="utf-8")
+        elif language == "python":
+            exec(code, names)
+        elif language == "sh":
+            done = subprocess.run(
+                ["bash", "-c", INSTALLERS + code], env=env, capture_output=True, text=True
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+            printed += done.stdout
+    return printed
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_readme_prints_the_leaderboard_that_it_shows():
+    printed = follow("README.md")
+    shown = next(code for language, _, code in blocks("README.md") if language == "text")
+    rows = [
+        re.findall(r"^(\w+) +\d\.\d\d +(0\.\d+)", text, flags=re.M) for text in (shown, printed)
+    ]
+    expected, found = ({name: float(aulc) for name, aulc in one[:8]} for one in rows)
+    assert set(found) == {"random", "auto", "ise", "margin", "qbc", "eer", "density", "asymmetric"}
+    assert found == pytest.approx(expected, abs=0.002)
+
+
+def test_the_tutorial_ends_with_the_example_package_on_a_leaderboard():
+    assert "density(base=far_margin)" in follow("docs/tutorial.md")
+    assert set(pd.read_csv("albench-results/leaderboard.csv").strategy) == {"far_margin", "random"}
+    example = ROOT / "plugins/example/src/albench_far_margin/__init__.py"
+    assert Path("far.py").read_text() == example.read_text()
+
+
+def test_the_walk_through_gives_two_rounds_rich_in_the_rare_class():
+    assert re.search(r"Use margin.*saves about \d+ labels", follow("docs/selecting.md"))
+    first, second = (pd.read_csv(f"round{n}.csv", dtype={"id": str}) for n in (1, 2))
+    assert len({*first.id, *second.id}) == 100
+    assert second.id.tolist() == [f"{2000 + row:06}" for row in second.albench_row]
+    assert (first.fraud == "yes").mean() > 0.25
+    assert 10 < len(pd.read_csv("small.csv")) < 600
+
+
+@pytest.mark.parametrize("page", ["comparing", "long-comparisons", "scikit-activeml"])
+def test_the_manuals_examples_run(page):
+    assert "95% interval" in follow(f"docs/{page}.md")
+
+
+def test_the_strategies_page_is_up_to_date():
+    assert (ROOT / "docs/strategies.md").read_text(encoding="utf-8") == catalogue.page()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_files(page):
+    targets = re.findall(r'(?:\]\(|src=")([^)"#]+)', page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
