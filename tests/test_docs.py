@@ -23,7 +23,9 @@ pip() {
     [ "$2" != ./far_margin ] || python -m pip install -q --no-deps --no-build-isolation \
         --no-index --target site ./far_margin
 }
-pytest() { if [ "$1" = far_margin ]; then command pytest -q "$@"; else command pytest --version; fi; }
+pytest() {
+    if [ "$1" = far_margin ]; then command pytest -q "$@"; else command pytest --version; fi
+}
 """
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the blocks are for a POSIX shell")

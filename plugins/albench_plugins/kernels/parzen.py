@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from albench import Floats, Ints
-from albench_plugins.kernels.jit import kernel
+from albench_plugins.kernels.jit import inner, kernel
 from albench_plugins.kernels.simd import (
     LANES,
     add,
@@ -52,21 +52,44 @@ def absorb(sums: Floats, distances: Floats, labels: Ints, gamma: float) -> Float
     return new
 
 
-@kernel
-def zero_one_risks(sums: Floats, B: Floats, Q: Floats, gamma: float) -> Floats:
-    """Σ (1 − max p) over the points, packed as ``B``, had each row of ``Q`` each label: (m, K)."""
-    classes, size, d, whole = len(sums) - 1, sums.shape[1], B.shape[1], len(B) * 2 * LANES
-    # Rows: the class sums, the nearest distance, the total, the largest, and 1 for a real point.
+@inner
+def _spelt_out(sums: Floats, whole: int) -> Floats:
+    """Padded rows: the class sums, the nearest distance, the total, the largest, and a weight."""
+    classes, size = len(sums) - 1, sums.shape[1]
     known = np.zeros((classes + 4, whole))
-    nearest, total, top, real = known[classes], known[-3], known[-2], known[-1]
+    nearest, total, top, weight = known[classes], known[-3], known[-2], known[-1]
     for j in range(whole):
-        nearest[j], real[j], total[j] = sums[classes, min(j, size - 1)], j < size, j >= size
+        nearest[j], weight[j], total[j] = sums[classes, min(j, size - 1)], j < size, j >= size
     for k in range(classes):
         for j in range(size):
             known[k, j] = sums[k, j]
             total[j] += sums[k, j]
             top[j] = larger(top[j], sums[k, j])
-    risks, added, inverse = np.empty((len(Q), classes)), np.empty(whole), np.empty(whole)
+    return known
+
+
+@inner
+def _sureness(known: Floats, added: Floats, inverse: Floats, out: Floats) -> None:
+    """out[k] = Σ weight · max p, were ``added`` added to class k. ``inverse`` is scratch space."""
+    whole, total, top, weight = len(added), known[-3], known[-2], known[-1]
+    for j in range(0, whole, LANES):
+        store(inverse, j, div(load(weight, j), add(load(total, j), load(added, j))))
+    for k in range(len(out)):
+        low = high = splat(0.0)
+        for j in range(0, whole, 2 * LANES):
+            grown = add(load(known, k * whole + j), load(added, j))
+            low = fma(larger(load(top, j), grown), load(inverse, j), low)
+            grown = add(load(known, k * whole + j + LANES), load(added, j + LANES))
+            high = fma(larger(load(top, j + LANES), grown), load(inverse, j + LANES), high)
+        out[k] = lane_sum(add(low, high))
+
+
+@kernel
+def sureness(sums: Floats, B: Floats, Q: Floats, gamma: float) -> Floats:
+    """Σ max p over the points, packed as ``B``, had each row of ``Q`` each label: (m, K)."""
+    classes, d, whole = len(sums) - 1, B.shape[1], len(B) * 2 * LANES
+    known, out = _spelt_out(sums, whole), np.empty((len(Q), classes))
+    nearest, added, inverse = known[classes], np.empty(whole), np.empty(whole)
     scale, zero, limit = splat(gamma), splat(0.0), splat(-600.0)
     for row in range(len(Q)):
         # Short loops with independent turns let the processor overlap them.
@@ -85,17 +108,36 @@ def zero_one_risks(sums: Floats, B: Floats, Q: Floats, gamma: float) -> Floats:
             high = exp(sub(zero, larger(mul(scale, load(added, j + LANES)), limit)))
             store(added, j, low)
             store(added, j + LANES, high)
+        _sureness(known, added, inverse, out[row])
+    return out
+
+
+@kernel
+def to_gaussians(distances: Floats, gamma: float) -> None:
+    """Turn d² into exp(−γ d²), in place."""
+    for row in distances:
+        for j in range(len(row)):
+            row[j] = exp(-gamma * row[j])
+
+
+@kernel
+def tabled_sureness(sums: Floats, table: Floats, rows: Ints, over: Ints, gamma: float) -> Floats:
+    """`sureness` over the points ``over``, from the Gaussians of all pairs, padded as panels are.
+
+    Every point's nearest labelled row must have γ d² ≤ 600, or the table has underflowed.
+    """
+    classes, whole = len(sums) - 1, table.shape[1]
+    known, out = _spelt_out(sums, whole), np.empty((len(rows), classes))
+    scale, added, inverse = np.empty(whole), np.empty(whole), np.empty(whole)
+    for j in range(whole):
+        scale[j], known[-1, j] = exp(gamma * known[classes, j]), 0
+    for j in over:
+        known[-1, j] += 1
+    for position, row in enumerate(rows):
         for j in range(0, whole, LANES):
-            store(inverse, j, div(load(real, j), add(load(total, j), load(added, j))))
-        for k in range(classes):
-            low = high = zero
-            for j in range(0, whole, 2 * LANES):
-                grown = add(load(known, k * whole + j), load(added, j))
-                low = fma(larger(load(top, j), grown), load(inverse, j), low)
-                grown = add(load(known, k * whole + j + LANES), load(added, j + LANES))
-                high = fma(larger(load(top, j + LANES), grown), load(inverse, j + LANES), high)
-            risks[row, k] = size - lane_sum(add(low, high))
-    return risks
+            store(added, j, mul(load(table, row * whole + j), load(scale, j)))
+        _sureness(known, added, inverse, out[position])
+    return out
 
 
 @kernel

@@ -1,16 +1,19 @@
 """The Parzen window classifier."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from albench import Classifier, Floats, Ints, Matrix, Model, Predictions, Sample
-from albench_plugins.kernels import Points, fit_bandwidth, parzen
+from albench_plugins.kernels import Points, fit_bandwidth, panels, parzen
 from albench_plugins.kernels.bandwidth import in_bandwidths
-from albench_plugins.kernels.panels import pack
 from albench_plugins.models.weighted import WeightedPredictions
 from albench_plugins.parameters import Bandwidth
+
+# Up to this many rows (18 MB), a look-ahead over most pairs reads their Gaussians from a table.
+_TABLED_ROWS = 1500
 
 
 @dataclass(eq=False)
@@ -45,6 +48,21 @@ class _Fitted(Classifier):
         return self.predictions(X if hasattr(X, "tocsr") else np.asarray(X)).proba.copy()
 
 
+class _Rows(Points):
+    """The rows that are predicted, with what all of a run's predictions of them share."""
+
+    def __init__(self, X: Matrix, h: float | Floats) -> None:
+        scaled, width = in_bandwidths(X, h)
+        super().__init__(scaled)
+        self.gamma = 1 / (2 * width * width)
+
+    @cached_property
+    def gaussians(self) -> Floats:
+        table = panels.sq_distances(self._panels, self._own(self.X))
+        parzen.to_gaussians(table, self.gamma)
+        return table
+
+
 class _Sums(WeightedPredictions):
     """Class sums on fixed rows. A new label adds one kernel column to the previous sums."""
 
@@ -52,11 +70,8 @@ class _Sums(WeightedPredictions):
         super().__init__(classifier, X)
         sample = classifier.sample
         self.h = classifier.h
-        if previous is None:
-            scaled, h = in_bandwidths(X, self.h)
-            self.points, self.gamma = Points(scaled), 1 / (2 * h * h)
-        else:
-            self.points, self.gamma = previous.points, previous.gamma
+        self.points: _Rows = _Rows(X, self.h) if previous is None else previous.points
+        self.gamma = self.points.gamma
         if previous is not None and sample.extends(previous.classifier.sample):
             known, sums = len(previous.classifier.sample.rows), previous.sums
         else:
@@ -77,15 +92,26 @@ class _Sums(WeightedPredictions):
         if not len(rows) or (loss == "zero_one" and not isinstance(self.X, np.ndarray)):
             return super().risks(rows, labels, over, loss)
         candidates, which = np.unique(rows, return_inverse=True)
-        sums, X, Q = self.sums.take(over, axis=1), self.points.X[over], self._scaled(candidates)
         if loss == "zero_one":
-            risks = parzen.zero_one_risks(
-                sums, pack(X), np.array(Q, np.float64, order="C"), self.gamma
-            )
-        else:
-            blocks = (np.ascontiguousarray(block) for _, block in Points(X).blocks(Q))
-            risks = np.vstack([parzen.log_risks(sums, block, self.gamma) for block in blocks])
-        return risks[which, labels]
+            return len(over) - self._sureness(candidates, over)[which, labels]
+        sums, points = self.sums.take(over, axis=1), Points(self.points.X[over])
+        blocks = (np.ascontiguousarray(b) for _, b in points.blocks(self._scaled(candidates)))
+        return np.vstack([parzen.log_risks(sums, b, self.gamma) for b in blocks])[which, labels]
+
+    def _sureness(self, candidates: Ints, over: Ints) -> Floats:
+        size = len(self.points)
+        if (
+            size <= _TABLED_ROWS
+            and 2 * len(candidates) * len(over) > size * size
+            and self.X is self.classifier.sample.X
+            and self.gamma * self.sums[-1].max() <= 600
+        ):
+            # The kernel checks no bounds, and NumPy does.
+            rows, over = np.arange(size)[candidates], np.arange(size)[over]
+            return parzen.tabled_sureness(self.sums, self.points.gaussians, rows, over, self.gamma)
+        Q = np.array(self._scaled(candidates), np.float64, order="C")
+        sums, B = self.sums.take(over, axis=1), panels.pack(self.points.X[over])
+        return parzen.sureness(sums, B, Q, self.gamma)
 
     def _scaled(self, rows: Ints) -> Matrix:
         return in_bandwidths(self.classifier.sample.X[rows], self.h)[0]

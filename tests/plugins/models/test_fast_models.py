@@ -86,6 +86,15 @@ def test_a_fast_look_ahead_equals_refitting(model, loss, classes, labeled):
     assert np.allclose(found, expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("bandwidth", [2, 0.3, 0.15, 0.02])
+def test_parzens_risks_are_the_same_for_a_few_rows_as_for_all(bandwidth):
+    state = state_of(70, 4, 3, 9, f"parzen(bandwidth={bandwidth})")
+    rows, labels = np.repeat(state.unlabeled, 3), np.tile(range(3), len(state.unlabeled))
+    over, risks = state.unlabeled[[0, 0, *range(2, 61)]], state.predictions.risks
+    alone = [risks(rows[[i]], labels[[i]], over, "zero_one")[0] for i in range(len(rows))]
+    assert np.allclose(risks(rows, labels, over, "zero_one"), alone, rtol=0, atol=1e-11)
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_the_parzen_classifier_is_a_scikit_learn_estimator():
     outcomes = check_estimator(ParzenClassifier())
