@@ -37,6 +37,11 @@ def _beats(board: Board, winners: Any) -> list[str]:
         f"{top.strategy} {place} {BASELINE}, by {number(top.gain)} in mean {board.metric} "
         f"(95% interval {interval(top.gain_low, top.gain_high)})."
     ]
+    leader = board.table.loc[board.order[0]]
+    if board.order[0] not in (0, position) and leader.p_value >= ALPHA:
+        sentences.insert(
+            0, f"{leader.strategy} ranks first, but its gain over {BASELINE} is not significant."
+        )
     if others := list(winners.strategy[1:]):
         sentences.append(f"{listing(others)} also beat{'s' * (len(others) == 1)} {BASELINE}.")
     alike = [

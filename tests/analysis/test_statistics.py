@@ -63,6 +63,16 @@ def test_a_planted_gap_is_found_in_the_right_direction(higher, datasets):
     assert "s2 is worse than random" in results.verdict
 
 
+def test_the_verdict_names_a_leader_that_is_not_significant():
+    curves = noise(0, 3, 3, spread=1e-4)
+    curves[:, 1] += np.array([0.05, 0.05, -0.1])[:, None, None]
+    curves[:, 2] += 0.01
+    curves[2, 2] -= 0.015
+    assert made_up(curves).verdict.startswith(
+        "s1 ranks first, but its gain over random is not significant. s2 is the best ranked to beat"
+    )
+
+
 def test_p_values_on_a_data_set_equal_statsmodels():
     curves = noise(1, strategies=6) + np.linspace(0, 0.01, 6)[:, None, None]
     aulc = np.trapezoid(curves[0]) / 11
