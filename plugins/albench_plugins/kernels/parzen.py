@@ -69,19 +69,18 @@ def _spelt_out(sums: Floats, whole: int) -> Floats:
 
 
 @inner
-def _sureness(known: Floats, added: Floats, inverse: Floats, out: Floats) -> None:
-    """out[k] = Σ weight · max p, were ``added`` added to class k. ``inverse`` is scratch space."""
+def _sureness(known: Floats, added: Floats, out: Floats) -> None:
+    """out[k] = Σ weight · max p, were ``added`` added to class k. Two classes share a division."""
     whole, total, top, weight = len(added), known[-3], known[-2], known[-1]
-    for j in range(0, whole, LANES):
-        store(inverse, j, div(load(weight, j), add(load(total, j), load(added, j))))
-    for k in range(len(out)):
-        low = high = splat(0.0)
-        for j in range(0, whole, 2 * LANES):
-            grown = add(load(known, k * whole + j), load(added, j))
-            low = fma(larger(load(top, j), grown), load(inverse, j), low)
-            grown = add(load(known, k * whole + j + LANES), load(added, j + LANES))
-            high = fma(larger(load(top, j + LANES), grown), load(inverse, j + LANES), high)
-        out[k] = lane_sum(add(low, high))
+    for one in range(0, len(out), 2):
+        two = min(one + 1, len(out) - 1)
+        first = second = splat(0.0)
+        for j in range(0, whole, LANES):
+            new, most = load(added, j), load(top, j)
+            share = div(load(weight, j), add(load(total, j), new))
+            first = fma(larger(most, add(load(known, one * whole + j), new)), share, first)
+            second = fma(larger(most, add(load(known, two * whole + j), new)), share, second)
+        out[one], out[two] = lane_sum(first), lane_sum(second)
 
 
 @kernel
@@ -89,7 +88,7 @@ def sureness(sums: Floats, B: Floats, Q: Floats, gamma: float) -> Floats:
     """Σ max p over the points, packed as ``B``, had each row of ``Q`` each label: (m, K)."""
     classes, d, whole = len(sums) - 1, B.shape[1], len(B) * 2 * LANES
     known, out = _spelt_out(sums, whole), np.empty((len(Q), classes))
-    nearest, added, inverse = known[classes], np.empty(whole), np.empty(whole)
+    nearest, added = known[classes], np.empty(whole)
     scale, zero, limit = splat(gamma), splat(0.0), splat(-600.0)
     for row in range(len(Q)):
         # Short loops with independent turns let the processor overlap them.
@@ -108,35 +107,35 @@ def sureness(sums: Floats, B: Floats, Q: Floats, gamma: float) -> Floats:
             high = exp(sub(zero, larger(mul(scale, load(added, j + LANES)), limit)))
             store(added, j, low)
             store(added, j + LANES, high)
-        _sureness(known, added, inverse, out[row])
+        _sureness(known, added, out[row])
     return out
 
 
 @kernel
 def to_gaussians(distances: Floats, gamma: float) -> None:
-    """Turn d² into exp(−γ d²), in place."""
-    for row in distances:
-        for j in range(len(row)):
-            row[j] = exp(-gamma * row[j])
+    """Turn d², padded as panels are, into exp(−γ d²) in place."""
+    for j in range(0, distances.size, LANES):
+        store(distances, j, exp(mul(splat(-gamma), load(distances, j))))
 
 
 @kernel
 def tabled_sureness(sums: Floats, table: Floats, rows: Ints, over: Ints, gamma: float) -> Floats:
     """`sureness` over the points ``over``, from the Gaussians of all pairs, padded as panels are.
 
-    Every point's nearest labelled row must have γ d² ≤ 600, or the table has underflowed.
+    Every point's nearest labelled row must have γ d² ≤ 600, or the plain terms underflow.
     """
-    classes, whole = len(sums) - 1, table.shape[1]
-    known, out = _spelt_out(sums, whole), np.empty((len(rows), classes))
-    scale, added, inverse = np.empty(whole), np.empty(whole), np.empty(whole)
-    for j in range(whole):
-        scale[j], known[-1, j] = exp(gamma * known[classes, j]), 0
+    classes, size = len(sums) - 1, sums.shape[1]
+    plain = np.empty(sums.shape)
+    for k in range(classes + 1):
+        for j in range(size):
+            plain[k, j] = sums[k, j] * exp(-gamma * sums[classes, j])
+    known, out = _spelt_out(plain, table.shape[1]), np.empty((len(rows), classes))
+    for j in range(size):
+        known[-1, j] = 0
     for j in over:
         known[-1, j] += 1
     for position, row in enumerate(rows):
-        for j in range(0, whole, LANES):
-            store(added, j, mul(load(table, row * whole + j), load(scale, j)))
-        _sureness(known, added, inverse, out[position])
+        _sureness(known, table[row], out[position])
     return out
 
 

@@ -91,7 +91,9 @@ class _Sums(WeightedPredictions):
     ) -> Floats:
         if not len(rows) or (loss == "zero_one" and not isinstance(self.X, np.ndarray)):
             return super().risks(rows, labels, over, loss)
-        candidates, which = np.unique(rows, return_inverse=True)
+        # Each distinct row is worked out once, for all its labels. This is faster than np.unique.
+        tried = np.bincount(rows) > 0
+        candidates, which = tried.nonzero()[0], tried.cumsum()[rows] - 1
         if loss == "zero_one":
             return len(over) - self._sureness(candidates, over)[which, labels]
         sums, points = self.sums.take(over, axis=1), Points(self.points.X[over])
