@@ -9,7 +9,7 @@ from albench import Floats, Ints, Matrix, State
 from albench_plugins.kernels.bandwidth import evenly, fit_bandwidth, in_bandwidths
 from albench_plugins.kernels.jit import kernel
 from albench_plugins.kernels.points import Points
-from albench_plugins.kernels.rough import add_rough_column, pack_single, rough_density
+from albench_plugins.kernels.rough import add_rough_column, pack_single, rough_density, rough_sums
 from albench_plugins.kernels.simd import LANES, larger, load, mul, splat, store, sub
 from albench_plugins.parameters import Bandwidth, DensityMethod
 
@@ -128,19 +128,25 @@ class PoolDensity:
     def _nystrom(self) -> Floats:
         """The projection of the density on the kernels at m landmarks, in O(N m) time.
 
-        The density is computed exactly at the landmarks, and interpolated between them.
+        The density is summed over the whole pool at the landmarks, and interpolated between them.
         """
         from scipy.linalg import solve
 
-        rows = self.points.X[evenly(len(self.points), LANDMARKS)]
+        positions = evenly(len(self.points), LANDMARKS)
+        rows = self.points.X[positions]
         landmarks = Points(rows, self._jobs)
-        exact = landmarks.gaussian_sums(self.gamma, self.points.X) / len(self.points)
+        if self._single is None:
+            sums = landmarks.gaussian_sums(self.gamma, self.points.X)
+        else:
+            sums = rough_sums(self._single, positions, self._jobs)
         gram = landmarks.sq_distances(rows)
         gram *= -self.gamma
         np.exp(gram, out=gram)
         # Equal landmarks, and all of them in few dimensions, make the matrix singular.
         gram[np.diag_indices_from(gram)] += 1e-6
-        weights = solve(gram.T, exact, assume_a="pos", overwrite_a=True, check_finite=False)
+        weights = solve(gram.T, sums, assume_a="pos", overwrite_a=True, check_finite=False)
+        weights /= len(self.points)
+        # The weights are large and of both signs, so this sum needs double precision.
         return np.maximum(self.points.gaussian_sums(self.gamma, rows, weights), 0)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from albench import Floats
+from albench import Floats, Ints
 from albench_plugins.kernels import panels
 from albench_plugins.kernels.jit import kernel
 from albench_plugins.kernels.simd import add, add_square, halve, item, lane_sum, load, splat, store
@@ -34,8 +34,13 @@ def rough_density(X: Floats, gamma: float, jobs: int) -> tuple[Floats, Floats]:
     packed, norms = pack_single(X, gamma)
 
     def stripe(first: int) -> Floats:
-        sums = np.zeros(len(packed) * _WIDTH)
-        _add_stripe(packed, first, sums)
+        """Each of its tiles meets itself and all later ones."""
+        sums, unused = np.zeros(len(packed) * _WIDTH), np.zeros(_TILE * _WIDTH)
+        for start in range(first * _TILE, len(packed), STRIPES * _TILE):
+            end = start + _TILE
+            tile = packed[start:end], sums[start * _WIDTH : end * _WIDTH]
+            _add_sums(*tile, tile[0], unused)
+            _add_sums(*tile, packed[end:], sums[end * _WIDTH :])
         return sums
 
     p = np.sum(list(in_order(jobs, stripe, range(STRIPES))), axis=0)[: len(X)] / len(X)
@@ -45,6 +50,19 @@ def rough_density(X: Floats, gamma: float, jobs: int) -> tuple[Floats, Floats]:
     reach = np.log2(1.001 / p)
     roundings = math.log(2) * (4 * norms * np.sqrt(reach) + (X.shape[1] + 7) * reach) + 36
     return p, p * roundings * 2.0**-24
+
+
+def rough_sums(packed: Any, rows: Ints, jobs: int) -> Floats:
+    """For each of some packed rows, the sum of the kernel over all."""
+    own = panels.pack(packed[rows // _WIDTH, :, rows % _WIDTH], np.float32, _FAR)
+    sums = np.zeros(len(own) * _WIDTH)
+
+    def tile(start: int) -> None:
+        part, unused = slice(start, start + _TILE), np.zeros(len(packed) * _WIDTH)
+        _add_sums(own[part], sums[start * _WIDTH : part.stop * _WIDTH], packed, unused)
+
+    list(in_order(jobs, tile, range(0, len(own), _TILE)))
+    return sums[: len(rows)]
 
 
 @kernel
@@ -66,44 +84,43 @@ def add_rough_column(B: Any, row: int, sums: Floats) -> None:
 
 
 @kernel
-def _add_stripe(B: Any, stripe: int, sums: Floats) -> None:
-    """Every pair of a tile of this stripe with itself or a later tile, credited to both rows."""
+def _add_sums(A: Any, sums_a: Floats, B: Any, sums_b: Floats) -> None:
+    """Every pair of a row of A and a row of B, credited to both."""
     d, zero, partial = B.shape[1], splat(np.float32(0)), np.zeros(_TILE * _WIDTH, np.float32)
-    for own in range(stripe * _TILE, len(B), STRIPES * _TILE):
-        end = min(own + _TILE, len(B)) * _WIDTH
-        for first in range(own, len(B), _TILE):
-            last = min(first + _TILE, len(B))
-            for i in range(own * _WIDTH, end, 4):
-                a = i // _WIDTH * d * _WIDTH + i % _WIDTH
-                t0 = t1 = t2 = t3 = zero
-                for panel in range(first, last):
-                    l0 = l1 = l2 = l3 = h0 = h1 = h2 = h3 = zero
-                    for k in range(d):
-                        b = (panel * d + k) * _WIDTH
-                        low, high = load(B, b), load(B, b + _LANES)
-                        q = splat(item(B, a + k * _WIDTH))
-                        l0, h0 = add_square(l0, low, q), add_square(h0, high, q)
-                        q = splat(item(B, a + k * _WIDTH + 1))
-                        l1, h1 = add_square(l1, low, q), add_square(h1, high, q)
-                        q = splat(item(B, a + k * _WIDTH + 2))
-                        l2, h2 = add_square(l2, low, q), add_square(h2, high, q)
-                        q = splat(item(B, a + k * _WIDTH + 3))
-                        l3, h3 = add_square(l3, low, q), add_square(h3, high, q)
-                    l0, h0, l1, h1 = halve(l0), halve(h0), halve(l1), halve(h1)
-                    l2, h2, l3, h3 = halve(l2), halve(h2), halve(l3), halve(h3)
-                    t0, t1 = add(t0, add(l0, h0)), add(t1, add(l1, h1))
-                    t2, t3 = add(t2, add(l2, h2)), add(t3, add(l3, h3))
-                    j = (panel - first) * _WIDTH
-                    low, high = add(add(l0, l1), add(l2, l3)), add(add(h0, h1), add(h2, h3))
-                    store(partial, j, add(low, load(partial, j)))
-                    store(partial, j + _LANES, add(high, load(partial, j + _LANES)))
-                sums[i] += lane_sum(t0)
-                sums[i + 1] += lane_sum(t1)
-                sums[i + 2] += lane_sum(t2)
-                sums[i + 3] += lane_sum(t3)
-                # Partial sums move to double precision before their rounding errors mount up.
-                if i % 64 == 60 or i + 4 == end:
-                    later = sums[first * _WIDTH : last * _WIDTH]
-                    for j in range(len(later)):
-                        later[j] += partial[j] * (first != own)
-                        partial[j] = 0
+    end = len(A) * _WIDTH
+    for first in range(0, len(B), _TILE):
+        last = min(first + _TILE, len(B))
+        for i in range(0, end, 4):
+            a = i // _WIDTH * d * _WIDTH + i % _WIDTH
+            t0 = t1 = t2 = t3 = zero
+            for panel in range(first, last):
+                l0 = l1 = l2 = l3 = h0 = h1 = h2 = h3 = zero
+                for k in range(d):
+                    b = (panel * d + k) * _WIDTH
+                    low, high = load(B, b), load(B, b + _LANES)
+                    q = splat(item(A, a + k * _WIDTH))
+                    l0, h0 = add_square(l0, low, q), add_square(h0, high, q)
+                    q = splat(item(A, a + k * _WIDTH + 1))
+                    l1, h1 = add_square(l1, low, q), add_square(h1, high, q)
+                    q = splat(item(A, a + k * _WIDTH + 2))
+                    l2, h2 = add_square(l2, low, q), add_square(h2, high, q)
+                    q = splat(item(A, a + k * _WIDTH + 3))
+                    l3, h3 = add_square(l3, low, q), add_square(h3, high, q)
+                l0, h0, l1, h1 = halve(l0), halve(h0), halve(l1), halve(h1)
+                l2, h2, l3, h3 = halve(l2), halve(h2), halve(l3), halve(h3)
+                t0, t1 = add(t0, add(l0, h0)), add(t1, add(l1, h1))
+                t2, t3 = add(t2, add(l2, h2)), add(t3, add(l3, h3))
+                j = (panel - first) * _WIDTH
+                low, high = add(add(l0, l1), add(l2, l3)), add(add(h0, h1), add(h2, h3))
+                store(partial, j, add(low, load(partial, j)))
+                store(partial, j + _LANES, add(high, load(partial, j + _LANES)))
+            sums_a[i] += lane_sum(t0)
+            sums_a[i + 1] += lane_sum(t1)
+            sums_a[i + 2] += lane_sum(t2)
+            sums_a[i + 3] += lane_sum(t3)
+            # Partial sums move to double precision before their rounding errors mount up.
+            if i % 64 == 60 or i + 4 == end:
+                later = sums_b[first * _WIDTH : last * _WIDTH]
+                for j in range(len(later)):
+                    later[j] += partial[j]
+                    partial[j] = 0
