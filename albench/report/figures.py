@@ -84,7 +84,8 @@ def curves(study: Study, board: Board, contests: list[Contest], gain: bool = Fal
     across = max(
         1, int(min(len(shown), 4, len(shown) ** 0.5 + 1) * 30 + 55) // (max(map(len, names)) + 9)
     )
-    extra = 0.7 + 0.19 * math.ceil(len(names) / across)
+    legend_rows = math.ceil(len(names) / across)
+    across, extra = math.ceil(len(names) / legend_rows), 0.7 + 0.19 * legend_rows
     figure, panels = _panels(len(shown), (3.3, 2.5 if len(shown) > 1 else 3.4), extra)
     for axes, one in zip(panels, shown, strict=True):
         mean, half = one.gain_curve if gain else one.curve

@@ -136,7 +136,8 @@ def _per_seed(data: Path, scores: dict[str, Any]) -> str:
     gaps = (margin - theirs.reindex(margin.index)).abs().dropna()
     return (
         f"Seed by seed, margin equals their value to 1e-5 in {(gaps <= 1e-5).sum()} of "
-        f"{len(gaps)} runs; the largest difference is {gaps.max():.1e}."
+        f"{len(gaps)} runs; the largest difference is {gaps.max():.1e}. Duplicate rows, which "
+        "haberman has, tie for the least margin; albench takes the earlier, and they need not."
     )
 
 
