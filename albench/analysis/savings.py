@@ -7,6 +7,7 @@ baseline saves nothing against itself.
 """
 
 import numpy as np
+from scipy.special import stdtrit
 
 from albench.analysis.curves import area_weights
 from albench.contracts.arrays import Floats
@@ -32,8 +33,11 @@ def labels_saved(values: Floats, axis: Floats, stream: int) -> Floats:
 
 
 def with_interval(saved: Floats, seeds: int) -> tuple[Floats, Floats, Floats]:
-    """The estimates, and the ends of their 95% percentile intervals."""
-    if seeds < 2:
-        return saved[:, 0], np.full(len(saved), np.nan), np.full(len(saved), np.nan)
-    low, high = np.percentile(saved[:, 1:], [2.5, 97.5], axis=1)
-    return saved[:, 0], np.minimum(low, saved[:, 0]), np.maximum(high, saved[:, 0])
+    """The estimates, and the ends of 95% t intervals from the bootstrap's standard error.
+
+    The bootstrap's own percentiles cover far too seldom, above all with few seeds.
+    """
+    estimates, half = saved[:, 0], np.nan
+    if seeds > 1:
+        half = stdtrit(seeds - 1, 0.975) * np.sqrt(saved[:, 1:].var(axis=1) * seeds / (seeds - 1))
+    return estimates, estimates - half, estimates + half

@@ -52,7 +52,8 @@ def select_rows(
     return (
         f"Wrote {len(rows):,} rows to {out}, chosen by {request.name}.{numbers}\n"
         f"Divergence of the labelled rows from the pool's distribution: {before:.3g} now, "
-        f"{after:.3g} with these (0 is a perfect match; no rows give 1)."
+        f"{after:.3g} with these.\nA perfect match is 0, an empty sample is 1, and a tiny one can "
+        "be more."
     )
 
 

@@ -16,7 +16,7 @@ _MARKS = {1: " ▲", 0: "", -1: " ▼"}
 LEGEND = (
     "AULC is the mean score over the learning curve, and gain its paired lead over random. p is "
     "Holm-corrected. W/T/L counts data sets against random. Strategies that share a group letter "
-    "cannot be told apart."
+    "cannot be told apart; that test is corrected for all pairs, so it is stricter than p."
 )
 
 

@@ -41,6 +41,16 @@ def test_random_saves_no_labels_against_itself():
     assert np.mean([row.saved_low <= 0 <= row.saved_high for row in rows]) > 0.92
 
 
+@pytest.mark.parametrize("seeds", [2, 5, 30])
+def test_the_interval_of_labels_saved_covers_a_real_saving(seeds):
+    def saving(trial, seeds):
+        return board(made_up(noise(trial, 1, 2, seeds, 90) + np.array([0, 0.02])[:, None, None]))
+
+    truth = saving(0, 3000).saved["s1"]
+    rows = [saving(trial, seeds).loc["s1"] for trial in range(1, 151)]
+    assert np.mean([row.saved_low <= truth <= row.saved_high for row in rows]) > 0.87
+
+
 def test_a_learner_twice_as_fast_saves_half_the_labels():
     labels = np.arange(10, 101)
     curves = np.array([labels, 2 * labels])[None, :, None] / 200 + np.zeros((1, 2, 5, 1))
