@@ -1,6 +1,6 @@
 """What asv tracks."""
 
-from time import perf_counter
+from time import perf_counter, process_time
 
 import numpy as np
 
@@ -29,7 +29,10 @@ class Costs:
 
 
 class Ratios:
-    """Each job's time over that of fixed NumPy work, taken in turns so that noise hits both."""
+    """Each job's time over that of fixed NumPy work, taken in turns so that noise hits both.
+
+    It is processor time: on a busy machine a long job is interrupted more than a short one.
+    """
 
     params = list(_JOBS)  # noqa: RUF012
     param_names = ("job",)
@@ -41,9 +44,9 @@ class Ratios:
         best, deadline, rounds = [np.inf, np.inf], np.inf, 0
         while rounds < 4 or perf_counter() < deadline:
             for which, work in enumerate(jobs):
-                started = perf_counter()
+                started = process_time()
                 work()
-                best[which] = min(best[which], perf_counter() - started)
+                best[which] = min(best[which], process_time() - started)
             deadline, rounds = min(deadline, perf_counter() + 1.5), rounds + 1
         return best[0] / best[1]
 
