@@ -95,10 +95,11 @@ class _Sums(WeightedPredictions):
         tried = np.bincount(rows) > 0
         candidates, which = tried.nonzero()[0], tried.cumsum()[rows] - 1
         if loss == "zero_one":
-            return len(over) - self._sureness(candidates, over)[which, labels]
+            return np.asarray(len(over) - self._sureness(candidates, over)[which, labels])
         sums, points = self.sums.take(over, axis=1), Points(self.points.X[over])
         blocks = (np.ascontiguousarray(b) for _, b in points.blocks(self._scaled(candidates)))
-        return np.vstack([parzen.log_risks(sums, b, self.gamma) for b in blocks])[which, labels]
+        risks = np.vstack([parzen.log_risks(sums, block, self.gamma) for block in blocks])
+        return np.asarray(risks[which, labels])
 
     def _sureness(self, candidates: Ints, over: Ints) -> Floats:
         size = len(self.points)
