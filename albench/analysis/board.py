@@ -72,9 +72,9 @@ class Board:
         return (self._ranks[:, None] < self._ranks[None]).sum(axis=2)
 
     @cached_property
-    def groups(self) -> list[tuple[int, int]]:
-        """Stretches of ``order`` whose members cannot be told apart."""
-        return significance.groups(self.pairwise_p[np.ix_(self.order, self.order)] < ALPHA)
+    def apart(self) -> Any:
+        """Which pairs can be told apart, (S, S) in the order of ``order``."""
+        return self.pairwise_p[np.ix_(self.order, self.order)] < ALPHA
 
     def units_needed(self, strategy: int) -> float:
         """How many seeds or data sets would show this strategy's gain, if it is real."""
@@ -166,10 +166,10 @@ class Board:
         return {"model": self.model, "metric": self.metric, "strategy": self.strategies}
 
     def _letters(self) -> list[str]:
-        """Strategies that share a letter cannot be told apart."""
+        """Two strategies share a letter exactly if they cannot be told apart."""
         letters = [""] * len(self.strategies)
-        for number, (first, last) in enumerate(self.groups):
+        for number, members in enumerate(significance.groups(self.apart)):
             letter = string.ascii_letters[number] if number < 52 else f"({number + 1})"
-            for strategy in self.order[first : last + 1]:
+            for strategy in self.order[members]:
                 letters[strategy] += letter
         return letters

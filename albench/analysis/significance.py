@@ -71,7 +71,7 @@ def ranks_of(scores: Floats) -> Floats:
     return np.asarray(stats.rankdata(-np.round(scores, 12), axis=0), np.float64)
 
 
-def groups(apart: Any) -> list[tuple[int, int]]:
+def stretches(apart: Any) -> list[tuple[int, int]]:
     """The longest stretches, first to last, of ranked entrants of which no two are ``apart``."""
     found: list[tuple[int, int]] = []
     for first in range(len(apart)):
@@ -81,6 +81,22 @@ def groups(apart: Any) -> list[tuple[int, int]]:
         if not found or last > found[-1][1]:
             found.append((first, last))
     return found
+
+
+def groups(apart: Any) -> list[list[int]]:
+    """Sets of ranked entrants, such that two share a set exactly if they are not ``apart``.
+
+    Stretches would not do: a third entrant may rank between two that cannot be told apart.
+    """
+    found, settled = [], apart.copy()
+    while not settled.all():
+        members = sorted(set(np.argwhere(~settled)[0].tolist()))
+        for other in range(len(apart)):
+            if other not in members and not apart[other, members].any():
+                members.append(other)
+        settled[np.ix_(members, members)] = True
+        found.append(sorted(members))
+    return sorted(found)
 
 
 def pairs_needed(differences: Floats, tests: int) -> float:

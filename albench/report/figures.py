@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 
 from albench.analysis.board import Board
 from albench.analysis.contest import Contest
-from albench.analysis.significance import ALPHA
+from albench.analysis.significance import ALPHA, stretches
 from albench.analysis.study import Study
 from albench.report.picks import background, picks
 from albench.report.sheets import heading
@@ -111,7 +111,7 @@ def curves(study: Study, board: Board, contests: list[Contest], gain: bool = Fal
 def ranks(board: Board) -> Figure:
     """The critical-difference diagram: a bar joins strategies that cannot be told apart."""
     count, placed = len(board.order), board.mean_rank[board.order]
-    bars = [group for group in board.groups if group[1] > group[0]]
+    bars = [(first, last) for first, last in stretches(board.apart) if last > first]
     half, top = math.ceil(count / 2), 0.8 + 0.45 * len(bars)
     longest = max(len(_short(name)) for name in board.strategies)
     figure = _Figure((5.5 + 0.14 * longest, 1.2 + 0.22 * (half + top)), layout="constrained")

@@ -73,6 +73,16 @@ def test_a_planted_gap_is_found_in_the_right_direction(higher, datasets):
     assert "s2 is worse than random" in results.verdict
 
 
+@given(st.integers(0, 1000), st.integers(1, 12), st.floats(0, 1))
+def test_two_strategies_share_a_group_exactly_if_they_cannot_be_told_apart(seed, size, share):
+    apart = np.triu(np.random.default_rng(seed).random((size, size)) < share, 1)
+    apart |= apart.T
+    together = np.zeros_like(apart)
+    for members in significance.groups(apart):
+        together[np.ix_(members, members)] = True
+    assert np.array_equal(together, ~apart)
+
+
 def test_the_verdict_names_a_leader_that_is_not_significant():
     curves = noise(0, 3, 3, spread=1e-4)
     curves[:, 1] += np.array([0.05, 0.05, -0.1])[:, None, None]
