@@ -1,5 +1,6 @@
 import contextlib
 import logging
+import multiprocessing
 import re
 import signal
 import sqlite3
@@ -108,20 +109,25 @@ def test_a_dry_run_counts_estimates_and_writes_nothing(due, tmp_path, capsys):
 
 
 @posix
-def test_killed_at_20_random_moments_it_ends_with_the_same_results(spawn, tmp_path, faults, cli):
+def test_killed_at_20_random_moments_it_ends_with_the_same_results(tmp_path, faults, cli):
+    # Forking spares each of the twenty its imports.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["albench.api.comparison", "albench_plugins.strategies"])
+    options = {"plugins": faults, "budget": 14, "seeds": 150, "jobs": 1, "out": tmp_path / "out"}
     rng, counts = np.random.default_rng(0), [0]
     for _ in range(20):
-        process = spawn("albench", *SLOW, "--seeds", 150, "--jobs", 1, stderr=subprocess.PIPE)
-        next(line for line in process.stderr if b"to run" in line)
+        process = context.Process(target=albench.compare, args=("iris", "faulty"), kwargs=options)
+        process.start()
         if rng.random() < 0.7:
             wait_until(lambda: stored(tmp_path / "out") > counts[-1])
-        time.sleep(0.15 * rng.random())
+        time.sleep(0.3 * rng.random())
         process.kill()
-        process.communicate()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
         counts.append(stored(tmp_path / "out"))
     assert counts == sorted(counts)
     assert 10 < counts[-1] < 300
-    assert cli(*SLOW, "--seeds", 150).exit_code == 0
+    assert f"{counts[-1]} stored, {300 - counts[-1]} to run" in cli(*SLOW, "--seeds", 150).stderr
     expected = albench.compare("iris", "faulty", plugins=faults, budget=14, seeds=150)
     assert_same(albench.load("out"), expected)
 
