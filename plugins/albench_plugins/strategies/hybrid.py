@@ -101,7 +101,7 @@ class Hybrid(Strategy):
 
 
 class Auto(Strategy):
-    """The best strategy that we know, with nothing to tune.
+    """The strategy for those who would rather not choose, with nothing to tune.
 
     It is ``hybrid`` with its defaults: cover the pool with kernels, and once there is a model,
     cover most the rows that it is least sure of. It works from no labels, in batches, with any
