@@ -10,6 +10,7 @@ from scipy.stats import entropy
 from skactiveml import pool
 from skactiveml.classifier import ParzenWindowClassifier, SklearnClassifier
 from sklearn.base import BaseEstimator, clone
+from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
@@ -119,3 +120,11 @@ def goodpoints_herding(X, h, halvings):
         return np.exp(products, out=products)
 
     return herding(rows, halvings, kernel, unique=True)
+
+
+def random_features_density(X, gamma):
+    """The pool's density from as many random Fourier features as albench has landmarks."""
+    features = RBFSampler(gamma=gamma, n_components=2048, random_state=0).fit(X)
+    parts = np.array_split(X, len(X) // 2000)
+    mean = sum(features.transform(part).sum(axis=0) for part in parts) / len(X)
+    return np.concatenate([features.transform(part) @ mean for part in parts])

@@ -122,6 +122,7 @@ def logistic(quick):
                     rounds=1 if quick else 3,
                 )
                 ours = fits[0].predict_proba(X)[:, sample.classes]
+                assert np.abs(ours - fits[3].predict_proba(X)).max() < 1e-3, name
                 gap = np.abs(ours - fits[2].predict_proba(X)).max()
                 ratios = map(times, [tight / cold, loose / cold, loose / warm])
                 yield name, len(rows), *ratios, f"{gap:.3f}"
@@ -169,13 +170,15 @@ def large(quick):
             for part, method in [(X, "nystrom"), (X[: len(X) // 5], "exact")])  # fmt: skip
     (rough, exact), _ = fastest(*jobs, rounds=1 if quick else 2)
     X, errors = X[: max(2000, len(X) // 10)], []
-    judge = PoolDensity(X, method="exact")
-    for pool in (PoolDensity(X, method="nystrom"), judge):
+    judge, fourier = (PoolDensity(X, method="exact") for _ in range(2))
+    fourier.p = peers.random_features_density(fourier.points.X, fourier.gamma)
+    for pool in (judge, PoolDensity(X, method="nystrom"), fourier):
         errors.append(judge.error(pool.herd(np.empty(0, np.intp), np.arange(len(X)), 1000)))
     rows = [
         ("Time: 1,000,000 rows approximately, over 200,000 exactly",
          f"{duration(rough)} / {duration(exact)} = {rough / exact:.2f}", 1),
-        ("Error at 100,000 rows, over exact", f"{errors[0] / errors[1]:.3f}", 1.25),
+        ("Error at 100,000 rows, over exact", f"{errors[1] / errors[0]:.3f}", 1.25),
+        ("The same, from random Fourier features", f"{errors[2] / errors[0]:.3f}", 1.25),
     ]  # fmt: skip
     show("Large pools: 1,000 picks, 16 features", ["Measure", "Ratio", "At most"], rows)
 
