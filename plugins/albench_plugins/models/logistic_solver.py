@@ -137,7 +137,8 @@ def _solve_in_row_space(X: Matrix, y: Ints, classes: int, C: float, start: Solut
 def _solve_large_sparse(X: Matrix, y: Ints, C: float, start: Solution) -> Solution:
     from sklearn.linear_model import LogisticRegression
 
-    estimator = LogisticRegression(C=C, solver="newton-cg", tol=1e-9, warm_start=True)
+    estimator = LogisticRegression(solver="newton-cg", tol=1e-9, warm_start=True)
     estimator.coef_, estimator.intercept_ = start.weights[:, :-1], start.weights[:, -1]
-    estimator.fit(X, y)
+    # Weighing each row by C is the same objective, and scikit-learn 1.10 deprecates its own C.
+    estimator.fit(X, y, sample_weight=np.full(len(y), C))
     return Solution(np.column_stack([estimator.coef_, estimator.intercept_]))

@@ -40,11 +40,12 @@ def test_logistic_agrees_with_scikit_learn_cold_and_warm(rows, features, classes
 
 
 @pytest.mark.parametrize("rows", [40, 1100])
-def test_logistic_takes_sparse_rows(rows):
+@pytest.mark.parametrize("C", [0.05, 1, 20])
+def test_logistic_takes_sparse_rows(rows, C):
     X, y = blobs(rows, 30, 3, gap=0.3)
     X = sparse.csr_array(X * (X > 0.5))
-    ours = fitted("logistic", X, y, list(range(rows))).predict_proba(X)
-    assert np.abs(ours - tight(X, y, 1).predict_proba(X)).max() < 1e-5
+    ours = fitted(f"logistic(C={C})", X, y, list(range(rows))).predict_proba(X)
+    assert np.abs(ours - tight(X, y, C).predict_proba(X)).max() < 1e-5
 
 
 @pytest.mark.filterwarnings("ignore")
