@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from albench.registry import loads as _loads
 
 if TYPE_CHECKING:
+    from albench.adapters.estimator import EstimatorModel
     from albench.api.campaign import Campaign
     from albench.api.comparison import compare
     from albench.api.components import make
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from albench.contracts.arrays import Floats, Ints, Matrix
     from albench.contracts.encoder import Encoder
     from albench.contracts.errors import InputError
-    from albench.contracts.estimator import EstimatorModel
     from albench.contracts.hooks import hookimpl
     from albench.contracts.metric import Evaluation, Metric
     from albench.contracts.model import Classifier, Model, Predictions, Regressor
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from albench.contracts.stopping import StoppingRule
     from albench.contracts.strategy import Strategy, best
     from albench.data.dataset import Dataset
-    from albench.data.readers.datasets import read
+    from albench.data.reading import read
 
 __version__ = "0.2.0"
 
@@ -78,7 +78,7 @@ _HOMES = {
     "data.dataset": ["Dataset"],
     "contracts.encoder": ["Encoder"],
     "contracts.errors": ["InputError"],
-    "contracts.estimator": ["EstimatorModel"],
+    "adapters.estimator": ["EstimatorModel"],
     "contracts.hooks": ["hookimpl"],
     "contracts.metric": ["Evaluation", "Metric"],
     "contracts.model": ["Classifier", "Model", "Predictions", "Regressor"],
@@ -88,7 +88,7 @@ _HOMES = {
     "contracts.state": ["State"],
     "contracts.stopping": ["StoppingRule"],
     "contracts.strategy": ["Strategy", "best"],
-    "data.readers.datasets": ["read"],
+    "data.reading": ["read"],
 }
 
 

@@ -17,24 +17,24 @@ from albench import defaults
 from albench.api.campaign_model import CampaignModel, Learning, components_of
 from albench.api.labelling import failures_worded, tell_notes
 from albench.contracts.errors import InputError
-from albench.data.readers.options import ReadOptions, checked_options, listed
-from albench.labelling import frames
+from albench.data.formats.options import ReadOptions, checked_options, listed
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.drawing import draw
 from albench.labelling.campaign.history import History
 from albench.labelling.campaign.judging import RECALL, Status
 from albench.labelling.campaign.settings import Settings, found_at, places_of
 from albench.labelling.campaign.sitting import Sitting
-from albench.labelling.matching import counted, listing
-from albench.labelling.pools import Pool
-from albench.labelling.vocabulary import class_names, with_classes
-from albench.labelling.writing import (
+from albench.labelling.files import frames
+from albench.labelling.files.pools import Pool
+from albench.labelling.files.vocabulary import class_names, with_classes
+from albench.labelling.files.writing import (
     Sheet,
     batch_suffix,
     check_output,
     whole_or_nothing,
     write_batch,
 )
+from albench.labelling.matching.matcher import counted, listing
 from albench.report.campaign import status_page
 from albench.seeds import stream
 

@@ -20,19 +20,18 @@ from albench.contracts.model import Classifier, Constant, Predictions
 from albench.contracts.originals import link, take
 from albench.contracts.stopping import StoppingRule
 from albench.contracts.target import Labels
+from albench.data.formats.files import about, read_table
+from albench.data.formats.table import ROW_COLUMN
 from albench.data.preparation import Preparation
-from albench.data.readers.datasets import name_of, summary
-from albench.data.readers.formats import about, read_table
-from albench.data.readers.table import ROW_COLUMN
-from albench.labelling import frames
+from albench.data.reading import name_of, summary
 from albench.labelling.campaign import predicting
 from albench.labelling.campaign.judging import RECALL, Judge, Status
 from albench.labelling.campaign.settings import Settings, found_at
 from albench.labelling.campaign.sitting import Sitting
-from albench.labelling.extension import with_rows_of
-from albench.labelling.label_files import LabelFile
-from albench.labelling.selection import PartlyLabelled, Selection
-from albench.labelling.writing import (
+from albench.labelling.files import frames
+from albench.labelling.files.extension import with_rows_of
+from albench.labelling.files.label_files import LabelFile
+from albench.labelling.files.writing import (
     Sheet,
     count_formulas,
     kind_of,
@@ -40,6 +39,7 @@ from albench.labelling.writing import (
     whole_or_nothing,
     write_sheet,
 )
+from albench.labelling.selection import PartlyLabelled, Selection
 from albench.registry.encoders import encoder_builder
 
 #: The rules that are consulted unless others are named, as far as they apply.

@@ -13,7 +13,7 @@ from albench.api.results import Results
 from albench.contracts.oracle import Oracle
 from albench.contracts.strategy import Strategy
 from albench.data.encoding.choices import as_flags
-from albench.data.readers.options import Column
+from albench.data.formats.options import Column
 from albench.execution import schedule
 from albench.execution.inspection import Inspector
 from albench.planning.options import Options, normalised, resolve

@@ -11,15 +11,20 @@ import numpy as np
 
 from albench.api.selection import Request
 from albench.contracts.errors import InputError, one_line
-from albench.data.readers.datasets import name_of, summary
-from albench.data.readers.formats import format_of, unzipped
-from albench.data.readers.options import Column, ReadOptions
-from albench.labelling.label_files import LabelFile, read_label_tables
-from albench.labelling.matching import counted
-from albench.labelling.pools import OWN_LABELS, Pool
+from albench.data.formats.files import format_of, unzipped
+from albench.data.formats.options import Column, ReadOptions
+from albench.data.reading import name_of, summary
+from albench.labelling.files.label_files import LabelFile, read_label_tables
+from albench.labelling.files.pools import OWN_LABELS, Pool
+from albench.labelling.files.vocabulary import SKIP, class_names
+from albench.labelling.files.writing import (
+    batch_suffix,
+    check_output,
+    whole_or_nothing,
+    write_batch,
+)
+from albench.labelling.matching.matcher import counted
 from albench.labelling.selection import PartlyLabelled
-from albench.labelling.vocabulary import SKIP, class_names
-from albench.labelling.writing import batch_suffix, check_output, whole_or_nothing, write_batch
 from albench.progress import working
 from albench.registry.encoders import encoder_builder
 

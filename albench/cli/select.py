@@ -89,7 +89,7 @@ def select(
     with _loading():
         from albench.api.labelling import select_rows
         from albench.api.selection import Request
-        from albench.data.readers.options import ReadOptions
+        from albench.data.formats.options import ReadOptions
 
         options = ReadOptions(**shared.given(reading))
         if relevant is not None and strategy is None:

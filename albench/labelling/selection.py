@@ -18,8 +18,8 @@ from albench.contracts.strategy import Strategy
 from albench.contracts.target import Classes, Labels, Target
 from albench.data.preparation import Preparation
 from albench.data.streamed import StoredRows, StreamedRows
-from albench.labelling.cells import row_hashes
 from albench.labelling.classes import ascending, check_relevant
+from albench.labelling.matching.cells import row_hashes
 from albench.loop.asking import Loop
 from albench.loop.ledger import Fitter
 from albench.seeds import derive, global_seed, stream

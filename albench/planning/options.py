@@ -14,7 +14,7 @@ from annotated_types import Ge, Gt, Le, Lt
 from albench import defaults
 from albench.contracts.errors import InputError, suggest
 from albench.contracts.target import target_type
-from albench.data.readers.options import ReadOptions
+from albench.data.formats.options import ReadOptions
 from albench.planning.open_suites import OpenSuite
 from albench.registry import annotations
 from albench.registry.binding import Binder

@@ -9,9 +9,9 @@ from typing import Any
 
 from albench.contracts.errors import InputError, suggest
 from albench.data.dataset import Dataset
-from albench.data.readers.datasets import describe, read_dataset
-from albench.data.readers.formats import data_files
-from albench.data.readers.options import DIVIDING, ReadOptions
+from albench.data.formats.files import data_files
+from albench.data.formats.options import DIVIDING, ReadOptions
+from albench.data.reading import describe, read_dataset
 from albench.planning.options import Options
 from albench.registry.binding import Binder
 from albench.registry.encoders import encoder_builder

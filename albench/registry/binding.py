@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from albench.adapters.estimator import EstimatorModel
 from albench.contracts.errors import InputError, one_line, suggest
-from albench.contracts.estimator import EstimatorModel
 from albench.contracts.hooks import KINDS
 from albench.data.dataset import Dataset
 from albench.registry import annotations
@@ -78,7 +78,7 @@ def as_component(kind: str, made: Any) -> Any:
     if kind == "model" and hasattr(made, "fit") and hasattr(made, "get_params"):
         return EstimatorModel(made)
     if kind == "metric" and callable(made):
-        from albench.contracts.scorer import ScorerMetric
+        from albench.adapters.scorer import ScorerMetric
 
         return ScorerMetric(made)
     if kind == "model" and hasattr(made, "forward") and hasattr(made, "parameters"):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from albench.contracts.estimator import EstimatorModel
+from albench.adapters.estimator import EstimatorModel
 from albench.registry import annotations
 from albench.registry.plugins import Entry, Registry
 from albench.registry.specs import Spec, call_text, is_word

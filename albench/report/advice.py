@@ -8,7 +8,7 @@ from albench.analysis.findings import BETTER, FAILED, INCONCLUSIVE
 from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.study import Study
 from albench.contracts.target import target_type
-from albench.data.readers.options import listed
+from albench.data.formats.options import listed
 from albench.report import wording
 from albench.report.verdict import with_outcome
 from albench.report.wording import interval, number

@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import albench
-from albench.data.readers.formats import read_table
-from albench.data.readers.libsvm import aligned
-from albench.data.readers.options import ReadOptions
+from albench.data.formats.files import read_table
+from albench.data.formats.libsvm import aligned
+from albench.data.formats.options import ReadOptions
 from tests.data.test_reading import read, workbook
 
 X = np.array([[1.5, 2], [3, 4], [5, 6], [7, 8]])

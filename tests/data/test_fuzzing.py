@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import albench
-from albench.data.readers.cells import Converter
-from albench.data.readers.labels import read_labels
-from albench.data.readers.layout import find_layout
-from albench.data.readers.options import ReadOptions
-from albench.data.readers.table import Table
+from albench.data.formats.options import ReadOptions
+from albench.data.formats.table import Table
+from albench.data.guessing.cells import Converter
+from albench.data.guessing.labels import read_labels
+from albench.data.guessing.layout import find_layout
 from albench.registry.specs import Spec, parse
 from albench.registry.sweeps import MAX_VARIANTS, variants
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import albench
-from albench.data.readers.formats import read_table
-from albench.data.readers.options import ReadOptions
+from albench.data.formats.files import read_table
+from albench.data.formats.options import ReadOptions
 from tests.data.test_reading import ROWS, read, text
 
 

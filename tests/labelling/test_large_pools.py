@@ -21,8 +21,8 @@ from albench.contracts import model
 from albench.data import streamed
 from albench.data.preparation import Preparation
 from albench.data.streamed import StoredRows, StreamedRows
-from albench.labelling import lookup
-from albench.labelling.cells import CHECK, digests, row_hashes
+from albench.labelling.matching import lookup
+from albench.labelling.matching.cells import CHECK, digests, row_hashes
 from albench.testing import make_state
 from albench_plugins.kernels import PoolDensity, density, fit_bandwidth, pool_density
 from albench_plugins.kernels import streamed as streamed_kernels

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from albench import InputError
-from albench.data.readers.options import ReadOptions
-from albench.labelling.pools import Pool
+from albench.data.formats.options import ReadOptions
+from albench.labelling.files.pools import Pool
 
 
 def patients(n, rng, start=0):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from albench.labelling.spelling import Likeness
+from albench.labelling.matching.spelling import Likeness
 
 
 def alike(first, second):

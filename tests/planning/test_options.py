@@ -9,7 +9,7 @@ import pytest
 
 import albench
 from albench.cli.compare import compare as command
-from albench.data.readers.options import ReadOptions
+from albench.data.formats.options import ReadOptions
 from albench.planning.options import Options
 from albench.registry.specs import parse
 from tests.samples import blobs, run

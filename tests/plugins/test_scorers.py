@@ -7,7 +7,7 @@ from sklearn import metrics
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import albench
-from albench.contracts.scorer import ScorerMetric
+from albench.adapters.scorer import ScorerMetric
 from tests.samples import blobs, run
 
 X, CLASSES = blobs(80, gap=0.6)

@@ -12,13 +12,13 @@ from scipy import sparse
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.data.encoding.images import SUFFIXES
-from albench.data.readers.datasets import folder_of
-from albench.data.readers.table import ROW_COLUMN, Table
+from albench.data.formats.table import ROW_COLUMN, Table
+from albench.data.reading import folder_of
 from albench.labelling.campaign.log import Item
-from albench.labelling.cells import CHECK, cells_of
-from albench.labelling.label_files import LabelFile
-from albench.labelling.matching import Sought, listing
-from albench.labelling.pools import Pool
+from albench.labelling.files.label_files import LabelFile
+from albench.labelling.files.pools import Pool
+from albench.labelling.matching.cells import CHECK, cells_of
+from albench.labelling.matching.matcher import Sought, listing
 
 
 def items_of(pool: Pool, rows: Ints) -> list[Item]:

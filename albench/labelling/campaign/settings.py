@@ -11,7 +11,7 @@ import numpy as np
 
 from albench import defaults
 from albench.contracts.errors import InputError
-from albench.data.readers.options import Column, ReadOptions
+from albench.data.formats.options import Column, ReadOptions
 
 
 @dataclass

@@ -10,17 +10,17 @@ import numpy as np
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.contracts.target import Labels, Target
-from albench.data.readers.formats import about
-from albench.data.readers.table import ROW_COLUMN
+from albench.data.formats.files import about
+from albench.data.formats.table import ROW_COLUMN
 from albench.labelling.campaign.drawing import Batch
 from albench.labelling.campaign.history import History, Stage, Standing
 from albench.labelling.campaign.items import items_of, locate
 from albench.labelling.campaign.log import Event, Kind, Log, Step
 from albench.labelling.campaign.settings import Settings
-from albench.labelling.label_files import LabelFile
-from albench.labelling.matching import Found, Sought, counted, listing
-from albench.labelling.pools import Answers, Pool, conflict
-from albench.labelling.vocabulary import SKIP
+from albench.labelling.files.label_files import LabelFile
+from albench.labelling.files.pools import Answers, Pool, conflict
+from albench.labelling.files.vocabulary import SKIP
+from albench.labelling.matching.matcher import Found, Sought, counted, listing
 
 
 class Sitting:

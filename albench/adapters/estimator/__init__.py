@@ -1,0 +1,153 @@
+"""Any scikit-learn classifier or regressor as a model."""
+
+import warnings
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any, Literal
+
+from albench.adapters.estimator import parts
+from albench.adapters.estimator.fitted import FittedClassifier, FittedRegressor, offers_of
+from albench.adapters.estimator.inputs import Reading, readings
+from albench.adapters.estimator.outputs import Spelling, Spellings, adjust_to_classes
+from albench.contracts.errors import InputError, TooFewLabels, one_line
+from albench.contracts.model import Classifier, Model
+from albench.contracts.sample import Sample
+from albench.seeds import global_seed
+
+
+class EstimatorModel(Model):
+    """Refits a clone of a scikit-learn estimator or pipeline, on the user's own labels.
+
+    Each fit is seeded from the run, as is each ``random_state`` that is None. While a class has no
+    label, it is left out of ``class_weight`` and ``priors``, and its probability is 0.
+
+    Args:
+        estimator: A classifier or a regressor, which decides the task that the model serves.
+        inputs: ``prepared`` for albench's matrix, or ``given`` for the rows as the user gave them.
+            With ``auto`` an estimator gets the given rows if it prepares its own input, is frozen,
+            or needs counts.
+
+    Raises:
+        ValueError: If the estimator is of neither kind, or one of its parameters is invalid.
+
+    Example:
+        >>> from sklearn.linear_model import BayesianRidge
+        >>> model = albench.EstimatorModel(BayesianRidge(), inputs="given")
+        >>> model.tasks, model.offers
+        (('regression',), ['variance'])
+    """
+
+    _may_refuse = True
+
+    def __init__(
+        self, estimator: Any, inputs: Literal["auto", "prepared", "given"] = "auto"
+    ) -> None:
+        from sklearn.base import is_classifier, is_regressor
+
+        name = type(estimator).__name__
+        if not (is_classifier(estimator) or is_regressor(estimator)):
+            raise ValueError(f"{name} is not a scikit-learn classifier or regressor")
+        if inputs not in ("auto", "prepared", "given"):
+            raise ValueError(f"inputs must be auto, prepared or given, not {inputs!r}")
+        parts.check_parameters(estimator)
+        self.estimator = estimator
+        self.inputs = inputs
+        self.tasks = ("classification",) if is_classifier(estimator) else ("regression",)
+        self.device = parts.device_of(estimator)
+        parameters = estimator.get_params()
+        self._unseeded = [
+            name
+            for name, value in parameters.items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        # Too few rows for so many neighbours show only in a prediction.
+        self._counts_neighbours = any(name.endswith("n_neighbors") for name in parameters)
+        self._offers = offers_of(estimator)
+        self._readings: list[Reading] = []
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self.estimator)
+
+    @property
+    def offers(self) -> Collection[str]:
+        """What the estimator's methods and parts allow, in the names of `Model.offers`."""
+        return self._offers
+
+    def adapt(self, estimator: Any, sample: Sample) -> None:
+        """Adjust a fresh clone before it is fitted. It does nothing unless you override it.
+
+        Args:
+            estimator: The clone, which is changed in place.
+            sample: What it is about to be fitted to.
+        """
+
+    def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
+        """Fit a clone. It tries the user's own rows and labels first, and then the prepared ones.
+
+        Args:
+            sample: The labelled rows.
+            previous: It is not used, since each fit starts afresh.
+
+        Returns:
+            The fitted clone as a `Classifier` or a `Regressor`.
+
+        Raises:
+            ValueError: If the estimator refuses the sample. A run counts that as a fallback.
+        """
+        self._readings = self._readings or readings(self.estimator, self.inputs, sample)
+        errors: list[Exception] = []
+        for reading in self._readings:
+            for spelling in self._spellings.to_try(sample):
+                try:
+                    fitted = self._fit(sample, reading, spelling)
+                except (InputError, MemoryError):
+                    raise
+                except Exception as error:
+                    errors.append(error)
+                    continue
+                self._keep(reading, errors)
+                return fitted
+        if isinstance(errors[0], ValueError) and not parts.is_about_a_parameter(errors[0]):
+            raise TooFewLabels(self._readings[0].explained(errors[0])) from errors[0]
+        raise errors[0]
+
+    def _fit(self, sample: Sample, reading: Reading, spelling: Spelling) -> Classifier:
+        from sklearn.base import clone
+
+        estimator = clone(self.estimator)
+        for name in self._unseeded:
+            if "__" in name:
+                estimator.set_params(**{name: sample.seed})
+            else:
+                estimator.random_state = sample.seed
+        self.adapt(estimator, sample)
+        adjust_to_classes(estimator, sample)
+        reading.adjust(estimator, sample)
+        rows, y = sample.in_pool_order(reading.given)
+        X = reading.shaped(rows)
+        with warnings.catch_warnings(record=True) as caught, global_seed(sample.seed):
+            # Few labels of many classes are the normal case here, and no sign of a regression.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            estimator.fit(X, spelling.written(y))
+            if self._counts_neighbours:
+                estimator.predict(X[:1])
+            columns = spelling.columns(estimator, X)
+        # Only the attempt that works has a right to warn.
+        for warning in caught:
+            warnings.warn_explicit(
+                warning.message, warning.category, warning.filename, warning.lineno
+            )
+        if not sample.n_classes:
+            return FittedRegressor(self, sample, estimator, reading)
+        return FittedClassifier(self, sample, estimator, reading, columns)
+
+    def _keep(self, reading: Reading, errors: list[Exception]) -> None:
+        """The first form of the rows that works serves for the whole run."""
+        if self._readings[0].given and not reading.given:
+            warnings.warn(
+                f"The model got the prepared features, as it refused the rows as given "
+                f"({one_line(errors[0])}).",
+                stacklevel=1,
+            )
+        self._readings = [reading]

@@ -1,0 +1,161 @@
+"""CSV and its relatives. Chosen rows are written back as the very lines that were read."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+from typing import Any
+
+from albench.contracts.arrays import Ints
+from albench.contracts.errors import InputError
+from albench.data.formats.grid import Row, filled, read_grid
+from albench.data.formats.options import ReadOptions
+from albench.data.formats.table import ROW_COLUMN, Table
+from albench.data.formats.text import check_size, ending, open_text, write_like
+from albench.data.guessing.layout import HEAD, usual_width
+
+# Of two that fit equally well, the earlier wins: with decimal commas, a comma fits by accident.
+_DELIMITERS = "\t;,| "
+_LONGEST_CELL = 2**31 - 1
+#: A cell between tabs that starts with a quote, but is no quoted cell.
+_STRAY_QUOTE = re.compile(r'(?:^|\t) *"(?![^"\t]*(?:""[^"\t]*)*" *(?:\t|\r?$))')
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    """Where cells are not ``quoted``, a quote is a character like any other."""
+
+    delimiter: str
+    quoted: bool = True
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    usual = csv.field_size_limit(_LONGEST_CELL)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+@_long_cells()
+def read_delimited(path: Path, options: ReadOptions) -> Table:
+    tabs = _Dialect("\t", quoted=not _has_stray_quotes(path, options))
+    dialects = {
+        one: tabs if one == "\t" else _Dialect(one) for one in options.separator or _DELIMITERS
+    }
+    delimiter = options.separator or _find_delimiter(path, dialects, options)
+    dialect = dialects[delimiter]
+
+    @_long_cells()
+    def write(out: Path, rows: Ints, new_column: str | None) -> None:
+        assert table.lines is not None
+        wanted = [(ROW_COLUMN, header, new_column)] if header else []
+        wanted += [(str(row), table.lines[row], "") for row in rows]
+        starts, raw = {line for _, line, _ in wanted}, {}
+        for line, _, text in _records(path, dialect, options):
+            if line in starts:
+                raw[line] = "".join(text)
+        newline = ending(raw[min(raw)]) or "\n"
+        lines = []
+        for number, line, added in wanted:
+            own = raw[line].rstrip("\r\n")
+            if new_column is not None:
+                quoted = '"' + (added or "").replace('"', '""') + '"'
+                plain = not added or added.isidentifier() or not dialect.quoted
+                own += delimiter + ((added or "") if plain else quoted)
+            lines.append(f"{number}{delimiter}{own}{newline}")
+        write_like(path, options.encoding, out, lines)
+
+    first = next(filled(_rows(path, dialect, options), options), (0, []))
+    check_size(path, len(first[1]))
+    joined: list[int] = []
+    table, header = read_grid(_rows(path, dialect, options, joined), options, write)
+    table.delimiter = delimiter
+    if joined:
+        table.notes.append(
+            f"a quote on line {joined[0]} joins lines that each look like a row. If they are rows, "
+            "remove the quote"
+        )
+    return table
+
+
+def _rows(
+    path: Path, dialect: _Dialect, options: ReadOptions, joined: list[int] | None = None
+) -> Iterator[Row]:
+    """``joined`` receives the start of each row whose lines could all be rows themselves."""
+    for start, cells, text in _records(path, dialect, options):
+        if len(text) > 1 and len(cells) > 1 and joined is not None:
+            counts = {line.count(dialect.delimiter) + 1 for line in text}
+            joined += [start] if counts == {len(cells)} else []
+        yield start, cells
+
+
+def _records(
+    path: Path, dialect: _Dialect, options: ReadOptions
+) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each record's first line number, its cells, and its lines as they stand."""
+    text: list[str] = []
+
+    def lines() -> Iterator[str]:
+        spaced = dialect.delimiter == " "
+        with open_text(path, options.encoding) as stream:
+            for line in stream:
+                text.append(line)
+                yield line.strip() + "\n" if spaced else line
+
+    form: dict[str, Any] = {
+        "delimiter": dialect.delimiter,
+        "quoting": csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+        "skipinitialspace": True,
+    }
+    start = 1
+    try:
+        for cells in csv.reader(lines(), **form):
+            if len(text) > 1:
+                # An unclosed quote would swallow the rows after it.
+                list(csv.reader(text, strict=True, **form))
+            yield start, cells, text
+            start, text = start + len(text), []
+    except csv.Error as error:
+        raise InputError(
+            f"the row at line {start} cannot be read ({error}). Check that its quotes are closed."
+        ) from None
+
+
+def _has_stray_quotes(path: Path, options: ReadOptions) -> bool:
+    """Whether each line is a row between tabs, and some quote in them quotes no cell.
+
+    Many programs write tab-separated text without quoting. A cell that is truly quoted over
+    several lines leaves them with too few tabs.
+    """
+    with open_text(path, options.encoding) as stream:
+        lines = filter(str.strip, islice(stream, options.skip_rows, None))
+        head = list(dropwhile(lambda line: "\t" not in line, islice(lines, HEAD)))
+        if not head:
+            return False
+        tabs, stray = head[0].count("\t"), False
+        for line in chain(head, lines):
+            if line.count("\t") != tabs:
+                return False
+            stray = stray or ('"' in line and _STRAY_QUOTE.search(line) is not None)
+    return stray
+
+
+def _find_delimiter(path: Path, dialects: dict[str, _Dialect], options: ReadOptions) -> str:
+    """The delimiter that gives most of the first rows one length of at least two cells."""
+    fits: dict[str, float] = {}
+    for delimiter, dialect in dialects.items():
+        head: list[list[str]] = []
+        try:
+            for _, cells in islice(filled(_rows(path, dialect, options), options), HEAD):
+                head.append(cells)
+        except InputError:
+            pass  # Judge it by the rows before the fault. If it wins, the fault is met again.
+        width, share = usual_width(head) if head else (0, 0.0)
+        if width > 1 and (delimiter != " " or not fits or max(fits.values()) < 0.5 < share):
+            fits[delimiter] = share
+    return max(fits, key=lambda delimiter: fits[delimiter], default=",")

@@ -1,0 +1,135 @@
+"""Chooses the reader for a file, and words what goes wrong in opening it."""
+
+import logging
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+
+from albench.contracts.errors import InputError, one_line, suggest
+from albench.data.formats.folders import holds_images, read_images
+from albench.data.formats.libsvm import LINE
+from albench.data.formats.options import ReadOptions
+from albench.data.formats.table import Table
+from albench.data.formats.text import open_text
+from albench.data.formats.text import unzipped as unzipped
+
+_SUFFIXES = {
+    "delimited": (".csv", ".tsv", ".tab", ".txt", ".data", ".dat"),
+    "workbook": (".xlsx", ".xlsm"),
+    "parquet": (".parquet", ".pq"),
+    "json": (".json", ".jsonl", ".ndjson"),
+    "arff": (".arff",),
+    "libsvm": (".libsvm", ".svm", ".svmlight"),
+    "series": (".ts",),
+    "arrays": (".npy", ".npz"),
+}
+_MODULES = {"json": "records"}
+_UNREAD = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".zip", ".h5", ".bz2")
+_LABEL_ALONE = re.compile(r"\s*(\?|[-+]?\d+(\.\d*)?)(\s+qid:\w+)?\s*(#.*)?\s*")
+
+_log = logging.getLogger("albench")
+
+
+def format_of(path: Path) -> str | None:
+    suffix = unzipped(path).suffix.lower()
+    return next((name for name, suffixes in _SUFFIXES.items() if suffix in suffixes), None)
+
+
+def data_files(folder: Path) -> list[Path]:
+    """The data files directly in a folder, or the folder itself if it holds images."""
+    if holds_images(folder):
+        return [folder]
+    shown = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
+    files = [p for p in shown if p.is_file() and format_of(p) and p.stem.lower() != "readme"]
+    if not files:
+        raise InputError(f"the folder {folder} holds no data file, such as a .csv or .libsvm.")
+    if skipped := [path.name for path in shown if path not in files and path.suffix != ".label"]:
+        _log.warning("%s: not read as data: %s", folder, ", ".join(skipped))
+    return files
+
+
+@contextmanager
+def about(path: Path) -> Iterator[None]:
+    """Puts the file's name before any complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {getattr(error, 'encoding', 'that')} text. Save it as UTF-8, or name "
+            "its encoding, as in --encoding cp1252 or --encoding utf-16."
+        ) from None
+    except MemoryError:
+        raise InputError(f"{path} does not fit in memory. Use a sample of its rows.") from None
+
+
+def read_table(path: Path, options: ReadOptions) -> Table:
+    if path.is_dir() and holds_images(path):
+        return read_images(path, options)
+    if path.is_dir():
+        raise InputError(
+            f"{path} is a folder, and not one of images alone. Name a file in it, such as a table "
+            "with a column of the images' paths."
+        )
+    if not path.is_file():
+        beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+        hint = suggest(path.name, beside)
+        raise InputError(f"no such file: {path}. {hint if 'Did' in hint else 'Check the path.'}")
+    with about(path):
+        if path.suffix.lower() in _UNREAD:
+            raise InputError(
+                f"{path.suffix} files are not read. Save it as .csv, .xlsx, .jsonl or .parquet."
+            )
+        try:
+            kind = format_of(path) or "delimited"
+            if kind == "delimited" and _looks_like_libsvm(path, options):
+                kind = "libsvm"
+            module = import_module(f"albench.data.formats.{_MODULES.get(kind, kind)}")
+            table: Table = getattr(module, f"read_{kind}")(path, options)
+        except (InputError, UnicodeError):
+            raise
+        except (
+            OSError,
+            ValueError,
+            EOFError,
+            KeyError,
+            SyntaxError,
+            RecursionError,
+            pa.ArrowNotImplementedError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
+            raise InputError(
+                f"it cannot be read ({one_line(error)}). Check that it is whole and of the format "
+                "that its name says."
+            ) from None
+        if len(table) == 0:
+            raise InputError("it holds no rows.")
+    beside_it = unzipped(path).with_suffix(".label")
+    if unzipped(path).suffix in (".data", ".npy") and beside_it.is_file():
+        with about(beside_it), open_text(beside_it, options.encoding) as stream:
+            labels = stream.read().splitlines()
+        while len(labels) > len(table) and not labels[-1].strip():
+            labels.pop()
+        table.labels = pa.array(labels, pa.string())
+    if table.labels is not None and len(table.labels) != len(table):
+        raise InputError(
+            f"{path} has {len(table)} rows and {len(table.labels)} labels. Give one for each row."
+        )
+    return table
+
+
+def _looks_like_libsvm(path: Path, options: ReadOptions) -> bool:
+    with open_text(path, options.encoding) as stream:
+        rows = (line for line in stream if line.strip() and line[0] != "#")
+        # A row whose features are all zero is a label alone.
+        first = next((row for row in islice(rows, 100) if not _LABEL_ALONE.fullmatch(row)), "")
+    return options.delimiter is None and LINE.fullmatch(first) is not None

@@ -1,0 +1,270 @@
+"""Works out whether a column holds numbers, dates or text, and converts it."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from albench.contracts.errors import InputError
+from albench.data.formats.options import ReadOptions, listed
+from albench.data.formats.table import Table
+
+#: These are gaps in any column, in any case. A label is a gap only if it is one of the first six.
+GAPS = (
+    *("?", "na", "n/a", "nan", "#n/a", "null", "none", "-", "–", "—", ".", "<na>", "nat", "\\n"),
+    *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+)
+
+_NUMBER = r"^[-+]?(([1-9]\d{{0,2}}({0}\d{{3}})+|\d+)({1}\d*)?|{1}\d+)([eE][-+]?\d+)?$"
+_PATTERNS = {".": _NUMBER.format(",", r"\."), ",": _NUMBER.format(r"\.", ",")}
+_TIDYING = [
+    ("−", "-"),
+    (r"^([-+(]?)[$€£¥]\s?", r"\1"),
+    (r"[\s\x{a0}\x{202f}]?[$€£¥%]([-)]?)$", r"\1"),
+    (r"[ '’\x{a0}\x{202f}](\d{3})", r"\1"),
+    (r"^\((.*)\)$", r"-\1"),
+    (r"^([\d.,]+)-$", r"-\1"),
+]
+_TRUTH = ("false", "true")
+_ISO_DATE = r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}($|[ T])"
+_SHORT_DATE = r"^(\d{1,2})([-/.])(\d{1,2})[-/.](?:\d{4}|\d{2})(?:$|[ T])"
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
+_WORDED_DATE = rf"(?i)^(\w+, )?(\d{{1,2}}\.?[- ]{_MONTH}[- ]|{_MONTH} \d{{1,2}},? )\d{{2,4}}($| )"
+_DATE = f"{_ISO_DATE}|{_SHORT_DATE}|{_WORDED_DATE}"
+_TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+#: Among more values than this, two that differ only in case are not worth a notice.
+_FEW_CATEGORIES = 50
+
+
+def is_text(column: Any) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def cleaned(column: Any, options: ReadOptions, gaps: tuple[str, ...] = GAPS) -> Any:
+    """Text without surrounding spaces and single quotes, and with gaps as nulls."""
+    cells = pc.utf8_trim_whitespace(column)
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, "^'(.*)'$", r"\1")
+    return _without_gaps(cells, options, gaps)
+
+
+def declared_cells(column: Any, options: ReadOptions, gaps: tuple[str, ...] = ()) -> Any:
+    """Text of a format that has its own mark for a gap, so that NA and none are words."""
+    return _without_gaps(pc.utf8_trim_whitespace(column), options, gaps)
+
+
+def _without_gaps(cells: Any, options: ReadOptions, gaps: tuple[str, ...]) -> Any:
+    words = (
+        gaps if options.missing is None else [str(gap).lower() for gap in listed(options.missing)]
+    )
+    return pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(["", *words])), None, cells)
+
+
+def _matches(cells: Any, pattern: str) -> Any:
+    return pc.match_substring_regex(cells, pattern)
+
+
+def _all(mask: Any) -> bool:
+    return bool(pc.all(mask).as_py())
+
+
+def _tidied(cells: Any) -> Any:
+    """Numbers without currency signs, per cent signs and spaces between thousands."""
+    for pattern, replacement in _TIDYING:
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return cells
+
+
+def _marks(cells: Any) -> list[str]:
+    """The decimal marks with which every cell is a number."""
+    return [mark for mark, pattern in _PATTERNS.items() if _all(_matches(cells, pattern))]
+
+
+class Converter:
+    """Converts the columns of one table, whose other columns can settle what a comma means."""
+
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self._table, self._options = table, options
+        #: The converted columns that hold dates.
+        self.dates: set[int] = set()
+        #: What the user should be told about the converted columns.
+        self.notes: list[str] = []
+        typed = table.declared_text | table.number_cells.keys()
+        heads = (
+            column[:1000]
+            for position, column in enumerate(table.columns[:200])
+            if is_text(column) and position not in typed
+        )
+        shown = {"".join(_marks(_tidied(cleaned(head, options)))) for head in heads} & {".", ","}
+        self._decimal = options.decimal or (shown.pop() if len(shown) == 1 else None)
+
+    def feature(self, position: int, as_text: bool = False) -> Any:
+        """As `convert`, but declared text stays text unless an option says how to read it."""
+        if as_text or position not in self._table.declared_text:
+            return self.convert(position, as_text)
+        column, options = self._table.column(position), self._options
+        head = cleaned(column.drop_null()[:1000], options)
+        for looks_so, kind, given, option in (
+            (bool(_marks(_tidied(head))), "numbers", options.decimal, "--decimal ."),
+            (_all(_matches(head, _DATE)), "dates", options.date_order, "--date-order dmy or mdy"),
+        ):
+            if looks_so and given:
+                return self.convert(position)
+            if looks_so:
+                self.notes.append(
+                    f"{self._table.title(position)} is stored as text and is read so, though it "
+                    f"looks like {kind}. Pass {option} to read {kind}, or name it with --text"
+                )
+        return self.convert(position, as_text=True)
+
+    def convert(self, position: int, as_text: bool = False) -> Any:
+        """A float array, with dates as days since 1970, or a pandas Categorical."""
+        column = self._table.column(position)
+        kind = column.type
+        if pa.types.is_nested(kind) or "binary" in str(kind):
+            held = "lists that are no vectors of one length" if "list" in str(kind) else kind
+            raise InputError(
+                f"{self._table.title(position)} holds {held}. Leave it out with --drop."
+            )
+        if as_text or pa.types.is_dictionary(kind) or pa.types.is_time(kind):
+            declared = pa.types.is_dictionary(kind) or position in self._table.declared_text
+            tidy = declared_cells if declared else cleaned
+            cells = tidy(column.cast(pa.large_string()), self._options)
+            return self._categories(cells, position, exact=True)
+        if pa.types.is_temporal(kind):
+            if not pa.types.is_duration(kind):
+                self.dates.add(position)
+            column = column.cast(pa.timestamp("ms")) if pa.types.is_date(kind) else column
+            return _floats(column.cast(pa.int64())) / _TICKS_A_DAY[column.type.unit]
+        if not is_text(column):
+            return self._without_named_gaps(_floats(column))
+        cells = cleaned(column, self._options)
+        for attempt in (self._mixed_numbers, self._dates):
+            if (values := attempt(cells, position)) is not None:
+                return values
+        self._refuse_strays(cells, position)
+        return self._categories(cells, position, exact=False)
+
+    def _without_named_gaps(self, values: Any) -> Any:
+        """A number can mark a gap too, as in --missing -999."""
+        marks = pd.to_numeric(listed(self._options.missing), errors="coerce")
+        return np.where(np.isin(values, marks), np.nan, values) if len(marks) else values
+
+    def _mixed_numbers(self, cells: Any, position: int) -> Any:
+        """As `numbers`, but a cell that the format declares as a number is never in doubt."""
+        if position not in self._table.number_cells:
+            return self.numbers(cells, position)
+        declared = pc.is_in(cells, self._table.number_cells[position])
+        others = self.numbers(pc.if_else(declared, None, cells), position)
+        if others is None:
+            return None
+        return np.where(declared, _floats(pc.if_else(declared, cells, None)), others)
+
+    def _categories(self, cells: Any, position: int, exact: bool) -> Any:
+        """Case and runs of spaces make no new category, unless the spellings are ``exact``."""
+        encoded = cells.dictionary_encode()
+        spellings = encoded.dictionary
+        lower = pc.utf8_normalize(pc.utf8_lower(spellings), "NFKC")
+        names = pc.replace_substring_regex(lower, r"\s+", " ").to_pandas()
+        repeats = names.duplicated().to_numpy()
+        if repeats.any() and exact:
+            names = spellings.to_pandas()
+        elif repeats.any() and len(names) <= _FEW_CATEGORIES:
+            one, other, *_ = spellings.filter((names == names[repeats.argmax()]).to_numpy())
+            self.notes.append(
+                f"in {self._table.title(position)}, {one.as_py()!r} and {other.as_py()!r} are "
+                "taken for one value. To keep them apart, name the column with --text"
+            )
+        return pd.Categorical(names).take(encoded.indices.fill_null(-1).to_numpy(), allow_fill=True)
+
+    def numbers(self, cells: Any, position: int) -> Any:
+        """The cells as floats, or None if any is not a number."""
+        doubtful = self._decimal == "," or (self._decimal is None and self._table.delimiter == ";")
+        if not doubtful or cells.null_count == len(cells):
+            try:
+                return _floats(cells)
+            except pa.ArrowInvalid:
+                pass
+        head = cells[:1000].drop_null()
+        if _all(pc.is_in(pc.utf8_lower(cells.drop_null()), pa.array(_TRUTH))):
+            return _floats(pc.equal(pc.utf8_lower(cells), "true"))
+        if len(head) and not _marks(_tidied(head)):
+            return None
+        tidy = _tidied(cells)
+        marks = _marks(tidy)
+        if not marks:
+            return None
+        mark = marks[0] if len(marks) == 1 else self._decimal or self._likely_mark(tidy, position)
+        tidy = pc.replace_substring(tidy, ",."[mark == ","], "")
+        values = _floats(pc.utf8_ltrim(pc.replace_substring(tidy, ",", "."), "+"))
+        return values / np.where(_floats(pc.match_substring(cells, "%")) == 1, 100, 1)
+
+    def _likely_mark(self, cells: Any, position: int) -> str:
+        """For numbers such as 1,234 and 1.234, when nothing else in the file shows the mark."""
+        marked = _matches(cells, "[.,]")
+        if pc.any(_matches(cells, ",")).as_py() or (pc.any(marked).as_py() and not _all(marked)):
+            raise self._error(cells, marked, position, "can be read in two ways", _SAY_DECIMAL)
+        return "."
+
+    def _dates(self, cells: Any, position: int) -> Any:
+        if not _all(_matches(cells, _DATE)):
+            return None
+        self.dates.add(position)
+        codes, distinct = pd.factorize(cells.to_pandas())
+        short = [found.groups() for text in distinct if (found := re.match(_SHORT_DATE, text))]
+        order = self._options.date_order
+        if short and order is None:
+            day_first = any(int(first) > 12 or mark == "." for first, mark, _ in short)
+            month_first = any(int(second) > 12 for _, _, second in short)
+            if day_first == month_first:
+                mask, fix = _matches(cells, _SHORT_DATE), "Pass --date-order dmy or mdy, or --text."
+                raise self._error(cells, mask, position, "is a date of unclear order", fix)
+            order = "dmy" if day_first else "mdy"
+        dates = pd.Series(pd.to_datetime(distinct, format="ISO8601", utc=True, errors="coerce"))
+        if (rest := dates.isna().to_numpy()).any():
+            others = pd.to_datetime(
+                distinct[rest], format="mixed", dayfirst=order == "dmy", utc=True, errors="coerce"
+            )
+            days = _days(dates)
+            days[rest] = _days(pd.Series(others))
+        else:
+            days = _days(dates)
+        values = np.append(days, np.nan)[codes]
+        if (wrong := np.isnan(values) & (codes >= 0)).any():
+            raise self._error(cells, pa.array(wrong), position, "is no date", _SAY_TEXT)
+        return values
+
+    def _refuse_strays(self, cells: Any, position: int) -> None:
+        """A few words among numbers or dates would turn the whole column into categories."""
+        distinct = cells.unique().drop_null()
+        if len(distinct) <= 5:
+            return
+        tidy = _tidied(distinct)
+        fits = [(_matches(tidy, pattern), "number") for pattern in _PATTERNS.values()]
+        fits.append((_matches(distinct, _DATE), "date"))
+        mask, kind = max(fits, key=lambda fit: pc.sum(fit[0]).as_py())
+        either = pc.or_(fits[0][0], fits[1][0]) if kind == "number" else mask
+        if pc.sum(either).as_py() >= 0.8 * len(distinct):
+            strays = pc.is_in(cells, distinct.filter(pc.invert(mask)))
+            raise self._error(cells, strays, position, f"is no {kind} like the others", _SAY_TEXT)
+
+    def _error(self, cells: Any, mask: Any, position: int, fault: str, fix: str) -> InputError:
+        row = pc.index(mask, True).as_py()
+        where = f"{self._table.place(row)}, {self._table.title(position)}"
+        return InputError(f"{where}: {str(cells[row].as_py())[:40]!r} {fault}. {fix}")
+
+
+_SAY_DECIMAL = "Pass --decimal , or --decimal . to say which mark starts the fraction."
+_SAY_TEXT = "Mend it, name it as a gap with --missing, or pass the column to --text or --drop."
+
+
+def _floats(column: Any) -> Any:
+    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _days(dates: Any) -> Any:
+    days = (dates - pd.Timestamp(0, unit="s", tz="UTC")) / np.timedelta64(1, "D")
+    return days.to_numpy(np.float64, copy=True)

@@ -1,0 +1,72 @@
+"""The columns of a table that go to encoders, and the table's rows as the user wrote them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from albench.data.encoding.choices import Choice, read_choices
+from albench.data.encoding.detection import kind_of
+from albench.data.formats.options import ReadOptions
+from albench.data.formats.table import Table
+from albench.data.guessing.cells import cleaned, declared_cells, is_text
+
+_WORDED = r"\pL[^\pL]*\s|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\.\pL{3,4}\s*$"
+
+
+def named_choices(table: Table, options: ReadOptions) -> list[Choice]:
+    """The choices of ``--embed``, each column under the table's own spelling of its name."""
+    choices = []
+    for column, encoder in read_choices(options.embed):
+        position = None if column is None else table.lookup(column)
+        choices.append(Choice(column if position is None else table.names[position], encoder))
+    return choices
+
+
+def item_columns(
+    table: Table, options: ReadOptions, positions: list[int], choices: list[Choice]
+) -> dict[int, Any]:
+    """The cells of those columns that are named for an encoder, or hold free text or images."""
+    named = {choice.column for choice in choices}
+    found = {}
+    for position in positions:
+        column = table.column(position)
+        if pa.types.is_dictionary(column.type) and table.names[position] in named:
+            column = column.dictionary_decode()
+        if table.names[position] in named:
+            found[position] = column.to_pandas()
+        elif is_text(column) and _may_hold_items(column):
+            tidy = declared_cells if position in table.declared_text else cleaned
+            gaps = tidy(column, options).is_null()
+            cells = pa.compute.if_else(gaps, None, column).to_pandas()
+            if kind_of(cells):
+                found[position] = cells
+    return found
+
+
+def _may_hold_items(column: Any) -> bool:
+    """A quick test, which most columns of numbers and categories fail."""
+    return bool(pa.compute.any(pa.compute.match_substring_regex(column, _WORDED)).as_py())
+
+
+def assemble(table: Table, columns: dict[int, Any]) -> tuple[Any, Any]:
+    """The features, and the rows for a model that prepares its own input.
+
+    Those have the file's column names, and its own spelling of categories.
+    """
+    names = [table.names[position] for position in columns]
+    if all(isinstance(values, np.ndarray) for values in columns.values()):
+        X = np.column_stack(list(columns.values()))
+        return X, pd.DataFrame(X, columns=names, copy=False) if table.has_header else X
+    spelt = {position: _as_spelt(table, position, values) for position, values in columns.items()}
+    X, given = (pd.DataFrame(part).set_axis(names, axis=1) for part in (columns, spelt))
+    return X, given
+
+
+def _as_spelt(table: Table, position: int, values: Any) -> Any:
+    if isinstance(values, pd.Categorical):
+        cells = table.column(position).cast(pa.large_string())
+        return pa.compute.utf8_trim_whitespace(cells).to_pandas().where(~values.isna())
+    # An empty cell is an empty text, since a vectoriser refuses a gap.
+    return values.fillna("") if isinstance(values, pd.Series) else values

@@ -1,0 +1,161 @@
+"""A labelled file as a data set."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from albench import defaults
+from albench.contracts.errors import InputError
+from albench.contracts.target import Labels, Target
+from albench.data.dataset import Dataset, NamedError
+from albench.data.encoding.blocks import EncodedRows
+from albench.data.formats.files import about, read_table, unzipped
+from albench.data.formats.options import ReadOptions, checked_options
+from albench.data.formats.table import Table
+from albench.data.guessing.contents import (
+    feature_columns,
+    read_division,
+    read_features,
+    read_target,
+)
+
+
+def read(path: str | Path, **options: Any) -> Dataset:
+    r"""Read a labelled file, or a folder of images, as a data set.
+
+    It prints nothing. What the command line would warn of is in the result's ``notes``.
+
+    Args:
+        path: A file in any format that the manual's page on reading files lists.
+        **options: Any of the keywords below. What is left unsaid is worked out from the file. A
+            column is given by its name or its 0-based number.
+
+    Keyword Args:
+        target: The column of labels. By default it is the last.
+        task: ``classification``, the default, or ``regression``.
+        drop: A column to ignore, or a list of them.
+        cost: The column of each label's price.
+        text: A column to treat as categories, or a list of them.
+        embed: The encoders of columns of texts or images, as in ``{"text": "sentence"}``.
+        split_column: The column in which ``test`` marks the test rows.
+        group_column: The column of groups, none of which lies on both sides of a split.
+        time_column: The column of times. The latest rows are the test set.
+        encoding: That of a text file. By default it is UTF-8.
+        delimiter: The character between cells, or ``tab`` or ``space``.
+        decimal: The decimal mark, ``.`` or ``,``.
+        header: Whether a row names the columns.
+        skip_rows: How many lines stand above the table.
+        missing: The text that marks a gap, or a list of them.
+        date_order: ``dmy`` or ``mdy``, for dates such as 01/02/2024.
+        sheet: A workbook's sheet, by its name or its 0-based number.
+        label_case: ``keep`` or ``fold``: whether labels that differ in case are different classes.
+
+    Returns:
+        The rows that have a label, as a data set with the file's name.
+
+    Raises:
+        InputError: If the file cannot be read or allows two readings, or an option is wrong.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("pets.csv").write_text("kind,kg,cm\ncat,4,25\ndog,20,55\ncat,5,24\n")
+        >>> albench.read("pets.csv", target="kind")
+        <Dataset pets: 3 rows, 2 features, 2 classes>
+    """
+    return read_dataset(Path(path), checked_options(options))
+
+
+def read_dataset(path: Path, options: ReadOptions) -> Dataset:
+    table = read_table(path, options)
+    with about(path):
+        if path.is_dir() and "label" not in table.names:
+            raise InputError("its images have no labels. Put them in a folder for each class.")
+        target = None if options.target is None else table.find(options.target)
+        if target is None and table.labels is None:
+            others = table.find_all(options.no_features)
+            target = max(set(range(len(table.names))) - others, default=None)
+        feature_columns(table, options, target)
+        labels = read_target(table, target, options)
+        gaps = np.asarray(pd.isna(labels))
+        if gaps.any():
+            table, labels = _labelled_part(table, target, labels)
+        features, name = read_features(table, options, target), name_of(path)
+        try:
+            dataset = Dataset(
+                features.X,
+                labels,
+                name,
+                origin=_origin(path),
+                costs=features.costs,
+                task=options.task or defaults.TASK,
+                embed=features.embed,
+                **read_division(table, options),
+            )
+        except NamedError as error:
+            read_as = "" if target is None else f"with {table.title(target)} as the target, "
+            raise InputError(f"{read_as}{error.cause}") from None
+    dataset.folder = folder_of(path)
+    dataset.renumbered = bool((gaps[:-1] & ~gaps[1:]).any())
+    if features.given is not None:
+        dataset.given = features.given
+    dataset.notes += features.notes
+    dataset.target = None if target is None else table.names[target]
+    return dataset
+
+
+def _labelled_part(table: Table, target: int | None, labels: Any) -> tuple[Table, Any]:
+    """The rows that have a label, with a notice about the others."""
+    where = "the labels" if target is None else f"the target, {table.title(target)},"
+    gaps = pd.isna(labels)
+    cells = (table.labels if target is None else table.column(target)).filter(gaps)
+    words = [cell for cell in cells.unique().to_pylist() if isinstance(cell, str) and cell.strip()]
+    advice = f". If {words[0]!r} is a label, list the gaps with --missing" if words else ""
+    if gaps.all():
+        raise InputError(f"{where} is empty in every row. Label some, or check --target{advice}.")
+    part = table.take(np.flatnonzero(~gaps))
+    part.notes.append(
+        f"only the {len(part):,} labelled rows are used: {where} is empty in {gaps.sum():,} rows, "
+        f"first at {table.place(int(gaps.argmax()))}{advice}"
+    )
+    return part, labels[~gaps]
+
+
+def name_of(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else unzipped(path).stem
+
+
+def folder_of(path: Path) -> Path:
+    """Where the relative paths of a table's images start."""
+    return (path if path.is_dir() else path.parent).absolute()
+
+
+def _origin(path: Path) -> str:
+    if path.is_dir():
+        return f"the folder {name_of(path)}"
+    with path.open("rb") as stream:
+        return f"{path.name}, SHA-256 {hashlib.file_digest(stream, 'sha256').hexdigest()}"
+
+
+def describe(dataset: Dataset) -> str:
+    return summary(dataset.name, dataset.features, dataset.target, dataset.y, dataset.label_kind)
+
+
+def summary(name: str, X: Any, target: str | None, y: Labels, kind: Target) -> str:
+    """One line that says what was read."""
+    parts = [f"{X.shape[0]:,} rows"]
+    ordinary, blocks = (X.ordinary, X.blocks) if isinstance(X, EncodedRows) else (X, [])
+    if ordinary is not None:
+        parts.append(f"{ordinary.shape[1]:,} features")
+    if isinstance(ordinary, pd.DataFrame):
+        parts[1] += f" ({ordinary.select_dtypes('category').shape[1]} of them text)"
+    parts += [f"{block.name} as {block.spec}" for block in blocks]
+    if target is not None:
+        parts.append(f"target {target}")
+    known = kind.known(y)
+    parts.append(kind.describe(y[known]) if known.any() else "no labels")
+    if known.any() and not known.all():
+        parts.append(f"{(~known).sum():,} unlabelled")
+    return f"{name}: {', '.join(parts)}"

@@ -1,0 +1,1 @@
+"""The files of a labelling job: the pool, the batches that go out, the labels that come back."""

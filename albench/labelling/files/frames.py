@@ -1,0 +1,90 @@
+"""Data frames and arrays in place of a campaign's files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+
+from albench.contracts.arrays import Ints
+from albench.contracts.errors import InputError
+from albench.data.formats.table import ROW_COLUMN, Table
+from albench.data.formats.typed import add_array, spelt
+from albench.labelling.files.pools import Pool
+from albench.labelling.files.writing import Sheet, sheet_of
+
+
+def _is_matrix(rows: Any) -> bool:
+    return sparse.issparse(rows) or (isinstance(rows, np.ndarray) and rows.dtype.kind in "biuf")
+
+
+def _arrow_columns(rows: Any, name: str = "text") -> Sheet:
+    """The columns of a frame, or the one column of a list. An index plays no part."""
+    if not isinstance(rows, pd.DataFrame | pd.Series | np.ndarray | list | tuple):
+        raise InputError(f"expected a file, a data frame or an array, not a {type(rows).__name__}.")
+    frame = pd.DataFrame(rows)
+    if not isinstance(rows, pd.DataFrame) and frame.shape[1] == 1:
+        frame.columns = [name]
+    columns = []
+    for title, cells in frame.items():
+        try:
+            column = pa.array(cells, from_pandas=True)
+        except (pa.ArrowInvalid, pa.ArrowTypeError):
+            column = pa.array(cells.map(spelt, na_action="ignore"), pa.string(), from_pandas=True)
+        whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        columns.append((str(title), whole))
+    return columns
+
+
+def file_name(pool: Any) -> str:
+    """What a pool that is no file is saved as."""
+    return (
+        "pool.npz" if sparse.issparse(pool) else "pool.npy" if _is_matrix(pool) else "pool.parquet"
+    )
+
+
+def save(pool: Any, path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists. Pass that file as the pool, or choose another folder.")
+    if sparse.issparse(pool):
+        sparse.save_npz(path, sparse.csr_array(pool))
+    elif _is_matrix(pool):
+        np.save(path, pool)
+    else:
+        import pyarrow.parquet
+
+        names, columns = zip(*_arrow_columns(pool), strict=True)
+        pyarrow.parquet.write_table(pa.table(columns, names), path)
+
+
+def table_of(rows: Any, pool: Pool | None = None) -> Table:
+    """Rows as a reader would give them. Those without names get the features of ``pool``."""
+    table = Table([], lambda *_: None)
+    if pool is not None and pool.table.matrix is not None:
+        table.matrix = rows if sparse.issparse(rows) else np.asarray(rows).reshape(len(rows), -1)
+        table.names, table.has_header = list(map(str, range(table.matrix.shape[1]))), False
+        return table
+    columns = _arrow_columns(rows)
+    if pool is not None and not isinstance(rows, pd.DataFrame):
+        unused = {*pool.ignored, pool.target}
+        names = [name for at, name in enumerate(pool.table.names) if at not in unused]
+        if len(names) != len(columns):
+            raise InputError(f"the rows need the pool's {len(names)} features. Pass a data frame.")
+        columns = [(name, column) for name, (_, column) in zip(names, columns, strict=True)]
+    for name, column in columns:
+        add_array(table, name, column)
+    if not columns or not len(table):
+        raise InputError("the data frame holds no rows.")
+    return table
+
+
+def frame_of(sheet: Sheet) -> Any:
+    return pa.table([cells for _, cells in sheet], [name for name, _ in sheet]).to_pandas()
+
+
+def batch_frame(pool: Pool, rows: Ints) -> Any:
+    frame = frame_of([(ROW_COLUMN, pa.array(rows)), *sheet_of(pool, rows)])
+    frame[pool.label_name] = pd.Series([None] * len(rows), dtype=object)
+    return frame

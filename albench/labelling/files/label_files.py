@@ -1,0 +1,257 @@
+"""A file that brings labels back: which of its columns are the pool's, and which the labels."""
+
+import dataclasses
+import re
+import tempfile
+import zipfile
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from albench.contracts.arrays import Ints, is_sparse
+from albench.contracts.errors import InputError
+from albench.data.features import check_memory
+from albench.data.formats.files import about, format_of, read_table
+from albench.data.formats.options import ReadOptions, listed
+from albench.data.formats.records import are_tasks, read_records, table_of
+from albench.data.formats.table import ROW_COLUMN, Table, plain_name
+from albench.labelling.files import annotation_tools as tools
+from albench.labelling.matching.cells import CHECK, CHECK_COLUMN, cells_of, digests
+from albench.labelling.matching.matcher import Sought
+from albench.labelling.matching.spelling import as_text
+
+LABEL_NAMES = ("label", "albench label", "labels", "class", "target")
+#: The name of a column that is never taken for the labels unasked.
+REMARK = re.compile(r"(?i)(notes?|comments?|remarks?|reasons?|\b(date|time|by)|_(at|by))\W*$")
+
+_MOST_COLUMNS = 5000
+
+
+def read_label_tables(path: Path, pool: Path, options: ReadOptions) -> dict[str, Table]:
+    """The table in a file or, for the archive that doccano exports, in each of its files."""
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        return _archived(path, pool, options)
+    # A batch in another format than the pool's always has a header.
+    header = options.header if format_of(path) == format_of(pool) else None
+    named = [*listed(options.drop), ROW_COLUMN]
+    own = dataclasses.replace(options, skip_rows=None, header=header, drop=named)
+    if format_of(path) == "workbook":
+        own = dataclasses.replace(own, sheet=_sheet_of_batch(path, options))
+    if format_of(path) == "json":
+        own = dataclasses.replace(own, encoding=None)
+        if path.is_file():
+            with about(path):
+                return {str(path): _json_table(path, own)}
+    return {str(path): read_table(path, own)}
+
+
+def _archived(path: Path, pool: Path, options: ReadOptions) -> dict[str, Table]:
+    tables = {}
+    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch, about(path):
+        members = [one for one in archive.infolist() if format_of(Path(one.filename))]
+        check_memory(4.0 * sum(one.file_size for one in members))
+        for member in members:
+            if not Path(member.filename).name.startswith("."):
+                unpacked = Path(archive.extract(member, scratch))
+                (table,) = read_label_tables(unpacked, pool, options).values()
+                tables[f"{path} ({member.filename})"] = table
+        if not tables:
+            raise InputError("it holds no .csv, .json or .jsonl file. Export the labels again.")
+    return tables
+
+
+def _json_table(path: Path, options: ReadOptions) -> Table:
+    records, lines = read_records(path, options)
+    origins = None
+    if records and are_tasks(records):
+        records, origins = tools.annotated_rows(records)
+        lines = lines and [lines[task] for task in origins]
+    table = table_of(list(map(tools.unwrapped, records)), lambda *_: None, lines)
+    table.source_rows = None if origins is None else np.array(origins)
+    return table
+
+
+def _sheet_of_batch(path: Path, options: ReadOptions) -> str | None:
+    """The sheet that --sheet names, or else the only one that holds a batch."""
+    import openpyxl
+
+    with (
+        suppress(OSError, KeyError, zipfile.BadZipFile),  # The reader words these.
+        closing(openpyxl.load_workbook(path, read_only=True)) as book,
+    ):
+        for name in book.sheetnames:
+            if name.casefold() == str(options.sheet).casefold():
+                return str(name)
+        batches = [
+            sheet.title
+            for sheet in book.worksheets
+            if any(ROW_COLUMN in row for row in sheet.iter_rows(max_row=30, values_only=True))
+        ]
+        return batches[0] if len(batches) == 1 else None
+    return None
+
+
+class LabelFile:
+    """A table of labelled rows, set beside the pool's.
+
+    Attributes:
+        shared: For each of the pool's columns that it has too, the position of its own.
+        numbered: Whether it carries the pool's row numbers, as a batch does.
+    """
+
+    def __init__(self, name: str, table: Table, pool: Table, path: Path | None = None) -> None:
+        self.name, self.table, self._pool, self.path = name, table, pool, path
+        self.is_export = tools.is_export(table)
+        self._numbers, self._check = table.row_numbers, None
+        own = list(range(len(table.names)))
+        if table.has_header:
+            if (position := table.lookup(ROW_COLUMN)) is not None:
+                self._numbers = table.column(position)
+                own.remove(position)
+            if (position := table.lookup(CHECK_COLUMN)) is not None:
+                self._check = table.column(position)
+                own.remove(position)
+        elif self._numbers is None and self._starts_with_numbers():
+            self._numbers = table.column(own.pop(0))
+        self.numbered = self._numbers is not None
+        self.shared = self._shared_columns(own)
+        others = set(own) - set(self.shared.values()) if len(own) < _MOST_COLUMNS else set()
+        not_labels = tools.TOOL_COLUMNS if self.is_export else set()
+        self._extra = [at for at in sorted(others) if table.names[at] not in not_labels]
+
+    def _shared_columns(self, own: list[int]) -> dict[int, int]:
+        table, pool = self.table, self._pool
+        if pool.matrix is not None and table.matrix is None and len(own) < len(pool.names):
+            return {}
+        if self._check is not None:
+            return {}
+        in_step = [table.names[position] for position in own[: len(pool.names)]] == pool.names
+        if in_step or not table.has_header:
+            return dict(enumerate(own[: len(pool.names)]))
+        if not pool.has_header and not set(pool.names) <= set(table.names):
+            return dict(enumerate(own[: len(pool.names)])) if len(own) >= len(pool.names) else {}
+        names = {name: position for position, name in enumerate(table.names)}
+        found = {
+            position: names.get(name, None if name.isdecimal() else table.lookup(name))
+            for position, name in enumerate(pool.names)
+            if name
+        }
+        shared = {ours: theirs for ours, theirs in found.items() if theirs in set(own) - {None}}
+        if tools.is_doccano(table) and len(lacking := found.keys() - shared.keys()) == 1:
+            renamed = [names[name] for name in tools.DOCCANO_DATA if name in names]
+            shared |= dict(zip(lacking, set(renamed) - set(shared.values()), strict=False))
+        return {ours: theirs for ours, theirs in shared.items() if theirs is not None}
+
+    def _starts_with_numbers(self) -> bool:
+        """Whether a file with no header has row numbers before the pool's own columns."""
+        table, pool = self.table, self._pool
+        if table.matrix is not None or pool.matrix is not None:
+            return False
+        if len(table.names) <= len(pool.names) or (_whole_numbers(table.column(0)) < 0).any():
+            return False
+
+        def familiar(shift: int) -> int:
+            pairs = zip(table.columns[shift : shift + 20], pool.columns, strict=False)
+            return sum(pc.is_in(as_text(a), as_text(b)).true_count for a, b in pairs)
+
+        return familiar(1) > familiar(0) or len(table.names) > len(pool.names) + 1
+
+    def extra_columns(self) -> list[str]:
+        """The names of the columns that the pool lacks, those of an annotation tool aside."""
+        return [self.table.names[position] for position in self._extra]
+
+    def filled_columns(self) -> list[str]:
+        """Those of `extra_columns` into which anything has been written."""
+        filled = [
+            at for at in self._extra if as_text(self.table.column(at)).unique().to_pylist() != [""]
+        ]
+        return [self.table.names[position] for position in filled]
+
+    def label_position(self, name: str | None, target: int | None) -> int | None:
+        """Its column of labels, or None if its format keeps them apart."""
+        if target is not None and target in self.shared:
+            return self.shared[target]
+        if self.table.labels is not None:
+            return None
+        if self.table.has_header and name is not None and name in self.table.names:
+            return self.table.names.index(name)
+        if name and not name.isdecimal() and (found := self.table.lookup(name)) is not None:
+            return found
+        if (likely := likely_labels(self.extra_columns())) is not None:
+            return self._extra[self.extra_columns().index(likely)]
+        raise InputError(
+            "it has no column of labels. Add one, and name it with --target."
+            if not self._extra
+            else f"which of its columns {', '.join(self.extra_columns()[:8])} holds the labels? "
+            + (f"Rename that one to {name}." if name else "Name it with --target.")
+        )
+
+    def sought(self, rows: Ints, target: int | None) -> Sought:
+        """Some of its rows, as the matcher takes them."""
+        if self._check is not None:
+            columns = {CHECK: as_text(self._check.take(rows))}
+        elif self._pool.matrix is not None and self.shared:
+            columns = {CHECK: digests(self.matrix()[rows], target)}
+        else:
+            columns = {
+                ours: cells_of(self.table, theirs, rows, None)
+                for ours, theirs in self.shared.items()
+                if ours != target and self._pool.names[ours] != ROW_COLUMN
+            }
+        hints = np.full(len(rows), -1)
+        if self._numbers is not None:
+            hints = _whole_numbers(self._numbers.take(rows))
+        sought = Sought(columns, hints, lambda row: self.table.place(int(rows[row])))
+        if self.is_export and "id" in self._pool.names:
+            sought.renumbered = self._pool.names.index("id")
+            if list(columns) == [sought.renumbered] and self.numbered:
+                columns.clear()  # The tool's own numbers alone would name other rows.
+        return sought
+
+    def foreign_columns(self, labels: int | None) -> list[str]:
+        """Its columns that the pool lacks, and that hold neither labels nor remarks."""
+        names = [self.table.names[at] for at in self._extra if at != labels]
+        if self.is_export:
+            names += [name for name in tools.DOCCANO_DATA if name in self.table.names]
+        return [name for name in names if name and not REMARK.search(name)]
+
+    def matrix(self) -> Any:
+        """Its rows in the shape of the pool's matrix."""
+        ours, theirs = self._pool.matrix, self.table.matrix
+        if theirs is None and len(self.shared) == ours.shape[1]:
+            columns = [as_text(self.table.column(at)).to_pandas() for at in self.shared.values()]
+            theirs = np.column_stack([pd.to_numeric(one, errors="coerce") for one in columns])
+        elif self.table.labels is None and isinstance(theirs, np.ndarray):
+            # One column more than the pool has is that of the labels.
+            theirs = theirs[:, :-1] if theirs.shape[1] == ours.shape[1] + 1 else theirs
+        if theirs is None or (theirs.shape[1] != ours.shape[1] and not is_sparse(theirs)):
+            raise InputError(
+                f"some of its rows are not in the pool, and it lacks their {ours.shape[1]} "
+                "features. Use the pool that it was drawn from, or remove those rows."
+            )
+        if is_sparse(theirs):
+            theirs = theirs.copy()
+            theirs.resize(theirs.shape[0], ours.shape[1])
+        if is_sparse(ours):
+            from scipy import sparse
+
+            return sparse.csr_array(theirs)
+        return theirs.toarray() if is_sparse(theirs) else theirs
+
+
+def likely_labels(names: list[str]) -> str | None:
+    """Of some columns, the one called "label" or the like, or else the only possible one."""
+    possible = [name for name in names if plain_name(name) in LABEL_NAMES]
+    possible = possible or [name for name in names if not REMARK.search(name)]
+    return possible[0] if len(set(possible)) == 1 else None
+
+
+def _whole_numbers(column: Any) -> Ints:
+    """Row numbers, with −1 for any other cell."""
+    numbers = pd.to_numeric(as_text(column).to_pandas(), errors="coerce").to_numpy(np.float64)
+    valid = (numbers >= 0) & (numbers < 2**53) & (numbers == np.round(numbers))
+    return np.where(valid, numbers, -1).astype(np.intp)

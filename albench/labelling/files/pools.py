@@ -1,0 +1,406 @@
+"""A pool to select from: one file, with whatever labels it and other files hold."""
+
+import dataclasses
+import difflib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from albench.contracts.arrays import Ints
+from albench.contracts.errors import InputError
+from albench.data.encoding.columns import Builder, Encoded, encode
+from albench.data.formats.files import about, read_table
+from albench.data.formats.folders import read_images
+from albench.data.formats.libsvm import aligned
+from albench.data.formats.options import Column, ReadOptions, listed
+from albench.data.formats.table import ROW_COLUMN, Table, plain_name
+from albench.data.guessing.cells import GAPS
+from albench.data.guessing.contents import read_features
+from albench.data.reading import folder_of
+from albench.data.streamed import StoredRows
+from albench.labelling.files import annotation_tools as tools
+from albench.labelling.files.extension import with_rows_of
+from albench.labelling.files.label_files import (
+    LABEL_NAMES,
+    REMARK,
+    LabelFile,
+    likely_labels,
+    read_label_tables,
+)
+from albench.labelling.files.vocabulary import SKIP, Vocabulary, label_cells
+from albench.labelling.matching.matcher import Found, Matcher, Sought, listing
+from albench.labelling.matching.spelling import as_text
+
+#: What ``--drop`` calls the labels of a format that keeps them apart from its columns.
+OWN_LABELS = "labels"
+_PROBED_ROWS = 1000
+
+
+@dataclass
+class Answers:
+    """The rows of one file that have a label or are skipped.
+
+    Attributes:
+        own_rows: Their positions in that file's ``table``.
+        rows: Their positions in `Pool.whole`.
+        labels: Each label as text, or `SKIP`.
+        is_empty: Whether nobody has filled the file in.
+    """
+
+    source: str
+    table: Table
+    own_rows: Ints
+    rows: Ints
+    labels: list[str]
+    is_empty: bool = False
+
+    def place(self, answer: int) -> str:
+        return f"{self.source}, {self.table.place(int(self.own_rows[answer]))}"
+
+
+def _folders_are_no_labels(table: Table, options: ReadOptions, has_label_files: bool) -> bool:
+    """Whether every image has a class folder, which as its label would leave nothing to select."""
+    position = table.lookup("label")
+    if position is None or table.column(position).null_count:
+        return False
+    if position in map(table.lookup, listed(options.drop)):
+        return False
+    return has_label_files or options.target is None or table.lookup(options.target) != position
+
+
+class Pool:
+    """A pool's file, and the files of labels that are read beside it.
+
+    Args:
+        sources: The files of labels, or tables in their place.
+        identity: The column of IDs, which is no feature.
+        classes: The only classes allowed, if the user named them.
+        usual_target: The column of labels if the pool has it and no other is named.
+        target_is_settled: Whether the target's name is known to be no slip.
+        label_options: Reading options in which the files of labels differ from the pool.
+        streams: Tells whether a matrix is to give its features as `StoredRows`, and not as a copy.
+
+    Attributes:
+        table: The pool's file.
+        whole: The same, followed by labelled rows that are not in it.
+        target: The position of the pool's own column of labels, if it has one.
+        target_name: What the column of labels is called, if any file has one or the user said.
+        notes: Warnings for the user.
+        feature_notes: Those of them that are about the features.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        sources: Sequence[Path | Table],
+        options: ReadOptions,
+        identity: Column | None = None,
+        classes: list[str] | None = None,
+        usual_target: str | None = None,
+        target_is_settled: bool = False,
+        label_options: dict[str, Any] | None = None,
+        streams: Callable[[Any], bool] | None = None,
+    ) -> None:
+        self.path, self.notes, self.feature_notes = path, list[str](), list[str]()
+        dropped = [*listed(options.drop), *listed(identity)]
+        table = read_table(path, options := dataclasses.replace(options, drop=dropped))
+        if table.labels is not None and OWN_LABELS in dropped and table.lookup(OWN_LABELS) is None:
+            table.labels, dropped = None, [name for name in dropped if name != OWN_LABELS]
+            options = dataclasses.replace(options, drop=dropped)
+        is_new = not usual_target and not target_is_settled
+        if is_new and path.is_dir() and _folders_are_no_labels(table, options, bool(sources)):
+            table = read_images(path, options, classes=False)
+            self.notes.append("every image is in a class folder, so the folders' names are ignored")
+        if options.target is None and usual_target in set(table.names) - set(dropped):
+            options = dataclasses.replace(options, target=usual_target)
+        of_labels = dataclasses.replace(options, **(label_options or {}))
+        others = [
+            (name, other, source if isinstance(source, Path) else None)
+            for source in sources
+            for name, other in _tables_in(source, path, of_labels).items()
+        ]
+        self.table, *beside = aligned([table, *(other for _, other, _ in others)])
+        if streams is not None and streams(table.matrix) and table.unpack is None:
+            self.table = dataclasses.replace(self.table, matrix=StoredRows([table.matrix]))
+        self.whole = self.table
+        self.files = [
+            LabelFile(name, other, self.table, source)
+            for (name, _, source), other in zip(others, beside, strict=True)
+        ]
+        self.options = dataclasses.replace(options, drop=self._in_pool(dropped))
+        self.vocabulary = Vocabulary(options, classes, self.notes)
+        with about(path):
+            self.ignored = self.table.find_all(self.options.drop)  # type: ignore[arg-type]
+            self.target, self.target_name = self._find_target(target_is_settled)
+            if self.target is None and is_new:
+                self._set_full_labels_aside()
+                self._doubt_last_column()
+            self.identity = None if identity is None else self.table.find(identity)
+            if self.identity is not None and self.table.matrix is not None:
+                raise InputError("a matrix has no column of IDs. Leave out --id.")
+            self.matcher = self.new_matcher()
+        used = {name for at, name in enumerate(self.table.names) if at not in self.ignored}
+        if {"predicted", "confidence"} <= used:
+            self.notes.append(
+                f"{path.name} looks like an export, whose predictions are used as features. Leave "
+                "them out with --drop predicted --drop confidence"
+            )
+
+    def _in_pool(self, dropped: list[Column]) -> list[Column]:
+        """A column that only a file of labels has, such as a pilot's groups, needs no dropping."""
+        elsewhere = {name for file in self.files for name in file.extra_columns()}
+        return [name for name in dropped if name in self.table.names or name not in elsewhere]
+
+    def _set_full_labels_aside(self) -> None:
+        """A column "label" with no gap cannot be the one to fill in, and is a poor feature."""
+        position = self.table.names.index("label") if "label" in self.table.names else None
+        if position is None or position in self.ignored:
+            return
+        if self.path.is_dir():
+            self.options = dataclasses.replace(
+                self.options, drop=[*listed(self.options.drop), "label"]
+            )
+            self.ignored.add(position)
+            self.notes.append("the names of the class folders are ignored")
+        else:
+            self.notes.append(
+                "column 'label' is filled in every row, and is used as a feature. Leave it out "
+                "with --drop label"
+            )
+
+    def _doubt_last_column(self) -> None:
+        """A matrix's last column holds labels only if the user says so, which is easily missed."""
+        matrix, last = self.table.matrix, len(self.table.names) - 1
+        if not isinstance(matrix, np.ndarray | StoredRows) or last in self.ignored:
+            return
+        if self.has_own_labels or self.options.target is not None or self.table.unpack is not None:
+            return
+        some = matrix[:: max(1, len(self.table) // _PROBED_ROWS)]
+        if np.isnan(some[:, last]).mean() > 0.5:
+            self.notes.append(
+                f"the last column of {self.path.name} is mostly empty, and is used as a feature. "
+                "If it holds the labels, pass --target -1"
+            )
+
+    def is_own_file(self, source: Any) -> bool:
+        return isinstance(source, Path) and source.samefile(self.path)
+
+    def new_matcher(self) -> Matcher:
+        return Matcher(self.table, self.target, self.identity, self.ignored)
+
+    @property
+    def has_own_labels(self) -> bool:
+        """Whether the pool has a place for labels, be it empty."""
+        return self.target is not None or self.table.labels is not None
+
+    @property
+    def label_name(self) -> str:
+        """What to call a new column of labels."""
+        taken = "label" in map(plain_name, self.table.names)
+        return self.target_name or ("albench_label" if taken else "label")
+
+    def _find_target(self, settled: bool) -> tuple[int | None, str | None]:
+        table, given = self.table, self.options.target
+        if given is not None:
+            position = table.lookup(given)
+            if position is None and not settled:
+                self._check_new_target(str(given))
+            return position, str(given) if position is None else table.names[position]
+        if table.labels is not None:
+            return None, None
+        features = [at for at in range(len(table.names)) if at not in self.ignored]
+        for position in features if table.matrix is None else []:
+            if plain_name(table.names[position]) in LABEL_NAMES and self._empty_share(position):
+                return position, table.names[position]
+        extra = [name for file in self.files for name in file.extra_columns()]
+        last = len(table.names) - 1
+        open_last = last in features and table.matrix is None and self._empty_share(last) > 0.5
+        if (name := likely_labels(extra)) is not None:
+            return None, name
+        if extra and not open_last:
+            raise InputError(
+                f"which of the columns {', '.join(dict.fromkeys(extra))} of the labelled files "
+                "holds the labels? Name it with --target."
+            )
+        if not open_last and not (self.files and last in features and table.matrix is None):
+            return None, None
+        if REMARK.search(table.names[last]):
+            raise InputError(
+                f"its last {table.title(last)} may hold remarks, and not labels. Name the column "
+                "of labels with --target, even a new one, or leave this one out with --drop."
+            )
+        return last, table.names[last]
+
+    def _check_new_target(self, name: str) -> None:
+        """A name that the pool lacks starts a new column, unless it is a slip for an old one."""
+        table = self.table
+        if any(file.table.lookup(name) is not None for file in self.files):
+            return
+        names = [one.casefold() for one in table.names]
+        close = difflib.get_close_matches(name.casefold(), names, 1, 0.75)
+        if name.lstrip("-").isdecimal() or (close and self._empty_share(names.index(close[0]))):
+            table.find(name)
+        if close:
+            self.notes.append(
+                f"{name!r} will be a new column for the labels, and "
+                f"{table.title(names.index(close[0]))} is a feature"
+            )
+
+    def _empty_share(self, position: int) -> float:
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(self.table.column(position))))
+        gaps = ["", *GAPS[:6], *(str(gap).lower() for gap in listed(self.options.missing))]
+        return float(pc.is_in(cells, pa.array(gaps)).true_count / len(cells))
+
+    def own_answers(self) -> Answers:
+        """The labels in the pool's own file."""
+        labels = np.empty(0, object)
+        if self.has_own_labels:
+            with about(self.path):
+                column = (
+                    self.table.labels if self.target is None else self.table.column(self.target)
+                )
+                cells = label_cells(self.table, self.target)
+                marks = pc.utf8_trim_whitespace(cells.unique()).to_pylist()
+                self.vocabulary.question_is_gap = "?" in marks and "" not in marks
+                self.vocabulary.exact = pa.types.is_dictionary(column.type)
+                labels = self.vocabulary.read(self.path.name, self.table, self.target, cells)
+        rows = np.flatnonzero(np.not_equal(labels, np.array(None)))
+        return Answers(str(self.path), self.table, rows, rows, labels[rows].tolist())
+
+    def labels_in(self, file: LabelFile) -> tuple[Ints, list[str]]:
+        """The rows of a file that have an answer, and those answers."""
+        position = file.label_position(self.target_name, self.target)
+        cells = label_cells(file.table, position)
+        if file.is_export:
+            cells = tools.plain_labels(file.table, cells, self.vocabulary.classes or [])
+        labels = self.vocabulary.read(file.name, file.table, position, cells)
+        rows = np.flatnonzero(np.not_equal(labels, np.array(None)))
+        return rows, labels[rows].tolist()
+
+    def answers_in(
+        self,
+        file: LabelFile,
+        moved: Callable[[Sought], Ints] | None = None,
+        check: Callable[[Sought, Found, Ints], None] | None = None,
+    ) -> Answers:
+        """A file's labels, each with its row. Rows that the pool lacks are added to `whole`.
+
+        Args:
+            moved: A function that turns the hints of `Sought` rows into better ones.
+            check: A function that may refuse the matches. It also gets the labelled rows that have
+                none.
+        """
+        with about(Path(file.name)):
+            own_rows, labels = self.labels_in(file)
+            if not labels:
+                return Answers(file.name, file.table, own_rows, own_rows, labels, is_empty=True)
+            sought = file.sought(own_rows, self.target)
+            self._refuse_foreign_batch(file, sought)
+            if moved is not None:
+                sought.hints = moved(sought)
+            found = self.matcher.find(sought)
+            found.refuse_ambiguity()
+            skipped = np.array([label == SKIP for label in labels])
+            outside = np.flatnonzero((found.rows < 0) & ~skipped)
+            if check is not None:
+                check(sought, found, outside)
+            self._tell_about(file, sought, found)
+            if outside.size:
+                found.rows[outside] = self.add_rows(file, own_rows[outside])
+        kept = np.flatnonzero(found.rows >= 0)
+        return Answers(
+            file.name, file.table, own_rows[kept], found.rows[kept], [labels[at] for at in kept]
+        )
+
+    def _refuse_foreign_batch(self, file: LabelFile, sought: Sought) -> None:
+        """Row numbers and IDs fit any pool, so a batch with other features must not go by them."""
+        foreign = file.foreign_columns(file.label_position(self.target_name, self.target))
+        if file.numbered and foreign and sought.columns.keys() <= self.ignored:
+            raise InputError(
+                f"it has columns that {self.path.name} lacks ({listing(foreign)}) and none of its "
+                "features, so it seems to be a batch of another pool. If it is not, restore the "
+                "pool's names or remove those columns."
+            )
+
+    def refuse_empty(self, all_answers: list[Answers]) -> None:
+        """A file with no label was not filled in. In an archive, a user may have had no share."""
+        empty = {one.source for one in all_answers if one.is_empty}
+        filled = {file.path for file in self.files if file.path and file.name not in empty}
+        for file in self.files:
+            if file.name in empty and file.path not in filled:
+                raise InputError(f"{file.name}: none of its rows has a label. Fill them in first.")
+
+    def _tell_about(self, file: LabelFile, sought: Sought, found: Found) -> None:
+        if not sought.columns:
+            self.notes.append(
+                f"{file.name} holds none of the pool's cells, so its labels are placed by "
+                f"{ROW_COLUMN} alone. That is right only if the pool's rows have not moved"
+            )
+        if found.edited:
+            self.notes.append(
+                f"{file.name}: the cells in {listing(list(map(sought.place, found.edited)))} "
+                "differ from the pool's. They are matched by ID, and the pool's cells are used"
+            )
+        if (gone := np.flatnonzero((found.rows < 0) & (sought.hints >= 0))).size:
+            self.notes.append(
+                f"{file.name}: the pool no longer has the rows in "
+                f"{listing(list(map(sought.place, gone.tolist())))}. The model still learns from "
+                "their labels"
+                + ("" if self.identity is not None else ". To follow edits, pass --id")
+            )
+
+    def add_rows(self, file: LabelFile, rows: Ints) -> Ints:
+        """Put rows of another table below the pool's, and return where they now are."""
+        start, optional = len(self.whole), {*self.ignored, self.target}
+        self.whole = with_rows_of(self.whole, file, rows, optional)
+        self.matcher.use(self.whole)
+        return np.arange(start, len(self.whole))
+
+    def features(self, build: Builder, table: Table | None = None) -> Encoded:
+        """The encoded features of `whole`, or of another table with its columns."""
+        with about(self.path):
+            found = read_features(self.whole if table is None else table, self.options, self.target)
+            made = encode(found.X, found.embed, build, folder_of(self.path), found.given)
+        if table is None:
+            self.feature_notes = [f"{self.path.name}: {note}" for note in found.notes + made.notes]
+            self.notes += self.feature_notes
+        return made
+
+    def joined(self, all_answers: list[Answers]) -> tuple[Any, Ints]:
+        """Each row of `whole`'s label as text or None, and the rows that are only skipped."""
+        spellings = [one for given in all_answers for one in given.labels if one != SKIP]
+        meant = self.vocabulary.meanings(spellings)
+        labels = np.full(len(self.whole), None, object)
+        first: dict[int, tuple[Answers, int]] = {}
+        skipped, conflicts = set(), []
+        for answers in all_answers:
+            for at, (row, label) in enumerate(
+                zip(answers.rows.tolist(), answers.labels, strict=True)
+            ):
+                if label == SKIP:
+                    skipped.add(row)
+                elif labels[row] is None:
+                    labels[row], first[row] = label, (answers, at)
+                elif meant[labels[row]] != meant[label]:
+                    earlier, place = first[row]
+                    conflicts.append(
+                        conflict(labels[row], earlier.place(place), label, answers.place(at))
+                    )
+        if conflicts:
+            raise InputError(f"{listing(conflicts, '; ')}. Keep one label for each row.")
+        return labels, np.array(sorted(skipped - first.keys()), np.intp)
+
+
+def _tables_in(source: Path | Table, pool: Path, options: ReadOptions) -> dict[str, Table]:
+    if isinstance(source, Table):
+        return {"the data frame": source}
+    return read_label_tables(source, pool, options)
+
+
+def conflict(one: str, one_place: str, other: str, other_place: str) -> str:
+    return f"one row is labelled {one!r} ({one_place}) and {other!r} ({other_place})"

@@ -1,0 +1,266 @@
+"""What a labeller's cell means: a class or a number, a skip, or nothing yet."""
+
+import dataclasses
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from albench import defaults
+from albench.contracts.errors import InputError
+from albench.contracts.target import Classes, Labels, Target, target_type
+from albench.data.formats.options import ReadOptions, listed
+from albench.data.formats.table import Table
+from albench.data.formats.typed import is_list, only_items
+from albench.data.guessing.cells import GAPS, Converter
+from albench.data.guessing.labels import classes_of, read_labels
+from albench.labelling.classes import ascending, check_relevant
+from albench.labelling.matching.matcher import listing
+from albench.labelling.matching.spelling import as_text
+
+#: Stands for a row that the labeller could not or would not label.
+SKIP = "\0skip"
+
+_SKIPS = re.compile(r"(?i)\?+|skip(ped)?|[-–—]")
+
+
+def label_cells(table: Table, position: int | None) -> Any:
+    """A column of labels, or the labels that a format keeps apart, as text."""
+    column = table.labels if position is None else table.column(position)
+    if pa.types.is_nested(column.type):
+        read_labels(column, ReadOptions(label_case="keep"))  # It refuses several labels in a row.
+    return as_text(only_items(column) if is_list(column) else column)
+
+
+def class_names(given: str | Sequence[Any]) -> list[str]:
+    """The classes of ``--classes``: a list, or one text with commas between them."""
+    parts = given.split(",") if isinstance(given, str) else given
+    names = [_tidy(str(part)) for part in parts]
+    if "" in names or len(set(names)) < len(names):
+        raise InputError(f"--classes must name each class once, as in spam,ham, not {given!r}.")
+    return names
+
+
+def with_classes(classes: list[str], further: Sequence[str], keep_case: bool) -> list[str]:
+    """A list of classes and some more, none of which may be an old one in another case."""
+    old = {_folded(name): name for name in classes}
+    for name in further:
+        if name not in classes and _folded(name) in old and not keep_case:
+            raise InputError(
+                f"{name!r} is read as the class {old[_folded(name)]!r}. Leave out --new-class."
+            )
+    return list(dict.fromkeys([*classes, *further]))
+
+
+class Vocabulary:
+    """Reads the labels of one pool, in whatever files they stand.
+
+    Args:
+        classes: The only classes allowed, if the user named them.
+
+    Attributes:
+        question_is_gap: Whether the pool marks its unlabelled rows with ``?``, as ARFF does.
+        exact: Whether the pool declares its classes, so that case tells them apart.
+    """
+
+    def __init__(self, options: ReadOptions, classes: list[str] | None, notes: list[str]) -> None:
+        self.classes, self.question_is_gap, self.exact = classes, False, False
+        self._options, self._notes = options, notes
+        self._kind = target_type(options.task or defaults.TASK)
+        self._numbers = self._kind is not Classes
+        if classes is not None and self._numbers:
+            raise InputError("in regression the labels are numbers. Leave out --classes.")
+
+    def read(self, source: str, table: Table, position: int | None, cells: Any) -> Any:
+        """For each row of a table: its label as text, `SKIP`, or None if it has no answer."""
+        encoded = cells.dictionary_encode()
+        written = [_tidy(cell) for cell in encoded.dictionary.to_pylist()]
+        codes = encoded.indices.to_numpy()
+        column = table.labels if position is None else table.column(position)
+        levels = pa.types.is_dictionary(column.type)
+        words_are_labels = levels or position in table.declared_text
+        meanings = [self._meaning(cell, written, levels, words_are_labels) for cell in written]
+        named_gaps = {str(gap).casefold() for gap in listed(self._options.missing)}
+        unknown = []
+        for code, (cell, meaning) in enumerate(zip(written, meanings, strict=True)):
+            ignored = meaning is None and cell.casefold() not in {"", "?", *named_gaps}
+            if ignored and _is_typed_by_hand(table, written):
+                places = listing([table.place(int(row)) for row in np.flatnonzero(codes == code)])
+                self._notes.append(
+                    f"{source}: {cell!r} in {places} is read as no label. If it is a class, name "
+                    "the classes with --classes"
+                )
+            if self.classes is not None and meaning not in (None, SKIP, *self.classes):
+                unknown.append(self._unknown(cell, table.place(int((codes == code).argmax()))))
+        if unknown:
+            raise InputError(
+                f"{listing(unknown, '; ')}. Mend the file, or add the class: to --classes, or in a "
+                "campaign with --new-class."
+            )
+        labels = np.array(meanings, object)[codes]
+        return self._as_numbers(table, position, labels) if self._numbers else labels
+
+    def _meaning(self, cell: str, column: list[str], level: bool, is_word: bool) -> str | None:
+        if not cell or (cell == "?" and self.question_is_gap):
+            return None
+        if self.classes is not None and (known := self._declared(cell)) is not None:
+            return known
+        if not level and _SKIPS.fullmatch(cell) and not (cell == "-" and "+" in column):
+            return SKIP
+        missing = self._options.missing
+        gaps = listed(missing) if missing is not None else ("nan",) if is_word else GAPS[:6]
+        return None if cell.casefold() in {str(gap).casefold() for gap in gaps} else cell
+
+    def _declared(self, cell: str) -> str | None:
+        """The one class that a cell spells: as it is, in another case, or as an equal number."""
+        assert self.classes is not None
+        for form in (str, _folded, _number, self._mended):
+            fitting = [name for name in self.classes if form(name) == form(cell)]
+            if len(fitting) == 1 and (form is str or self._options.label_case != "keep"):
+                return fitting[0]
+        return None
+
+    def _unknown(self, cell: str, place: str) -> str:
+        assert self.classes is not None
+        nearest = _nearest(cell, self.classes, 0)
+        return f"{place}: {cell!r:.60} is not one of the classes (the nearest is {nearest!r})"
+
+    def _mended(self, label: str) -> str:
+        """A label of a UTF-8 file, read with the encoding that was named for the pool."""
+        with suppress(UnicodeError):
+            return label.encode(self._options.encoding or "cp1252").decode("utf-8")
+        return label
+
+    def _as_numbers(self, table: Table, position: int | None, labels: Any) -> Any:
+        """Numbers are spelt as in the features, with thousands, currencies and decimal commas."""
+        given = np.not_equal(labels, np.array(None)) & (labels != np.array(SKIP, object))
+        if not given.any():
+            return labels
+        column = table.labels if position is None else table.column(position)
+        numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        cells = column if numeric else pa.array(np.where(given, labels, None), pa.large_string())
+        place = len(table.columns)
+        names = [*table.names[:place], "the labels" if position is None else table.names[position]]
+        beside = dataclasses.replace(
+            table, names=names, columns=[*table.columns, cells], matrix=None
+        )
+        if position in table.number_cells:
+            beside.number_cells = table.number_cells | {place: table.number_cells[position]}
+        converter = Converter(beside, self._options)
+        values = converter.convert(place)
+        if not isinstance(values, np.ndarray) or place in converter.dates:
+            values = np.array([_number(label or "") for label in labels], object)
+        for row in np.flatnonzero(given):
+            if not isinstance(values[row], float) or not np.isfinite(values[row]):
+                raise InputError(
+                    f"{table.place(int(row))}: {labels[row]!r:.60} is no number. Mend it, or write "
+                    "? to skip the row."
+                )
+            labels[row] = repr(float(values[row]))
+        return labels
+
+    def meanings(self, spellings: list[str]) -> dict[str, Any]:
+        """The class or number that each of all the labels in use stands for."""
+        distinct = list(dict.fromkeys(spellings))
+        if self._numbers:
+            return {spelling: float(spelling) for spelling in distinct}
+        if self.classes is not None:
+            keep = dataclasses.replace(self._options, label_case="keep")
+            names = list(dict.fromkeys([*self.classes, *distinct]))
+            return dict(zip(names, classes_of(names, keep), strict=True))
+        mended = [self._mended(one) if self._mended(one) in distinct else one for one in distinct]
+        for one, other in zip(distinct, mended, strict=True):
+            note = f"{one!r} is read as {other!r}: its file has another encoding than the others"
+            if one != other and note not in self._notes:
+                self._notes.append(note)
+        meant = classes_of(mended, self._options, "keep" if self.exact else None)
+        return dict(zip(distinct, meant, strict=True))
+
+    def encode(self, labels: Any, relevant: str | None = None) -> tuple[Labels, Target, int | None]:
+        """Each row's label as the loop holds it, from its text or None.
+
+        Returns:
+            Those labels, their target, and the class that ``relevant`` names, if it is given.
+        """
+        given = np.not_equal(labels, np.array(None))
+        spellings = labels[given].tolist()
+        if relevant is not None:
+            relevant = self._relevant(_tidy(relevant), spellings)
+        meant = self.meanings([*spellings, *listed(relevant)])
+        values = [meant[label] for label in spellings]
+        target = self._kind() if self._numbers else Classes(ascending(set(meant.values())))
+        y: Labels = np.full(len(labels), target.gap, target.dtype)
+        y[given] = target.encode(np.array(values, object))
+        if self.classes is None and not self._numbers:
+            self._check_classes(values)
+            self._notes += _likely_typos(Counter(str(target.classes[code]) for code in y[given]))
+        return y, target, None if relevant is None else target.classes.index(meant[relevant])
+
+    def _relevant(self, label: str, spellings: list[str]) -> str:
+        if self.classes is not None:
+            label = self._declared(label) or label
+        known = self.meanings([*spellings, label])
+        classes = self.classes or [name for name in known if name in spellings]
+        check_relevant(known[label], [known[name] for name in classes], self._kind.task)
+        return label
+
+    def _check_classes(self, labels: list[Any]) -> None:
+        """Refuse labels that look like tags, measurements or IDs."""
+        try:
+            target = Classes.read(labels, len(labels))[1]
+        except InputError as error:
+            raise InputError(f"{error} If they are classes, name them with --classes.") from None
+        self._notes += target.doubts(np.zeros(len(labels), np.intp))
+
+
+def _is_typed_by_hand(table: Table, written: list[str]) -> bool:
+    """Whether a word such as NA is no mere mark for the many rows that await a label."""
+    return "" in written or len(table) <= 1000
+
+
+def _likely_typos(counts: Counter[str]) -> list[str]:
+    """A warning for each rare label that is spelt almost like a commoner one."""
+    notes = []
+    for label, count in counts.items():
+        commoner = [other for other, often in counts.items() if often > count and count <= 2]
+        digits_differ = re.sub(r"\d", "", label) in {re.sub(r"\d", "", one) for one in commoner}
+        if not digits_differ and (nearest := _nearest(label, commoner, 0.75)) is not None:
+            notes.append(
+                f"{label!r} is a class of its own, but may be a slip for {nearest!r}. Mend it, or "
+                "name the classes with --classes"
+            )
+    first: dict[float | str, str] = {}
+    for label in counts:
+        if (twin := first.setdefault(_number(label), label)) != label:
+            notes.append(
+                f"{twin!r} and {label!r} are two classes, but a spreadsheet may have dropped a "
+                "zero. Mend them, or name the classes with --classes"
+            )
+    return notes[:5]
+
+
+def _nearest(label: str, classes: Sequence[str], likeness: float) -> str | None:
+    names = {_folded(name): name for name in classes}
+    close = difflib.get_close_matches(_folded(label)[:200], names, 1, likeness)
+    return names[close[0]] if close else None
+
+
+def _tidy(cell: str) -> str:
+    cell = " ".join(unicodedata.normalize("NFC", cell).split())
+    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
+
+
+def _folded(label: str) -> str:
+    return label.casefold().replace(" ", "")
+
+
+def _number(label: str) -> float | str:
+    with suppress(ValueError):
+        return float(label.replace(",", "."))
+    return label

@@ -1,0 +1,268 @@
+"""Writes rows of a pool: a batch for a labeller, or all of them with their labels."""
+
+import csv
+import datetime
+import math
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from albench.contracts.arrays import Ints
+from albench.contracts.errors import InputError
+from albench.data.formats.files import format_of, unzipped
+from albench.data.formats.records import write_records
+from albench.data.formats.table import ROW_COLUMN, plain_name
+from albench.data.formats.text import write_text
+from albench.data.guessing.cells import is_text
+from albench.labelling.files.pools import Pool
+from albench.labelling.matching.cells import CHECK, CHECK_COLUMN, cells_of
+from albench.labelling.matching.spelling import as_text
+
+#: Columns by name, in order. Names may repeat.
+Sheet = list[tuple[str, Any]]
+
+_ANY_POOL = ("delimited", "workbook", "json", "parquet")
+#: A spreadsheet program would run such a cell of a CSV file. A signed number is harmless.
+_FORMULA = r"^\s*(=.|[-+@].*[\pL(=!])"
+_SIGNED_NUMBER = r"^\s*[-+][\d.,]+[eE][-+]?\d+\s*$"
+_WORKBOOK_ROWS, _WORKBOOK_COLUMNS, _WORKBOOK_DIGITS = 1_048_575, 16_384, 15
+
+
+def kind_of(path: Path) -> str:
+    return format_of(path) or "delimited"
+
+
+def batch_suffix(pool: Path) -> str:
+    """The pool's own suffix, unless nobody could type labels into such a file."""
+    typed = pool.is_file() and kind_of(pool) not in ("arrays", "series")
+    return unzipped(pool).suffix if typed else ".csv"
+
+
+def check_output(pool: Path, out: Path, inputs: list[Path], own_format: bool = True) -> None:
+    """Refuse a file that cannot be written, or that is read."""
+    same = own_format and kind_of(pool) == kind_of(out) and out.suffix == pool.suffix
+    if not same and format_of(out) not in (*_ANY_POOL, *[kind_of(pool)] * own_format):
+        raise InputError(
+            f"cannot write {out.name}. Name a .csv, .xlsx, .jsonl, .json or .parquet file."
+        )
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"cannot write {out}. Name a file in a folder that exists.")
+    inputs = [pool, *inputs]
+    labels = [unzipped(one).with_suffix(".label") for one in inputs if one.is_file()]
+    if out.exists() and any(one.exists() and out.samefile(one) for one in inputs + labels):
+        raise InputError(f"{out} is an input, and is never overwritten. Choose another --out.")
+
+
+@contextmanager
+def whole_or_nothing(out: Path) -> Iterator[Path]:
+    """Gives a path to write to. Only a finished file takes the place of ``out``."""
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".albench-") as scratch:
+        yield Path(scratch) / out.name
+        for written in Path(scratch).iterdir():
+            written.replace(out.parent / written.name)
+
+
+def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None, guard: bool) -> None:
+    """Rows with their numbers and a place for labels, as they stood if ``out`` has their format.
+
+    Args:
+        label_name: The name of a column to add for labels, if the pool has none.
+        guard: Whether to mark text that looks like a formula even in a copy of the pool's lines.
+    """
+    kind, table = kind_of(out), pool.table
+    new_column = None if pool.has_own_labels else label_name
+    sheet = sheet_of(pool, rows)
+    formulas = kind == "delimited" and count_formulas(sheet) > 0
+    tasks = unzipped(out).suffix.lower() == ".json" and unzipped(pool.path).suffix != ".json"
+    own = kind == kind_of(pool.path) and not tasks and not (guard and formulas)
+    if table.matrix is not None and kind == "delimited" and out.suffix.lower() == ".csv":
+        own = False  # A LIBSVM file may be named .txt.
+    if own and not (kind == "workbook" and pool.vocabulary.classes):
+        table.write(out, rows, new_column)
+        if formulas:
+            pool.notes.append(
+                f"some cells of {out.name} start like formulas, as they do in the pool. For a "
+                "spreadsheet program, write the batch as .xlsx, where text stays text"
+            )
+        return
+    names = [name for name, _ in sheet]
+    own_column = pool.target is not None and table.matrix is None
+    place = names.index(table.names[pool.target]) if own_column else len(sheet)  # type: ignore[index]
+    if not own_column:
+        sheet.append((pool.label_name, pa.nulls(len(rows), pa.large_string())))
+    sheet, place = [(ROW_COLUMN, pa.array(rows)), *sheet], place + 1
+    if tasks:
+        # Label Studio adds the label itself, under the name of its control.
+        del sheet[place]
+        write_records(out, [{"data": record} for record in _records(sheet)])
+    elif kind == "workbook":
+        _write_workbook(out, sheet, place, pool.vocabulary.classes)
+    else:
+        header = table.has_header or kind_of(pool.path) != kind or table.matrix is not None
+        write_sheet(pool, out, _guarded(sheet) if kind == "delimited" else sheet, header)
+
+
+def sheet_of(pool: Pool, rows: Ints) -> Sheet:
+    """The pool's own cells in some rows of `Pool.whole`. A matrix has a digest in their place."""
+    table = pool.whole
+    if table.matrix is not None:
+        return [(CHECK_COLUMN, cells_of(table, CHECK, rows, pool.target))]
+    columns = zip(table.names, table.columns, strict=True)
+    return [
+        (name, cells.take(rows)) for name, cells in columns if plain_name(name) != "albench row"
+    ]
+
+
+def write_sheet(pool: Pool, out: Path, sheet: Sheet, header: bool = True) -> None:
+    """Write columns in the format that ``out`` names. Text files follow the pool's dialect."""
+    kind = kind_of(out)
+    if kind == "workbook":
+        _write_workbook(out, sheet)
+    elif kind == "json":
+        write_records(out, _records(sheet))
+    elif kind == "parquet":
+        import pyarrow.parquet
+
+        pyarrow.parquet.write_table(pa.table([c for _, c in sheet], [n for n, _ in sheet]), out)
+    else:
+        tabs = unzipped(out).suffix.lower() in (".tsv", ".tab")
+        delimiter = pool.options.separator or ("\t" if tabs else None)
+        delimiter = delimiter or (";" if pool.table.delimiter == ";" else ",")
+        rows = zip(*(as_text(cells).to_pylist() for _, cells in sheet), strict=True)
+        write_text(out, pool.options.encoding or "utf-8", _lines(sheet, rows, delimiter, header))
+
+
+class _Line:
+    """Makes `csv.writer` return each line, in place of writing it."""
+
+    def write(self, line: str) -> str:
+        return line
+
+
+def _lines(sheet: Sheet, rows: Iterator[Any], delimiter: str, header: bool) -> Iterator[str]:
+    writer = csv.writer(_Line(), delimiter=delimiter)
+    if header:
+        yield writer.writerow([name for name, _ in sheet])
+    yield from map(writer.writerow, rows)
+
+
+def _formulas(cells: Any) -> Any:
+    harmless = pc.match_substring_regex(cells, _SIGNED_NUMBER)
+    return pc.and_not(pc.match_substring_regex(cells, _FORMULA), harmless)
+
+
+def count_formulas(sheet: Sheet) -> int:
+    """How many cells a spreadsheet program would run, if it found them in a CSV file."""
+    texts = [pa.array([name for name, _ in sheet]), *(c for _, c in sheet if _holds_text(c))]
+    return sum(_formulas(as_text(cells)).true_count for cells in texts)
+
+
+def _holds_text(cells: Any) -> bool:
+    return is_text(cells) or pa.types.is_dictionary(cells.type)
+
+
+def _guarded(sheet: Sheet) -> Sheet:
+    """With an apostrophe before each cell that starts like a formula. Matching ignores it."""
+
+    def marked(cells: Any) -> Any:
+        text = as_text(cells)
+        return pc.if_else(_formulas(text), pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+    names = marked(pa.array([name for name, _ in sheet])).to_pylist()
+    columns = [marked(cells) if _holds_text(cells) else cells for _, cells in sheet]
+    return list(zip(names, columns, strict=True))
+
+
+def _values(cells: Any) -> list[Any]:
+    """Numbers, truth values and text. Text is a number only if every cell reads back the same."""
+    if pa.types.is_boolean(cells.type):
+        return list(cells.to_pylist())
+    texts = [text or None for text in as_text(cells).to_pylist()]
+    if pa.types.is_integer(cells.type):
+        return [text and (int(text) if len(text) <= _WORKBOOK_DIGITS else text) for text in texts]
+    if pa.types.is_floating(cells.type):
+        return [float(text) if text and math.isfinite(float(text)) else None for text in texts]
+    numbers = [text and _exact_number(text) for text in texts]
+    return numbers if not any(isinstance(number, str) for number in numbers) else texts
+
+
+def _exact_number(text: str) -> Any:
+    if len(text) <= _WORKBOOK_DIGITS and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text, re.ASCII):
+        number = float(text) if "." in text else int(text)
+        return number if repr(number) == text else text
+    return text
+
+
+def _records(sheet: Sheet) -> list[dict[str, Any]]:
+    names = [name for name, _ in sheet]
+    if len(set(names)) < len(names):
+        raise InputError(
+            "the pool has two columns of one name, which JSON cannot hold. Rename one."
+        )
+    rows = zip(*(_values(cells) for _, cells in sheet), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _write_workbook(
+    out: Path, sheet: Sheet, label_place: int | None = None, classes: list[str] | None = None
+) -> None:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.utils import get_column_letter
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    size = len(sheet[0][1])
+    if size > _WORKBOOK_ROWS or len(sheet) > _WORKBOOK_COLUMNS:
+        raise InputError(
+            f"{size:,} rows of {len(sheet):,} columns do not fit a workbook. Use .csv."
+        )
+    book = openpyxl.Workbook(write_only=True)
+    page = book.create_sheet("rows")
+    page.freeze_panes = "A2"
+
+    def cell(value: Any, on: Any = page, stays_text: bool = False) -> Any:
+        is_string = isinstance(value, str)
+        made = WriteOnlyCell(on, ILLEGAL_CHARACTERS_RE.sub(" ", value) if is_string else value)
+        if is_string:
+            made.data_type = "s"  # Text that starts with = would otherwise become a formula.
+        if stays_text:
+            made.number_format = "@"  # So that a class such as 038.9 is not typed as a number.
+        return made
+
+    columns = [_workbook_values(cells) for _, cells in sheet]
+    for place, ((name, _), values) in enumerate(zip(sheet, columns, strict=True)):
+        shown = [name, *values[:200], *((classes or []) if place == label_place else [])]
+        width = max(len(str(value or "")) for value in shown)
+        page.column_dimensions[get_column_letter(place + 1)].width = min(90, max(10, width + 3))
+    if classes and label_place is not None:
+        listed = book.create_sheet("classes")
+        listed.sheet_state = "hidden"
+        for name in (choices := [*classes, *({"?"} - set(classes))]):
+            listed.append([cell(name, listed)])
+        rule = DataValidation("list", f"classes!$A$1:$A${len(choices)}", allow_blank=True)
+        rule.showErrorMessage, rule.errorStyle = True, "warning"
+        rule.error = "This is none of the classes. To skip the row, write ?."
+        letter = get_column_letter(label_place + 1)
+        rule.add(f"{letter}2:{letter}{size + 1}")
+        page.data_validations.append(rule)
+    page.append([cell(name) for name, _ in sheet])
+    for row in zip(*columns, strict=True):
+        texts = label_place if classes else None
+        page.append([cell(value, page, place == texts) for place, value in enumerate(row)])
+    book.save(out)
+
+
+def _workbook_values(cells: Any) -> list[Any]:
+    plain_time = pa.types.is_timestamp(cells.type) and cells.type.tz is None
+    if plain_time or pa.types.is_date(cells.type):
+        values: list[Any] = cells.cast(pa.timestamp("us"), safe=False).to_pylist()
+        if all(value is None or value >= datetime.datetime(1900, 3, 1) for value in values):
+            return values
+    return _values(cells)

@@ -1,0 +1,1 @@
+"""Finds the row of the pool to which each label belongs."""
