@@ -4,9 +4,9 @@ from albench.planning.entrants import named_recipes
 from albench.planning.keys import PROTOCOL_REVISION
 from albench.planning.options import resolve
 from albench.planning.plan import make_plan
-from albench.planning.published_runs import PublishedRuns
+from albench.published.files import read_entries
+from albench.published.runs import PublishedRuns
 from albench.registry.dependencies import Survey
-from albench.store.published import read_entries
 
 
 def by_revisions(suite):
@@ -18,7 +18,9 @@ def by_revisions(suite):
     faults = {f"the entrant {spec}" for spec in specs ^ {entry.spec for entry in entries}}
     for entry in entries:
         revisions = {k: v for k, v in entry.code.items() if k.startswith("built-in ")}
-        faults.update(Survey().changes(revisions, {}))
+        moved = {k: k.replace(".eer", ".informative.eer") for k in revisions}
+        moved = {k: v.replace(".variance", ".informative.variance") for k, v in moved.items()}
+        faults.update(Survey().changes({moved[k]: v for k, v in revisions.items()}, {}))
         if entry.suite != options.open_suite.title:
             faults.add("the suite's version")
         protocols = {one.identity["the revision of the protocol"] for one in entry.series.values()}

@@ -9,9 +9,9 @@ import numpy as np
 
 from albench import defaults
 from albench.contracts.arrays import Ints
+from albench.published.files import is_published, rounded
 from albench.store.database import Comparison
 from albench.store.manifest import Manifest
-from albench.store.published import is_published, rounded
 from albench.store.record import Record, RunId
 
 

@@ -18,9 +18,9 @@ from albench.execution import schedule
 from albench.execution.inspection import Inspector
 from albench.planning.options import Options, normalised, resolve
 from albench.planning.plan import Plan, make_plan
-from albench.planning.published_runs import PublishedRuns
 from albench.planning.reuse import Reuse
 from albench.progress import progress_bar
+from albench.published.runs import PublishedRuns
 from albench.report.wording import command, duration
 from albench.store.database import FILE, Comparison, Store, locked, open_store
 from albench.store.record import RunId

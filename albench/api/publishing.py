@@ -8,11 +8,8 @@ import numpy as np
 
 from albench.api.comparison import Outcome, carry_out
 from albench.contracts.errors import InputError
-from albench.planning.open_suites import OpenSuite
 from albench.planning.options import normalised, resolve
-from albench.planning.published_runs import TOLERANCE, distance, identity, setting
-from albench.report.wording import counted
-from albench.store.published import (
+from albench.published.files import (
     Entry,
     Series,
     entry_path,
@@ -21,6 +18,9 @@ from albench.store.published import (
     rounded,
     write_entry,
 )
+from albench.published.runs import TOLERANCE, distance, identity, setting
+from albench.published.suites import OpenSuite
+from albench.report.wording import counted
 from albench.store.record import Record, RunId
 
 #: A processor's rounding favours nobody, so over a whole suite its effects must nearly cancel.

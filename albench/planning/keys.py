@@ -152,7 +152,8 @@ class Identities:
         # Two objects that cannot be hashed may differ in nothing else but their names.
         parts["the content of the {role}"] = found.digest + (f" of {name}" if found.doubts else "")
         for label, revision in needs.raised_revisions.items():
-            parts[f"the revision of {label.removeprefix('built-in ')}"] = revision
+            names = label.removeprefix("built-in ").split(".")
+            parts[f"the revision of {'.'.join(names[:2] + names[2:][-1:])}"] = revision
         parts |= {f"the plugin {file}": digest for file, digest in needs.plugin_files.items()}
         return _Piece(parts, found.reach, needs, [f"{name} {doubt}" for doubt in found.doubts])
 

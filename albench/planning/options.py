@@ -15,7 +15,7 @@ from albench import defaults
 from albench.contracts.errors import InputError, suggest
 from albench.contracts.target import target_type
 from albench.data.formats.options import ReadOptions
-from albench.planning.open_suites import OpenSuite
+from albench.published.suites import OpenSuite
 from albench.registry import annotations
 from albench.registry.binding import Binder
 from albench.registry.plugins import Registry, load_plugins

@@ -28,7 +28,8 @@ from albench_plugins.kernels import PoolDensity, density, fit_bandwidth, pool_de
 from albench_plugins.kernels import streamed as streamed_kernels
 from albench_plugins.kernels.streamed import StreamedDensity
 from albench_plugins.metrics import closeness
-from albench_plugins.strategies import auto, hybrid
+from albench_plugins.strategies import auto
+from albench_plugins.strategies.combined import hybrid
 
 
 def clouds(rows=1500, features=24, classes=5):

@@ -3,40 +3,44 @@
 from collections.abc import Callable
 
 import albench
-from albench_plugins.strategies.asymmetric import Asymmetric, Symmetric
 from albench_plugins.strategies.auto import Auto
-from albench_plugins.strategies.badge import Badge
-from albench_plugins.strategies.bait import Bait
 from albench_plugins.strategies.baseline import Random
-from albench_plugins.strategies.bisection import Bisection
-from albench_plugins.strategies.classes import BalancedClasses, HardestClass, Redistricting
-from albench_plugins.strategies.clusters import ClusterStart
-from albench_plugins.strategies.committee import QueryByCommittee
-from albench_plugins.strategies.cost import CostAware
-from albench_plugins.strategies.coverage import CoreSet, MaxHerding
-from albench_plugins.strategies.density import Density
-from albench_plugins.strategies.disagreement import Disagreement
-from albench_plugins.strategies.divergence import Divergence
-from albench_plugins.strategies.diverse import Diverse
-from albench_plugins.strategies.drop_query import DropQuery
-from albench_plugins.strategies.eer import ExpectedErrorReduction
-from albench_plugins.strategies.gradients import ExpectedGradientLength
-from albench_plugins.strategies.greedy_sampling import GreedySampling
-from albench_plugins.strategies.hierarchical import Hierarchical
-from albench_plugins.strategies.hybrid import Hybrid
-from albench_plugins.strategies.information import BALD, EPIG
-from albench_plugins.strategies.ise import ISE
-from albench_plugins.strategies.lcmd import LCMD
-from albench_plugins.strategies.max_variance import MaxVariance
-from albench_plugins.strategies.parametric import Parametric
-from albench_plugins.strategies.power import Power
-from albench_plugins.strategies.prob_cover import ProbCover
-from albench_plugins.strategies.relevance import Relevance
-from albench_plugins.strategies.threshold import UncertaintyThreshold
-from albench_plugins.strategies.typiclust import TypiClust
-from albench_plugins.strategies.uherding import UHerding
-from albench_plugins.strategies.uncertainty import Entropy, LeastConfidence, Margin
-from albench_plugins.strategies.variance import VarianceReduction
+from albench_plugins.strategies.combined.badge import Badge
+from albench_plugins.strategies.combined.cost import CostAware
+from albench_plugins.strategies.combined.density import Density
+from albench_plugins.strategies.combined.diverse import Diverse
+from albench_plugins.strategies.combined.drop_query import DropQuery
+from albench_plugins.strategies.combined.hybrid import Hybrid
+from albench_plugins.strategies.combined.power import Power
+from albench_plugins.strategies.combined.uherding import UHerding
+from albench_plugins.strategies.informative.bait import Bait
+from albench_plugins.strategies.informative.committee import QueryByCommittee
+from albench_plugins.strategies.informative.eer import ExpectedErrorReduction
+from albench_plugins.strategies.informative.gradients import ExpectedGradientLength
+from albench_plugins.strategies.informative.information import BALD, EPIG
+from albench_plugins.strategies.informative.max_variance import MaxVariance
+from albench_plugins.strategies.informative.uncertainty import Entropy, LeastConfidence, Margin
+from albench_plugins.strategies.informative.variance import VarianceReduction
+from albench_plugins.strategies.matching.divergence import Divergence
+from albench_plugins.strategies.matching.ise import ISE
+from albench_plugins.strategies.matching.parametric import Parametric
+from albench_plugins.strategies.representative.clusters import ClusterStart
+from albench_plugins.strategies.representative.coverage import CoreSet, MaxHerding
+from albench_plugins.strategies.representative.greedy_sampling import GreedySampling
+from albench_plugins.strategies.representative.hierarchical import Hierarchical
+from albench_plugins.strategies.representative.lcmd import LCMD
+from albench_plugins.strategies.representative.prob_cover import ProbCover
+from albench_plugins.strategies.representative.typiclust import TypiClust
+from albench_plugins.strategies.scenarios.asymmetric import Asymmetric, Symmetric
+from albench_plugins.strategies.scenarios.bisection import Bisection
+from albench_plugins.strategies.scenarios.classes import (
+    BalancedClasses,
+    HardestClass,
+    Redistricting,
+)
+from albench_plugins.strategies.scenarios.disagreement import Disagreement
+from albench_plugins.strategies.scenarios.relevance import Relevance
+from albench_plugins.strategies.scenarios.threshold import UncertaintyThreshold
 
 
 @albench.hookimpl

@@ -8,8 +8,8 @@ import numpy as np
 from albench import Floats, Ints, Matrix, State, Strategy, best
 from albench_plugins.kernels import Points
 from albench_plugins.kernels.coverage import distance_falls
-from albench_plugins.strategies.focus import by_rank, is_guided, priority_sample, unsureness
-from albench_plugins.strategies.smooth_design import smooth_design
+from albench_plugins.strategies.maths.focus import by_rank, is_guided, priority_sample, unsureness
+from albench_plugins.strategies.maths.smooth_design import smooth_design
 
 REVISION = 2
 

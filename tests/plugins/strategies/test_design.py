@@ -49,7 +49,7 @@ def test_variance_reduction_uses_the_curvature_of_the_models_own_loss(seen, clas
 
 
 def test_lazy_batches_lower_the_variance_as_far_as_eager_ones(monkeypatch):
-    from albench_plugins.strategies import fisher
+    from albench_plugins.strategies.maths import fisher
 
     state = state_of(150, 3, 12, labeled=24)
     Z = with_bias(state.X)
@@ -97,7 +97,7 @@ def test_a_shortcut_is_taken_only_with_many_classes_and_weights_and_is_named(spe
 
 
 def test_updates_within_a_batch_stay_exact_when_the_variance_falls_by_many_digits():
-    from albench_plugins.strategies.fisher import Design
+    from albench_plugins.strategies.maths.fisher import Design
 
     Z = np.random.default_rng(0).normal(size=(40, 4))
     design = Design(1e-8 * np.eye(4), Z.T @ Z, np.ones((40, 1, 1)), Z)

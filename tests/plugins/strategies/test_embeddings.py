@@ -12,8 +12,8 @@ from sklearn.preprocessing import normalize
 
 import albench
 from albench.testing import make_state
-from albench_plugins.strategies import k_means
-from albench_plugins.strategies.subpool import Subpool
+from albench_plugins.strategies.maths import k_means
+from albench_plugins.strategies.maths.subpool import Subpool
 from tests.plugins.strategies.literal import Layered, greedy, hidden_layer
 from tests.samples import blobs, run, sq_distances, state_of, strategy
 
@@ -61,7 +61,7 @@ def typical_rows(X, clusters, labeled, n):
 
 @pytest.mark.parametrize("sample", [5000, 100])
 def test_typiclust_takes_the_typical_rows_of_the_large_clusters_in_turn(sample, monkeypatch):
-    monkeypatch.setattr("albench_plugins.strategies.typiclust._FITTED_ROWS", sample)
+    monkeypatch.setattr("albench_plugins.strategies.representative.typiclust._FITTED_ROWS", sample)
     rng = np.random.default_rng(0)
     clusters = np.append(
         range(8), rng.permutation(np.repeat(range(8), [70, 44, 30, 12, 8, 4, 3, 1]))
@@ -81,7 +81,7 @@ def test_typiclust_makes_at_most_500_clusters(monkeypatch):
         found.append(k_means.k_means(*arguments))
         return found[-1]
 
-    monkeypatch.setattr("albench_plugins.strategies.typiclust.k_means", spy)
+    monkeypatch.setattr("albench_plugins.strategies.representative.typiclust.k_means", spy)
     X = blobs(1800, 2)[0]
     picks = strategy("typiclust").query(make_state(X, range(520), [0] * 520), 30)
     assert found[0].max() == 499

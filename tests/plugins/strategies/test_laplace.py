@@ -8,7 +8,7 @@ from scipy.special import log_softmax, softmax
 from scipy.stats import entropy
 
 from albench.testing import make_state
-from albench_plugins.strategies import laplace
+from albench_plugins.strategies.maths import laplace
 from tests.samples import blobs, state_of, strategy
 
 
@@ -70,7 +70,7 @@ def test_features_too_large_for_it_are_refused():
 
 def test_by_default_features_too_large_for_it_get_refits(monkeypatch):
     for limit in "_MOST_EXACT_CLASSES", "_MOST_EXACT_WEIGHTS":
-        monkeypatch.setattr(f"albench_plugins.strategies.eer.{limit}", 0)
+        monkeypatch.setattr(f"albench_plugins.strategies.informative.eer.{limit}", 0)
     X, y = blobs(30, 2, 2, gap=0.5)
     state = make_state(1e6 * X, range(20), y[:20])
     exact = strategy("eer(look_ahead=exact)").score(state)

@@ -13,7 +13,7 @@ from sklearn.mixture import GaussianMixture
 import albench
 from albench.testing import make_state
 from albench_plugins.fisher_scores import HiddenMarkovScores, scores_under
-from albench_plugins.strategies.parametric import _LinearHerding
+from albench_plugins.strategies.matching.parametric import _LinearHerding
 
 STEP = 1e-5
 

@@ -35,7 +35,9 @@ def test_greedy_sampling_takes_the_row_farthest_from_its_nearest_label(seed, spa
 
 @pytest.mark.parametrize("cells", [0, 3 * 40])
 def test_greedy_sampling_is_the_same_when_memory_holds_few_distances(cells, monkeypatch):
-    monkeypatch.setattr("albench_plugins.strategies.greedy_sampling._MOST_KEPT_CELLS", cells)
+    monkeypatch.setattr(
+        "albench_plugins.strategies.representative.greedy_sampling._MOST_KEPT_CELLS", cells
+    )
     state = regression_state()
     assert strategy("greedy_sampling").query(state, 4).tolist() == greedy_sampling(state, "both", 4)
 
@@ -93,8 +95,8 @@ def test_auto_lowers_the_variance_of_a_gaussian_process_whatever_the_model(label
 
 
 def test_auto_goes_through_a_large_pool_in_parts_and_hands_over_to_lcmd(monkeypatch):
-    monkeypatch.setattr("albench_plugins.strategies.smooth_design._SUBPOOL", 16)
-    monkeypatch.setattr("albench_plugins.strategies.smooth_design._MOST_LABELS", 40)
+    monkeypatch.setattr("albench_plugins.strategies.maths.smooth_design._SUBPOOL", 16)
+    monkeypatch.setattr("albench_plugins.strategies.maths.smooth_design._MOST_LABELS", 40)
     state = regression_state(80)
     assert len(set(strategy("auto").query(state, 31)) - set(range(9))) == 31
     assert strategy("auto").query(state, 32).tolist() == strategy("lcmd").query(state, 32).tolist()

@@ -1,0 +1,1 @@
+"""Open suites: their published runs, and the checks before those stand in for computed ones."""

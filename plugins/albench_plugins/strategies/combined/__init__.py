@@ -1,0 +1,1 @@
+"""Strategies that weigh a row's informativeness against diversity, density or cost."""

@@ -1,0 +1,1 @@
+"""Strategies that match the distribution of the labelled rows to the pool's."""

@@ -1,0 +1,1 @@
+"""Strategies that spread the labels over the pool."""

@@ -1,0 +1,1 @@
+"""Strategies for streams, searches, query synthesis and class selection."""

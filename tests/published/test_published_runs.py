@@ -1,0 +1,328 @@
+"""Published runs, on a tiny suite: joining it, what leads to a rerun, and contributed entries."""
+
+import dataclasses
+import lzma
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import albench
+from albench.api import publishing
+from albench.planning import keys
+from albench.published.files import entry_path, read_entries, write_entry
+from albench.registry.dependencies import Survey
+from tests import outdated
+
+SUITE = """
+datasets = ["iris", "wine"]
+strategies = ["margin", "entropy", "egl"]
+reference = ["full"]
+metrics = ["accuracy"]
+seeds = 3
+budget = 16
+
+[published]
+name = "tiny"
+version = 1
+folder = "runs"
+cpu_hours = 7.2
+parts = { development = ["iris"], confirmation = ["wine"] }
+"""
+MINE = """
+import albench
+
+class Mine(albench.Strategy):
+    def query(self, state, n):
+        return state.unlabeled[::{step}][:n]
+
+@albench.hookimpl
+def albench_strategies():
+    return {{"mine": Mine}}
+"""
+HERE = {"jobs": 1}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_commands():
+    """No figures are drawn, and no worker is started."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("albench.report.folder._figures", lambda study: [])
+        patch.setattr("albench.report.folder.as_page", lambda study: "")
+        patch.setattr("albench.report.folder._tables", lambda study, budgets: [])
+        patch.setattr("albench.execution.schedule.uses_workers", lambda *_: False)
+        yield
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, quick_commands):
+    folder = tmp_path_factory.mktemp("suite")
+    (folder / "tiny.toml").write_text(SUITE)
+    publishing.publish(str(folder / "tiny.toml"), {"out": folder / "computed"}, None, None)
+    return folder
+
+
+@pytest.fixture
+def tiny(original, tmp_path, cli, caplog):
+    """The published suite, and a plugin, in the current folder."""
+    shutil.copytree(original / "runs", tmp_path / "runs")
+    (tmp_path / "tiny.toml").write_text(SUITE)
+    (tmp_path / "mine.py").write_text(MINE.format(step=-1))
+    caplog.set_level("INFO", "albench")
+    return tmp_path
+
+
+def join(strategies=None, **options):
+    return albench.compare(suite="tiny.toml", strategies=strategies, **HERE, **options)
+
+
+def with_mine(cli, *words):
+    return cli(*words, "--suite", "tiny.toml", "-s", "mine", "--plugin", "mine.py")
+
+
+def shift(folder, spec, dataset, by):
+    entry = read_entries(folder)[spec]
+    for record in entry.series[dataset, "logistic"].records:
+        record.scores += by
+    write_entry(folder, entry)
+
+
+def test_a_new_strategy_runs_alone_and_is_ranked_as_if_all_had_run(tiny, caplog):
+    joined = join("mine", plugins="mine.py")
+    assert "36 runs: 24 published, 0 stored, 12 to run" in caplog.text
+    assert "gave the published scores exactly" in repr(joined)
+    computed = join("mine", plugins="mine.py", rerun=True)
+    assert computed.manifest["published"] == {}
+    pd.testing.assert_frame_equal(joined.curves, computed.curves, atol=5.1e-5, rtol=0)
+    columns = ["strategy", "mean_rank", "aulc", "gain", "gain_low", "gain_high", "finding"]
+    pd.testing.assert_frame_equal(
+        joined.leaderboard[columns], computed.leaderboard[columns], atol=2e-4, rtol=0
+    )
+    first = [one.queries.query("seed == 0").reset_index(drop=True) for one in (joined, computed)]
+    pd.testing.assert_frame_equal(*first)
+
+
+def test_the_verdict_places_a_newcomer_as_the_leaderboard_does(tiny):
+    joined = join("mine", plugins="mine.py")
+    row = joined.leaderboard.set_index("strategy").loc["mine"]
+    assert row.finding == "inconclusive"
+    standing = (
+        f"The verdict on mine. On these data sets, it ranks between {row.rank_low:g} and "
+        f"{row.rank_high:g} of 5, and is inconclusive against random (gain {row.gain:+.4f}, "
+    )
+    assert standing in joined.verdict
+    assert repr(joined).splitlines()[-1].startswith(standing)
+    assert "The verdict on" not in join().verdict
+
+
+@pytest.mark.parametrize("change", [{"module hmmlearn": "installed"}, {"package hmmlearn": "9"}])
+def test_runs_count_whichever_extras_are_installed(tiny, caplog, monkeypatch, change):
+    follow = Survey.dependencies
+
+    def with_an_extra(survey, reach):
+        found = follow(survey, reach)
+        found.stamps |= change
+        return found
+
+    monkeypatch.setattr(Survey, "dependencies", with_an_extra)
+    join()
+    assert "24 published" in caplog.text
+
+
+def test_a_twin_of_a_published_entrant_ties_with_it_exactly(tiny):
+    aulc = join("cost_aware").leaderboard.set_index("strategy").aulc
+    assert aulc["cost_aware"] == aulc["margin"]
+
+
+@pytest.mark.slow
+def test_the_store_reports_published_runs_and_never_takes_them_for_computed(tiny, cli, caplog):
+    shown = with_mine(cli, "compare", "--out", "out").stdout
+    assert "The confirmation sets alone: " in shown
+    assert "tell apart 0 of the 10 pairs" in shown
+    part = pd.read_csv("out/parts/leaderboard-confirmation.csv").set_index("strategy").aulc
+    stored = albench.load("out")
+    wine = stored.per_dataset.query("dataset == 'wine'").set_index("strategy").aulc
+    assert part.to_dict() == pytest.approx(wine.to_dict())
+    assert (stored.missing, len(stored.runs)) == (0, 36)
+    assert "24 published, 12 stored, 0 to run" in with_mine(cli, "compare", "--out", "out").stderr
+    assert "12 stored, 24 to run" in with_mine(cli, "compare", "--out", "out", "--rerun").stderr
+
+
+@pytest.mark.slow
+def test_shards_of_a_published_suite_merge_into_the_whole(tiny):
+    for shard in (1, 2):
+        join("coreset", shard=f"{shard}/2", out=str(shard))
+    merged = albench.load("1", "2")
+    pd.testing.assert_frame_equal(merged.curves, join("coreset").curves)
+
+
+@pytest.mark.parametrize(
+    ("options", "published", "reason"),
+    [
+        ({"seeds": 2}, 16, None),
+        ({"datasets": "wine"}, 12, None),
+        ({"seeds": 4}, 24, "only 3 seeds are published"),
+        ({"budget": 12}, 0, "the option budget went from 16 to 12"),
+        ({"metrics": "f1"}, 0, "the list of metrics has changed"),
+        ({"datasets": {"wine": "subsample(wine, rows=90)"}}, 0, "the data has changed"),
+        ({"models": "parzen"}, 0, "no run with the model parzen is published"),
+    ],
+)
+def test_other_options_lead_to_a_rerun_with_the_reason(tiny, caplog, options, published, reason):
+    assert join(**options).missing == 0
+    assert f" {published} published" in caplog.text
+    assert f"in place of published ones: {reason}" in caplog.text or not reason
+    assert ("egl is left out: egl needs" in caplog.text) == ("models" in options)
+
+
+def test_a_raised_revision_reruns_and_republishes_only_what_it_touches(tiny, cli, monkeypatch):
+    entry = read_entries(tiny / "runs")["egl"]
+    for series in entry.series.values():
+        series.identity["the revision of egl"] = "0"
+    write_entry(tiny / "runs", entry)
+    write_entry(tiny / "runs", dataclasses.replace(entry, spec="retired"))
+    done = cli("publish", "--suite", "tiny.toml")
+    assert (
+        "6 to run in place of published ones: the revision of egl went from 0 to 1" in done.stderr
+    )
+    assert "Wrote 1 file to" in done.stdout
+    assert set(read_entries(tiny / "runs")) == {"random", "margin", "entropy", "egl", "full"}
+    monkeypatch.setattr(keys, "PROTOCOL_REVISION", keys.PROTOCOL_REVISION + 1)
+    told = cli("compare", "--suite", "tiny.toml", "--seeds", 1).stderr
+    assert "10 to run in place of published ones: the revision of the protocol went" in told
+
+
+def test_the_checks_of_ci_notice_runs_that_no_longer_belong_to_the_code(tiny):
+    assert outdated.by_revisions("tiny.toml") == outdated.by_plan("tiny.toml") == []
+    entry = read_entries(tiny / "runs")["egl"]
+    entry.code[next(label for label in entry.code if label.startswith("built-in"))] = "0"
+    write_entry(tiny / "runs", entry)
+    (tiny / "tiny.toml").write_text(SUITE.replace('"entropy"', '"qbc"').replace("= 16", "= 17"))
+    raised, *entrants = outdated.by_revisions("tiny.toml")
+    assert "went from revision 0 to" in raised
+    assert entrants == ["the entrant entropy", "the entrant qbc"]
+    assert "the option budget went from 16 to 17" in outdated.by_plan("tiny.toml")
+
+
+def test_where_random_has_drifted_no_published_run_counts(tiny, original, caplog):
+    for spec in ("random", "margin"):
+        shift(tiny / "runs", spec, "wine", 0.003)
+    joined = join()
+    assert "12 to run in place of published ones: on wine, the scores of random" in caplog.text
+    assert "could not be repeated on wine" in repr(joined)
+    true = albench.load(original / "computed").curves
+    pd.testing.assert_frame_equal(joined.curves, true, atol=5.1e-5, rtol=0)
+
+
+def test_a_suite_with_no_published_runs_says_so_and_what_they_cost(tiny, cli):
+    shutil.rmtree("runs")
+    refused, alone = cli("compare", "--suite", "tiny.toml"), with_mine(cli, "compare")
+    assert (refused.exit_code, alone.exit_code) == (2, 0)
+    for told in (refused.stderr, alone.stderr):
+        assert "tiny has no published runs" in told
+        assert "about 7 hours of one core" in told
+    assert set(albench.load("albench-results").runs.strategy) == {"random", "mine"}
+
+
+@pytest.mark.slow
+def test_an_entry_is_contributed_ranked_without_its_code_and_verified(tiny, cli):
+    assert with_mine(cli, "publish").exit_code == 2
+    assert with_mine(cli, "publish", "--credit", "A. Author").exit_code == 0
+    own = join("mine", plugins="mine.py").leaderboard.set_index("strategy").aulc
+    entry_path(tiny, "mine").rename(entry_path(tiny / "runs", "mine"))
+
+    later = join(out="later")
+    assert later.leaderboard.set_index("strategy").aulc.to_dict() == own.to_dict()
+    assert "mine was contributed by A. Author." in repr(albench.load("later"))
+    assert "mine is left out: it was run with other options" in repr(join(budget=12, seeds=1))
+    assert "your own of that name ran in its place" in repr(join("mine", plugins="mine.py"))
+
+    assert with_mine(cli, "publish", "--verify").exit_code == 0
+    (tiny / "mine.py").write_text(MINE.format(step=2))
+    refuted = with_mine(cli, "publish", "--verify")
+    assert (refuted.exit_code, "the published scores differ" in refuted.stdout) == (1, True)
+
+
+@pytest.mark.slow
+def test_verifying_a_suite_finds_an_altered_file(tiny, cli):
+    shift(tiny / "runs", "margin", "iris", 0.002)
+    checked = cli("publish", "--suite", "tiny.toml", "--verify")
+    assert checked.exit_code == 1
+    assert "margin: on iris, the published scores differ" in checked.stdout
+    assert checked.stdout.count("are confirmed") == 4
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda record: {"horizon": 1000},
+        lambda record: {"cost": np.sqrt(record.n_labeled)},
+        lambda record: {"scores": record.scores + 0.0009},
+    ],
+)
+def test_verifying_finds_whatever_moves_an_entrants_area(tiny, change):
+    entry = read_entries(tiny / "runs")["margin"]
+    for series in entry.series.values():
+        series.records[:] = [dataclasses.replace(one, **change(one)) for one in series.records]
+    write_entry(tiny / "runs", entry)
+    lines, agree = publishing.verify("tiny.toml", HERE)
+    assert not agree
+    assert [line.partition(":")[0] for line in lines if "differ" in line] == ["margin"]
+
+
+def test_verifying_takes_no_run_that_publishing_stored(tiny, cli):
+    assert with_mine(cli, "publish", "--credit", "A. Author", "--to", "runs").exit_code == 0
+    assert "24 published, 0 stored, 12 to run" in with_mine(cli, "publish", "--verify").stderr
+    lines, _ = publishing.verify("tiny.toml", HERE)
+    assert "mine: it was contributed, and is not checked" in lines[-1]
+
+
+def test_no_entrant_is_replaced_by_another_of_its_name(tiny, cli):
+    with pytest.raises(albench.InputError, match="the suite has an entrant named margin"):
+        join({"margin": "coreset"})
+    margin = read_entries(tiny / "runs")["margin"]
+    write_entry(tiny / "runs", dataclasses.replace(margin, spec="mine", credit="A. Author"))
+    assert "by A. Author" in with_mine(cli, "publish", "--credit", "B. Author").stderr
+    shutil.copy(entry_path(tiny / "runs", "mine"), tiny / "runs/copy.json.xz")
+    with pytest.raises(albench.InputError, match="two files with the runs of mine"):
+        join()
+
+
+def test_the_report_names_a_data_set_that_is_not_the_suites(tiny):
+    shown = repr(join(datasets={"iris": "iris", "wine": "subsample(wine, rows=90)"}))
+    assert "The data of wine is not what the suite's runs were published with" in shown
+    assert "on 1 of the 2 data sets" in shown
+    assert "The data of" not in repr(join(budget=12, seeds=1))
+
+
+def test_each_variant_of_a_sweep_gets_a_verdict_with_a_caveat(tiny):
+    assert join("qbc(size=sweep(3, 4))").verdict.count("It is one of a sweep") == 2
+
+
+@pytest.mark.slow
+def test_no_entry_is_written_where_random_has_drifted(tiny, cli):
+    shift(tiny / "runs", "random", "iris", 0.01)
+    refused = with_mine(cli, "publish", "--credit", "A. Author")
+    assert "does not repeat the published runs of random" in refused.stderr
+    assert not entry_path(tiny, "mine").exists()
+
+
+@pytest.mark.parametrize("content", [b"", lzma.compress(b"[]"), lzma.compress(b'{"format": 2}')])
+def test_a_file_that_cannot_be_read_is_named(tiny, content):
+    entry_path(tiny / "runs", "margin").write_bytes(content)
+    with pytest.raises(albench.InputError, match=r"margin-\w+\.json\.xz.*--rerun"):
+        join()
+
+
+def test_a_search_keeps_its_uneven_curves_and_the_work_saved(tiny):
+    (tiny / "tiny.toml").write_text(
+        'scenario = "search"\ndatasets = ["imbalanced(gaussians(rows=200), share=0.1)"]\n'
+        'strategies = ["relevance", "margin"]\nseeds = 3\nbatch_size = 10\n'
+        'published = { name = "rare", version = 1, folder = "rare", rechecked = ["margin"] }'
+    )
+    publishing.publish("tiny.toml", {"out": "computed"}, None, None)
+    joined, computed = join(), albench.load("computed")
+    assert joined.manifest["published"] == {"relevance": ""}
+    assert np.array_equal(joined.leaderboard.wss95, computed.leaderboard.wss95)
+    pd.testing.assert_frame_equal(joined.curves, computed.curves, atol=5.1e-5, rtol=0)
