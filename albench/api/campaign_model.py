@@ -265,4 +265,4 @@ class CampaignModel:
         X = preparation.apply(take(features.features, new))
         if X.shape[1] != self._model.sample.X.shape[1]:
             raise InputError(f"{name}: a column holds another kind of value than the pool's does.")
-        return self._model.predictions(link(X, lambda: take(features.given, new)))
+        return self._model.predictions(link(X, features.given, new))

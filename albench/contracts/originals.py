@@ -1,13 +1,13 @@
 """The way back from a prepared matrix to the rows as the user gave them.
 
 Strategies, committees and wrappers all pass prepared matrices around, and a model that prepares its
-own input may sit anywhere among them. So the link is kept here, by the matrix's identity and for as
-long as it lives, and not handed from one to the next.
+own input may sit anywhere among them. So a matrix carries its own `Originals`: a sparse one as an
+attribute, and an array as its ``base``. A subclass of ``ndarray`` would slow every operation on it.
 """
 
+import copy
 import sys
-import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -27,33 +27,49 @@ def take(X: Any, rows: Ints) -> Any:
     return X.iloc[rows].reset_index(drop=True) if is_frame(X) else X[rows]
 
 
-class _Originals:
-    def __init__(self, fetch: Callable[[], Any]) -> None:
-        self._fetch = fetch
-        #: The positions that hold each prepared row.
+class Originals:
+    """The rows ``table[positions]``, which are copied only when somebody reads them."""
+
+    def __init__(self, table: Any, positions: Ints) -> None:
+        self.table, self.positions = table, positions
+        #: For the bytes of each prepared row, the rows of the matrix that have them.
         self.places: dict[bytes, list[int]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Originals, (self.table, self.positions)
 
     @cached_property
     def rows(self) -> Any:
-        return self._fetch()
+        return take(self.table, self.positions)
 
 
-_LINKS: dict[int, _Originals] = {}
+class _Base:
+    """Lends an array's memory to a view. NumPy keeps it as that view's ``base``."""
+
+    def __init__(self, array: Floats, originals: Originals) -> None:
+        self.array, self.originals = array, originals
+        self.__array_interface__ = array.__array_interface__
 
 
-def link(prepared: Matrix, fetch: Callable[[], Any]) -> Matrix:
-    """Record that ``fetch()`` gives the rows from which ``prepared`` was made, and return it."""
-    _LINKS[id(prepared)] = _Originals(fetch)
-    weakref.finalize(prepared, _LINKS.pop, id(prepared), None)
-    return prepared
+def link(prepared: Matrix, table: Any, positions: Ints) -> Matrix:
+    """A view of ``prepared`` which knows that it was made from ``table[positions]``."""
+    if isinstance(prepared, np.ndarray):
+        return np.asarray(_Base(prepared, Originals(table, positions)))
+    view = copy.copy(prepared)
+    view.originals = Originals(table, positions)
+    return view
+
+
+def originals_of(X: Matrix) -> Originals | None:
+    """What `link` gave to this very matrix. Its slices and copies have nothing."""
+    found = getattr(X.base if isinstance(X, np.ndarray) else X, "originals", None)
+    return found if isinstance(found, Originals) else None
 
 
 def linked_rows(prepared: Matrix, rows: Ints) -> Matrix:
     """``prepared[rows]``, with its link."""
-    part = prepared[rows]
-    if (whole := _LINKS.get(id(prepared))) is None:
-        return part
-    return link(part, lambda: take(whole.rows, rows))
+    part, whole = prepared[rows], originals_of(prepared)
+    return part if whole is None else link(part, whole.table, whole.positions[rows])
 
 
 def linked_blocks(prepared: Matrix, size: int) -> Iterator[tuple[Ints, Matrix]]:
@@ -68,23 +84,23 @@ def linked_blocks(prepared: Matrix, size: int) -> Iterator[tuple[Ints, Matrix]]:
         advance(len(rows))
 
 
-def link_grown(grown: Matrix, prepared: Matrix, point: Floats) -> None:
-    """Link ``prepared`` with one more row, which is ``point``, (1, d), in the user's units."""
+def link_grown(grown: Matrix, prepared: Matrix, point: Floats) -> Matrix:
+    """Link ``grown``, which is ``prepared`` and one more row: ``point`` in the user's units."""
     rows = as_given(prepared, prepared)
     if is_frame(rows):
         pd = sys.modules["pandas"]
         rows = pd.concat([rows, pd.DataFrame(point, columns=rows.columns)], ignore_index=True)
     else:
         rows = np.vstack([rows.toarray() if hasattr(rows, "toarray") else rows, point])
-    link(grown, lambda: rows)
+    return link(grown, rows, np.arange(grown.shape[0]))
 
 
 def as_given(X: Matrix, pool: Matrix) -> Any:
     """The user's rows behind ``X``, which is a linked matrix or some rows of ``pool``."""
-    if (whole := _LINKS.get(id(pool))) is None:
+    if (whole := originals_of(pool)) is None:
         return X  # The model was fitted to the matrix itself.
-    if id(X) in _LINKS:
-        return _LINKS[id(X)].rows
+    if (own := originals_of(X)) is not None:
+        return own.rows
     if not whole.places:
         for position, key in enumerate(_keys(pool)):
             whole.places.setdefault(key, []).append(position)

@@ -50,6 +50,15 @@ class Sample:
         self.classes = self.target.classes_in(y)
         self.enough_to_fit = len(self.classes) > 1 or self.target.enough_to_fit(np.asarray(y))
 
+    def __getstate__(self) -> tuple[dict[str, Any], originals.Originals | None]:
+        return vars(self), originals.originals_of(self.X)  # NumPy pickles no array's base.
+
+    def __setstate__(self, saved: tuple[dict[str, Any], originals.Originals | None]) -> None:
+        attributes, given = saved
+        vars(self).update(attributes)
+        if given is not None:
+            self.X = originals.link(self.X, given.table, given.positions)
+
     def in_pool_order(self, as_given: bool = False) -> tuple[Matrix, Labels]:
         """The features and labels, ordered so that a fit depends on the set of rows alone.
 

@@ -1,7 +1,5 @@
 """One seed's view of a data set, which all strategies and models share."""
 
-import copy
-
 import numpy as np
 
 from albench.contracts.arrays import Floats, Matrix, frozen
@@ -20,6 +18,9 @@ class PreparedSplit:
     def __init__(self, dataset: Dataset, split: Split, scale: str) -> None:
         pool = take(dataset.features, split.pool)
         self._dataset = dataset
+        # A strategy can reach these rows through its matrix, so they must not include test rows.
+        same = dataset.given is dataset.features
+        self._given_pool = pool if same else take(dataset.given, split.pool)
         self._preparation = Preparation(pool, scale)
         self.split = split
         self.target = target = dataset.label_kind
@@ -38,11 +39,11 @@ class PreparedSplit:
 
     def pool_view(self) -> Matrix:
         """The prepared pool for one run. Whatever is done to it leaves the other runs' alone."""
-        return link(_view(self.truth.X), lambda: take(self._dataset.given, self.split.pool))
+        return link(self.truth.X, self._given_pool, np.arange(len(self.split.pool)))
 
     def test_view(self) -> Matrix:
         """The same for the test rows."""
-        return link(_view(self.test_X), lambda: take(self._dataset.given, self.split.test))
+        return link(self.test_X, self._dataset.given, self.split.test)
 
     def check_unchanged(self, view: Matrix) -> None:
         """The arrays are read-only, but a sparse matrix's can be replaced."""
@@ -60,7 +61,3 @@ class PreparedSplit:
         """The true labels of prepared points that are in no row."""
         assert self._dataset.labeler is not None
         return self.target.encode(self._dataset.labeler(self.restore(points)))
-
-
-def _view(X: Matrix) -> Matrix:
-    return X.view() if isinstance(X, np.ndarray) else copy.copy(X)

@@ -93,7 +93,7 @@ class Selection:
         if isinstance(pool.X, StoredRows):
             return StreamedRows(pool.X, order, self.position, scale)
         rows = take(pool.X, order)
-        return link(Preparation(rows, scale).apply(rows), lambda: take(pool.given, order))
+        return link(Preparation(rows, scale).apply(rows), pool.given, order)
 
     @property
     def free(self) -> int:

@@ -139,7 +139,7 @@ class Simulation:
         if self.costs is not None and answers.costs is not None:
             self.costs = np.append(self.costs, answers.costs)
         before, row = self.ledger.X, self.ledger.append_point(point)
-        link_grown(self.ledger.X, before, self.data.restore(point[None]))
+        self.ledger.X = link_grown(self.ledger.X, before, self.data.restore(point[None]))
         return row
 
     def _add(self, rows: list[int]) -> None:
