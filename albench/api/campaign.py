@@ -28,7 +28,7 @@ from albench.labelling.files import frames
 from albench.labelling.files.pools import Pool
 from albench.labelling.files.vocabulary import class_names, with_classes
 from albench.labelling.files.writing import (
-    Sheet,
+    NamedColumns,
     batch_suffix,
     check_output,
     whole_or_nothing,
@@ -387,7 +387,7 @@ class Campaign:
             self._write(learning, Path(out), sheet)
         return learning, sheet
 
-    def _write(self, learning: Learning, out: Path, sheet: Sheet) -> None:
+    def _write(self, learning: Learning, out: Path, sheet: NamedColumns) -> None:
         """The log keeps the file's digest, which later shows whether anybody has worked in it."""
         learning.write(out, sheet)
         with campaign_log.opened(self.folder) as log:

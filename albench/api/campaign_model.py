@@ -32,12 +32,12 @@ from albench.labelling.files import frames
 from albench.labelling.files.extension import with_rows_of
 from albench.labelling.files.label_files import LabelFile
 from albench.labelling.files.writing import (
-    Sheet,
+    NamedColumns,
+    columns_of,
     count_formulas,
     kind_of,
-    sheet_of,
     whole_or_nothing,
-    write_sheet,
+    write_columns,
 )
 from albench.labelling.selection import PartlyLabelled, Selection
 from albench.registry.encoders import encoder_builder
@@ -127,7 +127,7 @@ class Learning:
         rows = self.sitting.rows_at("labelled", held_out=None if all_labels else False)
         return self.selection.fit(rows, self.y[rows])
 
-    def everything(self, all_labels: bool) -> Sheet:
+    def everything(self, all_labels: bool) -> NamedColumns:
         """The pool's rows, each with its label or else its prediction."""
         size, model = len(self.pool.table), self.fitted(all_labels)
         y = self.y[:size]
@@ -146,7 +146,7 @@ class Learning:
         )
         return self._with(np.arange(size), dict(zip(_ADDED, added, strict=True)))
 
-    def doubts(self) -> Sheet:
+    def doubts(self) -> NamedColumns:
         rows = self.sitting.rows_at("labelled")
         found = predicting.doubts(self.selection, rows, self.y[rows])
         added = {
@@ -156,7 +156,7 @@ class Learning:
         sheet = self._with(found.rows, added)
         return sheet if sheet[0][0] == ROW_COLUMN else [(ROW_COLUMN, pa.array(found.rows)), *sheet]
 
-    def in_words(self, doubts: Sheet) -> list[str]:
+    def in_words(self, doubts: NamedColumns) -> list[str]:
         """A line for each row of `doubts`."""
         table, identity = self.pool.whole, self.pool.identity
         rows, labels, predicted = (doubts[at][1].to_pylist() for at in (0, -2, -1))
@@ -177,7 +177,7 @@ class Learning:
         )
         return values.take(pa.array(np.cumsum(known) - 1, mask=~known))
 
-    def _with(self, rows: Ints, added: dict[str, Any]) -> Sheet:
+    def _with(self, rows: Ints, added: dict[str, Any]) -> NamedColumns:
         """The pool's cells, and further columns that take the place of its own column of labels.
 
         A feature that has the name of a further column is kept, and renamed.
@@ -185,15 +185,15 @@ class Learning:
         pool = self.pool
         own = [
             (f"{name} (pool)" if name in added else name, cells)
-            for name, cells in sheet_of(pool, rows)
+            for name, cells in columns_of(pool, rows)
             if pool.target is None or name != pool.target_name
         ]
         numbers = [] if pool.table.matrix is None else [(ROW_COLUMN, pa.array(rows))]
         return [*numbers, *own, *added.items()]
 
-    def write(self, out: Path, sheet: Sheet) -> None:
+    def write(self, out: Path, sheet: NamedColumns) -> None:
         with whole_or_nothing(out) as scratch:
-            write_sheet(self.pool, scratch, sheet)
+            write_columns(self.pool, scratch, sheet)
         if kind_of(out) == "delimited" and (count := count_formulas(sheet)):
             _log.warning(
                 "%d cells of %s start like formulas, and are written as they are. For a "

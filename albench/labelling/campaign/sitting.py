@@ -18,7 +18,7 @@ from albench.labelling.campaign.items import items_of, locate
 from albench.labelling.campaign.log import Event, Kind, Log, Step
 from albench.labelling.campaign.settings import Settings
 from albench.labelling.files.label_files import LabelFile
-from albench.labelling.files.pools import Answers, Pool, conflict
+from albench.labelling.files.pools import FileLabels, Pool, conflict
 from albench.labelling.files.vocabulary import SKIP
 from albench.labelling.matching.matcher import Found, Sought, counted, listing
 
@@ -149,7 +149,7 @@ class Sitting:
             {kind: counts[kind] for kind in ("answered", "corrected", "skipped")}
         )
 
-    def answers_in(self, file: LabelFile, allow_outside: bool) -> Answers:
+    def answers_in(self, file: LabelFile, allow_outside: bool) -> FileLabels:
         return self.pool.answers_in(file, self._rows_now, partial(self._check, allow_outside))
 
     def _check(self, allow_outside: bool, sought: Sought, found: Found, outside: Ints) -> None:
@@ -203,7 +203,7 @@ class Sitting:
         return hints
 
     def take(
-        self, all_answers: list[Answers], correct: bool, command: str, **details: Any
+        self, all_answers: list[FileLabels], correct: bool, command: str, **details: Any
     ) -> Counter[str]:
         """Log what is new in some files, and count it by kind. A conflict logs nothing."""
         standings = self.history.items

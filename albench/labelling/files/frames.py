@@ -13,14 +13,14 @@ from albench.contracts.errors import InputError
 from albench.data.formats.table import ROW_COLUMN, Table
 from albench.data.formats.typed import add_array, spelt
 from albench.labelling.files.pools import Pool
-from albench.labelling.files.writing import Sheet, sheet_of
+from albench.labelling.files.writing import NamedColumns, columns_of
 
 
 def _is_matrix(rows: Any) -> bool:
     return sparse.issparse(rows) or (isinstance(rows, np.ndarray) and rows.dtype.kind in "biuf")
 
 
-def _arrow_columns(rows: Any, name: str = "text") -> Sheet:
+def _arrow_columns(rows: Any, name: str = "text") -> NamedColumns:
     """The columns of a frame, or the one column of a list. An index plays no part."""
     if not isinstance(rows, pd.DataFrame | pd.Series | np.ndarray | list | tuple):
         raise InputError(f"expected a file, a data frame or an array, not a {type(rows).__name__}.")
@@ -80,11 +80,11 @@ def table_of(rows: Any, pool: Pool | None = None) -> Table:
     return table
 
 
-def frame_of(sheet: Sheet) -> Any:
-    return pa.table([cells for _, cells in sheet], [name for name, _ in sheet]).to_pandas()
+def frame_of(columns: NamedColumns) -> Any:
+    return pa.table([cells for _, cells in columns], [name for name, _ in columns]).to_pandas()
 
 
 def batch_frame(pool: Pool, rows: Ints) -> Any:
-    frame = frame_of([(ROW_COLUMN, pa.array(rows)), *sheet_of(pool, rows)])
+    frame = frame_of([(ROW_COLUMN, pa.array(rows)), *columns_of(pool, rows)])
     frame[pool.label_name] = pd.Series([None] * len(rows), dtype=object)
     return frame

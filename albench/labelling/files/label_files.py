@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from albench.contracts.arrays import Ints, is_sparse
@@ -17,7 +18,7 @@ from albench.contracts.errors import InputError
 from albench.data.features import check_memory
 from albench.data.formats.files import about, format_of, read_table
 from albench.data.formats.options import ReadOptions, listed
-from albench.data.formats.records import are_tasks, read_records, table_of
+from albench.data.formats.records import read_records, table_of
 from albench.data.formats.table import ROW_COLUMN, Table, plain_name
 from albench.labelling.files import annotation_tools as tools
 from albench.labelling.matching.cells import CHECK, CHECK_COLUMN, cells_of, digests
@@ -27,6 +28,9 @@ from albench.labelling.matching.spelling import as_text
 LABEL_NAMES = ("label", "albench label", "labels", "class", "target")
 #: The name of a column that is never taken for the labels unasked.
 REMARK = re.compile(r"(?i)(notes?|comments?|remarks?|reasons?|\b(date|time|by)|_(at|by))\W*$")
+
+#: What an export and a file of suspected errors hold beside the labels.
+MODEL_COLUMNS = ("predicted", "confidence")
 
 _MOST_COLUMNS = 5000
 
@@ -58,6 +62,10 @@ def _archived(path: Path, pool: Path, options: ReadOptions) -> dict[str, Table]:
             if not Path(member.filename).name.startswith("."):
                 unpacked = Path(archive.extract(member, scratch))
                 (table,) = read_label_tables(unpacked, pool, options).values()
+                # doccano names each file after its user, or "all" in a shared project.
+                if tools.is_doccano(table) and unpacked.stem != "all":
+                    table.names.append(tools.ANNOTATOR)
+                    table.columns.append(pa.repeat(unpacked.stem, len(table)))
                 tables[f"{path} ({member.filename})"] = table
         if not tables:
             raise InputError("it holds no .csv, .json or .jsonl file. Export the labels again.")
@@ -66,12 +74,11 @@ def _archived(path: Path, pool: Path, options: ReadOptions) -> dict[str, Table]:
 
 def _json_table(path: Path, options: ReadOptions) -> Table:
     records, lines = read_records(path, options)
-    origins = None
-    if records and are_tasks(records):
-        records, origins = tools.annotated_rows(records)
-        lines = lines and [lines[task] for task in origins]
-    table = table_of(list(map(tools.unwrapped, records)), lambda *_: None, lines)
-    table.source_rows = None if origins is None else np.array(origins)
+    rows = tools.annotations(records)
+    origins = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+    lines = lines and [lines[record] for record in origins]
+    table = table_of([row for group in rows for row in group], lambda *_: None, lines)
+    table.source_rows = origins
     return table
 
 
@@ -105,7 +112,8 @@ class LabelFile:
 
     def __init__(self, name: str, table: Table, pool: Table, path: Path | None = None) -> None:
         self.name, self.table, self._pool, self.path = name, table, pool, path
-        self.is_export = tools.is_export(table)
+        self._of_tool = tools.tool_columns(table)
+        self.is_export = bool(self._of_tool) or tools.ANNOTATOR in table.names
         self._numbers, self._check = table.row_numbers, None
         own = list(range(len(table.names)))
         if table.has_header:
@@ -118,9 +126,17 @@ class LabelFile:
         elif self._numbers is None and self._starts_with_numbers():
             self._numbers = table.column(own.pop(0))
         self.numbered = self._numbers is not None
-        self.shared = self._shared_columns(own)
+        shared = self._shared_columns(own)
+        overwritten = self._of_tool - {"id"}  # Whether a tool has kept the IDs shows in matching.
+        self.shared = {a: b for a, b in shared.items() if table.names[b] not in overwritten}
         others = set(own) - set(self.shared.values()) if len(own) < _MOST_COLUMNS else set()
-        not_labels = tools.TOOL_COLUMNS if self.is_export else set()
+        named = {plain_name(table.names[at]): at for at in others}
+        self._annotator = named.get(plain_name(tools.ANNOTATOR), named.get("annotator"))
+        self._time = named.get(plain_name(tools.TIME))
+        if self._time is None and "updated_at" in self._of_tool:
+            self._time = named.get("updated at")
+        others -= {self._annotator, self._time}
+        not_labels = {*self._of_tool, *tools.DOCCANO_DATA} if self._of_tool else set()
         self._extra = [at for at in sorted(others) if table.names[at] not in not_labels]
 
     def _shared_columns(self, own: list[int]) -> dict[int, int]:
@@ -190,6 +206,31 @@ class LabelFile:
             + (f"Rename that one to {name}." if name else "Name it with --target.")
         )
 
+    def annotators(self, rows: Ints) -> list[str | None]:
+        """Who labelled each of some rows, if the file says."""
+        if self._annotator is None:
+            return [None] * len(rows)
+        names = as_text(self.table.column(self._annotator).take(rows)).to_pylist()
+        return [name.strip() or None for name in names]
+
+    def times(self, rows: Ints) -> list[str | None]:
+        """When each of some rows was last edited, in ISO 8601 and UTC, if a tool says."""
+        if self._time is None:
+            return [None] * len(rows)
+        written = as_text(self.table.column(self._time).take(rows)).to_pandas()
+        times = pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce")
+        return [None if pd.isna(one) else one.isoformat(timespec="microseconds") for one in times]
+
+    def notes(self, labels: int | None) -> dict[int, dict[str, str]]:
+        """What was written in its further columns, by row and by the column's name."""
+        notes: dict[int, dict[str, str]] = {}
+        for position in self._extra:
+            if position != labels and (name := self.table.names[position]) not in MODEL_COLUMNS:
+                for row, text in enumerate(as_text(self.table.column(position)).to_pylist()):
+                    if text.strip():
+                        notes.setdefault(row, {})[name] = text
+        return notes
+
     def sought(self, rows: Ints, target: int | None) -> Sought:
         """Some of its rows, as the matcher takes them."""
         if self._check is not None:
@@ -206,7 +247,7 @@ class LabelFile:
         if self._numbers is not None:
             hints = _whole_numbers(self._numbers.take(rows))
         sought = Sought(columns, hints, lambda row: self.table.place(int(rows[row])))
-        if self.is_export and "id" in self._pool.names:
+        if "id" in self._of_tool and "id" in self._pool.names:
             sought.renumbered = self._pool.names.index("id")
             if list(columns) == [sought.renumbered] and self.numbered:
                 columns.clear()  # The tool's own numbers alone would name other rows.
@@ -215,7 +256,7 @@ class LabelFile:
     def foreign_columns(self, labels: int | None) -> list[str]:
         """Its columns that the pool lacks, and that hold neither labels nor remarks."""
         names = [self.table.names[at] for at in self._extra if at != labels]
-        if self.is_export:
+        if self._of_tool:
             names += [name for name in tools.DOCCANO_DATA if name in self.table.names]
         return [name for name in names if name and not REMARK.search(name)]
 

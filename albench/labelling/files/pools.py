@@ -3,9 +3,9 @@
 import dataclasses
 import difflib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -41,15 +41,26 @@ OWN_LABELS = "labels"
 _PROBED_ROWS = 1000
 
 
+class Note(NamedTuple):
+    """What a labeller wrote about a row of `Pool.whole`, by the name of the column."""
+
+    row: int
+    annotator: str | None
+    cells: dict[str, str]
+
+
 @dataclass
-class Answers:
-    """The rows of one file that have a label or are skipped.
+class FileLabels:
+    """The labels and skips of one file. A row that several people labelled has an entry for each.
 
     Attributes:
         own_rows: Their positions in that file's ``table``.
         rows: Their positions in `Pool.whole`.
         labels: Each label as text, or `SKIP`.
-        is_empty: Whether nobody has filled the file in.
+        annotators: Who gave each, or None if the file does not say.
+        times: When a tool says that each was last edited, as ISO text in UTC, or None.
+        notes: What stands in columns that the pool lacks, also in rows that have no label.
+        is_empty: Whether nobody has filled in a label.
     """
 
     source: str
@@ -57,6 +68,9 @@ class Answers:
     own_rows: Ints
     rows: Ints
     labels: list[str]
+    annotators: list[str | None]
+    times: list[str | None]
+    notes: list[Note] = field(default_factory=list)
     is_empty: bool = False
 
     def place(self, answer: int) -> str:
@@ -256,7 +270,7 @@ class Pool:
         gaps = ["", *GAPS[:6], *(str(gap).lower() for gap in listed(self.options.missing))]
         return float(pc.is_in(cells, pa.array(gaps)).true_count / len(cells))
 
-    def own_answers(self) -> Answers:
+    def own_answers(self) -> FileLabels:
         """The labels in the pool's own file."""
         labels = np.empty(0, object)
         if self.has_own_labels:
@@ -270,7 +284,9 @@ class Pool:
                 self.vocabulary.exact = pa.types.is_dictionary(column.type)
                 labels = self.vocabulary.read(self.path.name, self.table, self.target, cells)
         rows = np.flatnonzero(np.not_equal(labels, np.array(None)))
-        return Answers(str(self.path), self.table, rows, rows, labels[rows].tolist())
+        unknown: list[str | None] = [None] * len(rows)
+        given = labels[rows].tolist()
+        return FileLabels(str(self.path), self.table, rows, rows, given, unknown, unknown)
 
     def labels_in(self, file: LabelFile) -> tuple[Ints, list[str]]:
         """The rows of a file that have an answer, and those answers."""
@@ -287,7 +303,7 @@ class Pool:
         file: LabelFile,
         moved: Callable[[Sought], Ints] | None = None,
         check: Callable[[Sought, Found, Ints], None] | None = None,
-    ) -> Answers:
+    ) -> FileLabels:
         """A file's labels, each with its row. Rows that the pool lacks are added to `whole`.
 
         Args:
@@ -298,7 +314,9 @@ class Pool:
         with about(Path(file.name)):
             own_rows, labels = self.labels_in(file)
             if not labels:
-                return Answers(file.name, file.table, own_rows, own_rows, labels, is_empty=True)
+                return FileLabels(
+                    file.name, file.table, own_rows, own_rows, [], [], [], is_empty=True
+                )
             sought = file.sought(own_rows, self.target)
             self._refuse_foreign_batch(file, sought)
             if moved is not None:
@@ -312,10 +330,27 @@ class Pool:
             self._tell_about(file, sought, found)
             if outside.size:
                 found.rows[outside] = self.add_rows(file, own_rows[outside])
+            notes = self._notes_in(file, dict(zip(own_rows, found.rows, strict=True)), moved)
         kept = np.flatnonzero(found.rows >= 0)
-        return Answers(
-            file.name, file.table, own_rows[kept], found.rows[kept], [labels[at] for at in kept]
+        own_rows, labels = own_rows[kept], [labels[at] for at in kept]
+        annotators, times = file.annotators(own_rows), file.times(own_rows)
+        return FileLabels(
+            file.name, file.table, own_rows, found.rows[kept], labels, annotators, times, notes
         )
+
+    def _notes_in(
+        self, file: LabelFile, matched: dict[int, int], moved: Callable[[Sought], Ints] | None
+    ) -> list[Note]:
+        """``matched`` has the pool's row for each labelled row. The others are sought here."""
+        written = file.notes(file.label_position(self.target_name, self.target))
+        if unlabelled := [row for row in written if row not in matched]:
+            sought = file.sought(np.array(unlabelled), self.target)
+            if moved is not None:
+                sought.hints = moved(sought)
+            matched = matched | dict(zip(unlabelled, self.matcher.find(sought).rows, strict=True))
+        rows = np.array([row for row in written if matched[row] >= 0], np.intp)
+        pairs = zip(rows.tolist(), file.annotators(rows), strict=True)
+        return [Note(int(matched[row]), annotator, written[row]) for row, annotator in pairs]
 
     def _refuse_foreign_batch(self, file: LabelFile, sought: Sought) -> None:
         """Row numbers and IDs fit any pool, so a batch with other features must not go by them."""
@@ -327,7 +362,7 @@ class Pool:
                 "pool's names or remove those columns."
             )
 
-    def refuse_empty(self, all_answers: list[Answers]) -> None:
+    def refuse_empty(self, all_answers: list[FileLabels]) -> None:
         """A file with no label was not filled in. In an archive, a user may have had no share."""
         empty = {one.source for one in all_answers if one.is_empty}
         filled = {file.path for file in self.files if file.path and file.name not in empty}
@@ -371,12 +406,12 @@ class Pool:
             self.notes += self.feature_notes
         return made
 
-    def joined(self, all_answers: list[Answers]) -> tuple[Any, Ints]:
+    def joined(self, all_answers: list[FileLabels]) -> tuple[Any, Ints]:
         """Each row of `whole`'s label as text or None, and the rows that are only skipped."""
         spellings = [one for given in all_answers for one in given.labels if one != SKIP]
         meant = self.vocabulary.meanings(spellings)
         labels = np.full(len(self.whole), None, object)
-        first: dict[int, tuple[Answers, int]] = {}
+        first: dict[int, tuple[FileLabels, int]] = {}
         skipped, conflicts = set(), []
         for answers in all_answers:
             for at, (row, label) in enumerate(

@@ -25,7 +25,7 @@ from albench.labelling.matching.cells import CHECK, CHECK_COLUMN, cells_of
 from albench.labelling.matching.spelling import as_text
 
 #: Columns by name, in order. Names may repeat.
-Sheet = list[tuple[str, Any]]
+NamedColumns = list[tuple[str, Any]]
 
 _ANY_POOL = ("delimited", "workbook", "json", "parquet")
 #: A spreadsheet program would run such a cell of a CSV file. A signed number is harmless.
@@ -77,8 +77,8 @@ def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None, guard
     """
     kind, table = kind_of(out), pool.table
     new_column = None if pool.has_own_labels else label_name
-    sheet = sheet_of(pool, rows)
-    formulas = kind == "delimited" and count_formulas(sheet) > 0
+    columns = columns_of(pool, rows)
+    formulas = kind == "delimited" and count_formulas(columns) > 0
     tasks = unzipped(out).suffix.lower() == ".json" and unzipped(pool.path).suffix != ".json"
     own = kind == kind_of(pool.path) and not tasks and not (guard and formulas)
     if table.matrix is not None and kind == "delimited" and out.suffix.lower() == ".csv":
@@ -91,51 +91,49 @@ def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None, guard
                 "spreadsheet program, write the batch as .xlsx, where text stays text"
             )
         return
-    names = [name for name, _ in sheet]
+    names = [name for name, _ in columns]
     own_column = pool.target is not None and table.matrix is None
-    place = names.index(table.names[pool.target]) if own_column else len(sheet)  # type: ignore[index]
+    place = names.index(table.names[pool.target]) if own_column else len(columns)  # type: ignore[index]
     if not own_column:
-        sheet.append((pool.label_name, pa.nulls(len(rows), pa.large_string())))
-    sheet, place = [(ROW_COLUMN, pa.array(rows)), *sheet], place + 1
+        columns.append((pool.label_name, pa.nulls(len(rows), pa.large_string())))
+    columns, place = [(ROW_COLUMN, pa.array(rows)), *columns], place + 1
     if tasks:
         # Label Studio adds the label itself, under the name of its control.
-        del sheet[place]
-        write_records(out, [{"data": record} for record in _records(sheet)])
+        del columns[place]
+        write_records(out, [{"data": record} for record in _records(columns)])
     elif kind == "workbook":
-        _write_workbook(out, sheet, place, pool.vocabulary.classes)
+        _write_workbook(out, columns, place, pool.vocabulary.classes)
     else:
         header = table.has_header or kind_of(pool.path) != kind or table.matrix is not None
-        write_sheet(pool, out, _guarded(sheet) if kind == "delimited" else sheet, header)
+        write_columns(pool, out, _guarded(columns) if kind == "delimited" else columns, header)
 
 
-def sheet_of(pool: Pool, rows: Ints) -> Sheet:
+def columns_of(pool: Pool, rows: Ints) -> NamedColumns:
     """The pool's own cells in some rows of `Pool.whole`. A matrix has a digest in their place."""
     table = pool.whole
     if table.matrix is not None:
         return [(CHECK_COLUMN, cells_of(table, CHECK, rows, pool.target))]
-    columns = zip(table.names, table.columns, strict=True)
-    return [
-        (name, cells.take(rows)) for name, cells in columns if plain_name(name) != "albench row"
-    ]
+    pairs = zip(table.names, table.columns, strict=True)
+    return [(name, cells.take(rows)) for name, cells in pairs if plain_name(name) != "albench row"]
 
 
-def write_sheet(pool: Pool, out: Path, sheet: Sheet, header: bool = True) -> None:
+def write_columns(pool: Pool, out: Path, columns: NamedColumns, header: bool = True) -> None:
     """Write columns in the format that ``out`` names. Text files follow the pool's dialect."""
     kind = kind_of(out)
     if kind == "workbook":
-        _write_workbook(out, sheet)
+        _write_workbook(out, columns)
     elif kind == "json":
-        write_records(out, _records(sheet))
+        write_records(out, _records(columns))
     elif kind == "parquet":
         import pyarrow.parquet
 
-        pyarrow.parquet.write_table(pa.table([c for _, c in sheet], [n for n, _ in sheet]), out)
+        pyarrow.parquet.write_table(pa.table([c for _, c in columns], [n for n, _ in columns]), out)
     else:
         tabs = unzipped(out).suffix.lower() in (".tsv", ".tab")
         delimiter = pool.options.separator or ("\t" if tabs else None)
         delimiter = delimiter or (";" if pool.table.delimiter == ";" else ",")
-        rows = zip(*(as_text(cells).to_pylist() for _, cells in sheet), strict=True)
-        write_text(out, pool.options.encoding or "utf-8", _lines(sheet, rows, delimiter, header))
+        rows = zip(*(as_text(cells).to_pylist() for _, cells in columns), strict=True)
+        write_text(out, pool.options.encoding or "utf-8", _lines(columns, rows, delimiter, header))
 
 
 class _Line:
@@ -145,10 +143,12 @@ class _Line:
         return line
 
 
-def _lines(sheet: Sheet, rows: Iterator[Any], delimiter: str, header: bool) -> Iterator[str]:
+def _lines(
+    columns: NamedColumns, rows: Iterator[Any], delimiter: str, header: bool
+) -> Iterator[str]:
     writer = csv.writer(_Line(), delimiter=delimiter)
     if header:
-        yield writer.writerow([name for name, _ in sheet])
+        yield writer.writerow([name for name, _ in columns])
     yield from map(writer.writerow, rows)
 
 
@@ -157,9 +157,9 @@ def _formulas(cells: Any) -> Any:
     return pc.and_not(pc.match_substring_regex(cells, _FORMULA), harmless)
 
 
-def count_formulas(sheet: Sheet) -> int:
+def count_formulas(columns: NamedColumns) -> int:
     """How many cells a spreadsheet program would run, if it found them in a CSV file."""
-    texts = [pa.array([name for name, _ in sheet]), *(c for _, c in sheet if _holds_text(c))]
+    texts = [pa.array([name for name, _ in columns]), *(c for _, c in columns if _holds_text(c))]
     return sum(_formulas(as_text(cells)).true_count for cells in texts)
 
 
@@ -167,16 +167,16 @@ def _holds_text(cells: Any) -> bool:
     return is_text(cells) or pa.types.is_dictionary(cells.type)
 
 
-def _guarded(sheet: Sheet) -> Sheet:
+def _guarded(columns: NamedColumns) -> NamedColumns:
     """With an apostrophe before each cell that starts like a formula. Matching ignores it."""
 
     def marked(cells: Any) -> Any:
         text = as_text(cells)
         return pc.if_else(_formulas(text), pc.utf8_replace_slice(text, 0, 0, "'"), text)
 
-    names = marked(pa.array([name for name, _ in sheet])).to_pylist()
-    columns = [marked(cells) if _holds_text(cells) else cells for _, cells in sheet]
-    return list(zip(names, columns, strict=True))
+    names = marked(pa.array([name for name, _ in columns])).to_pylist()
+    guarded = [marked(cells) if _holds_text(cells) else cells for _, cells in columns]
+    return list(zip(names, guarded, strict=True))
 
 
 def _values(cells: Any) -> list[Any]:
@@ -199,18 +199,21 @@ def _exact_number(text: str) -> Any:
     return text
 
 
-def _records(sheet: Sheet) -> list[dict[str, Any]]:
-    names = [name for name, _ in sheet]
+def _records(columns: NamedColumns) -> list[dict[str, Any]]:
+    names = [name for name, _ in columns]
     if len(set(names)) < len(names):
         raise InputError(
             "the pool has two columns of one name, which JSON cannot hold. Rename one."
         )
-    rows = zip(*(_values(cells) for _, cells in sheet), strict=True)
+    rows = zip(*(_values(cells) for _, cells in columns), strict=True)
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def _write_workbook(
-    out: Path, sheet: Sheet, label_place: int | None = None, classes: list[str] | None = None
+    out: Path,
+    columns: NamedColumns,
+    label_place: int | None = None,
+    classes: list[str] | None = None,
 ) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
@@ -218,10 +221,10 @@ def _write_workbook(
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
-    size = len(sheet[0][1])
-    if size > _WORKBOOK_ROWS or len(sheet) > _WORKBOOK_COLUMNS:
+    size = len(columns[0][1])
+    if size > _WORKBOOK_ROWS or len(columns) > _WORKBOOK_COLUMNS:
         raise InputError(
-            f"{size:,} rows of {len(sheet):,} columns do not fit a workbook. Use .csv."
+            f"{size:,} rows of {len(columns):,} columns do not fit a workbook. Use .csv."
         )
     book = openpyxl.Workbook(write_only=True)
     page = book.create_sheet("rows")
@@ -236,8 +239,8 @@ def _write_workbook(
             made.number_format = "@"  # So that a class such as 038.9 is not typed as a number.
         return made
 
-    columns = [_workbook_values(cells) for _, cells in sheet]
-    for place, ((name, _), values) in enumerate(zip(sheet, columns, strict=True)):
+    by_column = [_workbook_values(cells) for _, cells in columns]
+    for place, ((name, _), values) in enumerate(zip(columns, by_column, strict=True)):
         shown = [name, *values[:200], *((classes or []) if place == label_place else [])]
         width = max(len(str(value or "")) for value in shown)
         page.column_dimensions[get_column_letter(place + 1)].width = min(90, max(10, width + 3))
@@ -252,8 +255,8 @@ def _write_workbook(
         letter = get_column_letter(label_place + 1)
         rule.add(f"{letter}2:{letter}{size + 1}")
         page.data_validations.append(rule)
-    page.append([cell(name) for name, _ in sheet])
-    for row in zip(*columns, strict=True):
+    page.append([cell(name) for name, _ in columns])
+    for row in zip(*by_column, strict=True):
         texts = label_place if classes else None
         page.append([cell(value, page, place == texts) for place, value in enumerate(row)])
     book.save(out)
