@@ -65,6 +65,7 @@ class _EncodedColumn:
             with global_seed(derive(0, "encoder")):
                 self._learner.attempt("fit", pool.rows)
         self._pool, self._pool_rows = pool, self._rows(pool)
+        self._width = self._pool_rows.shape[1]
         self._scaler = None
         if scale == "standard" and pool.scaling != "none":
             from sklearn.preprocessing import StandardScaler
@@ -76,9 +77,13 @@ class _EncodedColumn:
                 weight = width if alone else min(width, _WEIGHT_BESIDE_OTHERS)
                 scaler.scale_[:] = np.sqrt(scaler.var_.sum() / weight) or 1.0
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The pool's rows are kept only to save encoding them twice, so a pickle has none."""
+        return vars(self) | {"_pool": None, "_pool_rows": None}
+
     def apply(self, block: Block) -> Matrix:
         rows = self._pool_rows if block is self._pool else self._rows(block)
-        if rows.shape[1] != self._pool_rows.shape[1]:
+        if rows.shape[1] != self._width:
             raise InputError(f"the encoder {block.spec} must give rows of one length.")
         return rows if self._scaler is None else self._scaler.transform(rows)
 

@@ -17,10 +17,19 @@ from albench.contracts.originals import is_frame
 from albench.data.encoding.blocks import Block, EncodedRows, NamedEncoder, identity_of
 from albench.data.encoding.cache import cached_rows
 from albench.data.encoding.choices import Choice, read_choices
-from albench.data.encoding.detection import Sequences, has_lengths, is_array, kind_of, loose_items
+from albench.data.encoding.detection import (
+    Sequences,
+    boxed,
+    has_lengths,
+    is_array,
+    kind_of,
+    loose_items,
+    split_sequences,
+)
 from albench.data.encoding.images import ImageStack
 from albench.data.encoding.items import Items, read_items
-from albench.data.features import as_features, as_given, check_memory, check_shape
+from albench.data.encoding.layout import Layout
+from albench.data.features import as_features, as_given, check_memory, check_shape, unmasked
 from albench.data.streamed import StoredRows
 
 #: Builds an encoder from a spec or a user's object.
@@ -42,13 +51,84 @@ class Encoded:
         features: What `Preparation` takes. It has a ``shape``, and `take` picks its rows.
         given: The rows for a model that prepares its own input.
         notes: The choices that were made for the user.
-        encoders: Each encoded column's encoder, by the column's name.
+        row_encoder: It encodes further rows in the same way.
     """
 
     features: Any
     given: Any
     notes: list[str]
-    encoders: dict[Any, NamedEncoder]
+    row_encoder: "RowEncoder"
+
+    @property
+    def encoders(self) -> dict[int, NamedEncoder]:
+        return self.row_encoder.encoders
+
+
+@dataclass(frozen=True)
+class RowEncoder:
+    """Encodes new rows as a pool was encoded, and guesses nothing. It holds no row, and pickles.
+
+    Attributes:
+        columns: The names of the pool's columns, or None if it was a matrix.
+        encoders: Each encoded column's encoder, by the column's position.
+        layout: The other columns, if there are any.
+    """
+
+    columns: list[Any] | None
+    encoders: dict[int, NamedEncoder]
+    layout: Layout | None
+
+    def encode(self, X: Any, folder: Path = Path(), given: Any = None) -> Encoded:
+        """Features to which the pool's fitted `Preparation` applies.
+
+        Args:
+            X: One row or more. A frame's columns are found by name, and any others are left out.
+                Those of an array go by position. If the pool had only one column, to be encoded,
+                a collection of texts, images or sequences will do.
+            folder: Where the relative paths of images start.
+            given: The rows as the user gave them, if ``X`` is a reader's cleaned copy.
+        """
+        X = self._pools_columns(X) if is_frame(X) else unmasked(X)
+        if self.layout is not None and not self.encoders:
+            features = self.layout.features(X)
+            return Encoded(features, as_given(X, features) if given is None else given, [], self)
+        frame = self._frame_of(X)
+        blocks, read = _blocks(frame, self.encoders, folder)
+        features = self.layout and self.layout.features(_others(frame, self.encoders))
+        if given is None:
+            # A model that prepares its own input may look for the pool's column names.
+            named = not _is_loose(frame) and self.columns != list(range(frame.shape[1]))
+            given = frame if named else rows_as_given(None, frame)
+        rows = EncodedRows(features, blocks, len(frame))
+        return Encoded(rows, _with_images(given, frame, read), [], self)
+
+    def _pools_columns(self, frame: Any) -> Any:
+        unnamed = ([_ITEMS], [_SEQUENCES], list(range(frame.shape[1])))
+        if self.columns is None or self.columns in (*unnamed, list(frame.columns)):
+            return frame
+        if missing := [str(name) for name in self.columns if name not in frame.columns]:
+            raise InputError(f"the rows lack the pool's columns {', '.join(missing[:20])}.")
+        return frame[self.columns]
+
+    def _frame_of(self, X: Any) -> Any:
+        assert self.columns is not None
+        if is_frame(X):
+            frame = X.reset_index(drop=True)
+        elif len(self.columns) == 1 and self.encoders and not isinstance(X, str | bytes):
+            cells = split_sequences(*X) if has_lengths(X) else boxed(X)
+            if self.encoders[0].encoder.reads == "text" and all(map(is_array, cells)):
+                frame = pd.DataFrame(cells.tolist())
+            else:
+                frame = pd.DataFrame({0: pd.Series(cells, dtype=object)})
+        else:
+            table = np.asarray(X, object)
+            frame = pd.DataFrame(table if table.ndim == 2 else None)
+        if frame.shape[1] != len(self.columns) or not len(frame):
+            raise InputError(
+                f"give a list or a table of at least one row, with the pool's {len(self.columns)} "
+                "columns."
+            )
+        return frame.set_axis(self.columns, axis=1)
 
 
 def encode(X: Any, embed: Any, build: Builder, folder: Path = Path(), given: Any = None) -> Encoded:
@@ -63,11 +143,12 @@ def encode(X: Any, embed: Any, build: Builder, folder: Path = Path(), given: Any
     """
     choices = read_choices(embed)
     frame = with_items(X, choices)
-    if isinstance(X, StoredRows):
-        return Encoded(X, X, [], {})
     if frame is None:
-        features = as_features(X)
-        return Encoded(features, as_given(X, features) if given is None else given, [], {})
+        features = X if isinstance(X, StoredRows) else as_features(X)
+        if given is None:
+            given = X if isinstance(X, StoredRows) else as_given(X, features)
+        columns = list(X.columns) if is_frame(X) else None
+        return Encoded(features, given, [], RowEncoder(columns, {}, Layout.of(X, features)))
     loose = _is_loose(frame)
     kinds = _kinds(frame, loose)
     chosen = _chosen(frame, choices, kinds, build, loose)
@@ -77,24 +158,37 @@ def encode(X: Any, embed: Any, build: Builder, folder: Path = Path(), given: Any
             named = build(defaults.ENCODERS[kind])
             notes += [] if position in chosen else [_notice(frame, position, kind, loose)]
             chosen[position] = named
-    blocks, read, encoders = [], {}, {}
-    for position, one in sorted(chosen.items()):
-        one = one or build(defaults.ENCODERS["text"])
-        try:
-            read[position] = read_items(frame.iloc[:, position], one.encoder.reads, folder)
-        except InputError as error:
-            where = "" if loose else f"column {frame.columns[position]!r}, "
-            raise InputError(f"{where}{error}") from None
-        blocks.append(_block(str(frame.columns[position]), one, read[position]))
-        encoders[frame.columns[position]] = one
-    others = [position for position in range(frame.shape[1]) if position not in chosen]
-    ordinary = as_features(frame.iloc[:, others]) if others else None
+    encoders = {at: one or build(defaults.ENCODERS["text"]) for at, one in sorted(chosen.items())}
+    blocks, read = _blocks(frame, encoders, folder)
+    others = _others(frame, encoders)
+    ordinary = None if others is None else as_features(others)
+    layout = None if others is None else Layout.of(others, ordinary)
     return Encoded(
         EncodedRows(ordinary, blocks, len(frame)),
         _with_images(rows_as_given(X, frame) if given is None else given, frame, read),
         notes,
-        encoders,
+        RowEncoder(list(frame.columns), encoders, layout),
     )
+
+
+def _blocks(
+    frame: Any, encoders: dict[int, NamedEncoder], folder: Path
+) -> tuple[list[Block], dict[int, Items]]:
+    blocks, read = [], {}
+    for position, named in encoders.items():
+        try:
+            read[position] = read_items(frame.iloc[:, position], named.encoder.reads, folder)
+        except InputError as error:
+            where = "" if _is_loose(frame) else f"column {frame.columns[position]!r}, "
+            raise InputError(f"{where}{error}") from None
+        blocks.append(_block(str(frame.columns[position]), named, read[position]))
+    return blocks, read
+
+
+def _others(frame: Any, encoders: dict[int, NamedEncoder]) -> Any:
+    """The columns that go to no encoder, or None if there are none."""
+    positions = [position for position in range(frame.shape[1]) if position not in encoders]
+    return frame.iloc[:, positions] if positions else None
 
 
 def with_items(X: Any, choices: list[Choice]) -> Any:

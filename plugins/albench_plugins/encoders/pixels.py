@@ -26,15 +26,26 @@ class Pixels(Encoder):
     reads = "image"
     scaling = "together"
 
+    def __post_init__(self) -> None:
+        # The first images settle it, so that later ones give rows of the same length.
+        self._shape: tuple[int, int, int] | None = None
+
     def encode(self, items: Sequence[Any]) -> Floats:
-        shape = items[0].shape[:2]
-        keep = self.size is None and shape[0] * shape[1] <= _KEPT_PIXELS
-        if not (keep and all(image.shape[:2] == shape for image in items)):
-            shape = (self.size or _SIDE,) * 2
-        images = [_resized(np.atleast_3d(image), shape) for image in items]
+        size = self._size_for(items) if self._shape is None else self._shape[:2]
+        images = [_resized(np.atleast_3d(image), size) for image in items]
+        self._shape = self._shape or (*size, max(image.shape[2] for image in images))
+        if self._shape[2] == 1:
+            images = [image.mean(axis=2, keepdims=True) for image in images]
         # A grey image among coloured ones fills all their channels.
-        common = (*shape, max(image.shape[2] for image in images))
-        return np.array([np.broadcast_to(image, common).ravel() for image in images], np.float64)
+        rows = [np.broadcast_to(image, self._shape).ravel() for image in images]
+        return np.array(rows, np.float64)
+
+    def _size_for(self, items: Sequence[Any]) -> tuple[int, int]:
+        height, width = items[0].shape[:2]
+        small = self.size is None and height * width <= _KEPT_PIXELS
+        if small and all(image.shape[:2] == (height, width) for image in items):
+            return height, width
+        return self.size or _SIDE, self.size or _SIDE
 
 
 def _resized(image: Any, shape: tuple[int, int]) -> Any:

@@ -19,6 +19,10 @@ class _Pretrained(Encoder):
     device: str = "cpu"
     scaling = "together"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle keeps the model's revision, and loads its weights again when it needs them."""
+        return {name: value for name, value in vars(self).items() if name != "_network"}
+
     @cached_property
     def _commit(self) -> str:
         return find_revision(type(self).__name__.lower(), self.model, self.revision)
@@ -79,7 +83,7 @@ class Image(_Pretrained):
     reads = "image"
 
     @cached_property
-    def _parts(self) -> tuple[Any, Any]:
+    def _network(self) -> tuple[Any, Any]:
         with extra_installed("image"):
             import torch
             from transformers import AutoImageProcessor, AutoModel
@@ -91,7 +95,7 @@ class Image(_Pretrained):
         return processor, getattr(network, "vision_model", network).to(self.device).eval()
 
     def encode(self, items: Sequence[Any]) -> Floats:
-        processor, network = self._parts
+        processor, network = self._network
         import torch
 
         # One at a time, so that no batch of full-sized photographs is held.
