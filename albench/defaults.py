@@ -11,10 +11,6 @@ SEARCH_SUITE: Final = "quick_search"
 RANDOM: Final = "random"
 #: The strategy of ``select``.
 STRATEGY: Final = "auto"
-#: With these, ``select`` streams a large matrix. True if they read a classifier, which must then be
-#: `STREAMED_MODEL`.
-STREAMED: Final = {"auto": True, "margin": True, "ise": False, "random": False}
-STREAMED_MODEL: Final = "logistic"
 #: The strategy of a campaign that is a search.
 SEARCHER: Final = "relevance"
 #: The share of a campaign's batches that is drawn at random, to score the model.

@@ -83,8 +83,8 @@ def select_rows(
     tell_notes(pool)
     closeness = request.build("metric", _CLOSENESS)
     with working(f"wrote {out.name}; measuring its divergence"):
-        before, after = (closeness._estimate(selection.preview(new)) for new in (rows[:0], rows))
-    sampled = " ± is the standard error of an estimate from random rows." if after.error else ""
+        before, after = (closeness.estimate(selection.preview(new)) for new in (rows[:0], rows))
+    sampled = " ± is the standard error of an estimate from random rows." if after[1] else ""
     numbers = ""
     if out.suffix.lower() == ".npy":
         numbers = f" They are rows {', '.join(map(str, rows))}."

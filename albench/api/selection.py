@@ -145,17 +145,7 @@ class Request:
 
     def streams(self, X: Any) -> bool:
         """Whether ``X`` is too large to copy, and all the components can do without."""
-
-        def is_named(component: Any, kind: str, name: str) -> bool:
-            return type(component) is self.registry.find(kind, name).factory
-
-        if self._spec not in defaults.STREAMED or self.rule is not None:
-            return False
-        model_suits = is_named(self._model, "model", defaults.STREAMED_MODEL)
-        built_in = is_named(self._strategy, "strategy", self._spec)
-        # Streamed, ise rounds otherwise, so it waits for a larger matrix.
-        large = is_large(X, 2 if self._spec == "ise" else 1)
-        return large and built_in and (model_suits or not defaults.STREAMED[self._spec])
+        return is_large(X) and self.rule is None and self._strategy.can_stream(X.shape, self._model)
 
     def build(self, kind: str, spec: str) -> Any:
         """A metric or a stopping rule, which must suit the task and the model."""

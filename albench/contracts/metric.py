@@ -79,3 +79,14 @@ class Metric:
             One finite number. Anything else fails the run.
         """
         raise NotImplementedError
+
+    def estimate(self, state: State) -> tuple[float, float]:
+        """Score the rows chosen from a real pool, quickly. `select` asks this of ``ise`` alone.
+
+        Args:
+            state: The pool. Its ``labeled`` rows may have no labels yet.
+
+        Returns:
+            The score, and its standard error, which is 0 if the score is exact.
+        """
+        raise NotImplementedError

@@ -30,6 +30,10 @@ class Model:
         path_dependent: True if a fit depends on ``previous``, and not on its sample alone, as that
             of a warm-started network does.
         device: Where it computes. Off the ``cpu``, a comparison starts one worker by default.
+        may_refuse: True if a fit may refuse a sample as too small, as that of an `EstimatorModel`
+            does. A model that wraps another takes over its value.
+        can_stream: True if it reads the pool only as ``sample.X[rows]``, and its predictions read
+            their rows no sooner than an output is asked for. See `Strategy.can_stream`.
 
     Example:
         >>> class Majority(albench.Model):
@@ -48,8 +52,13 @@ class Model:
     tasks: Collection[str] = ("classification",)
     path_dependent: bool = False
     device: str = "cpu"
-    #: Whether ``fit`` may raise `TooFewLabels`, so that only a fit tells if there is a model.
-    _may_refuse = False
+    may_refuse: bool = False
+    can_stream: bool = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "can_stream" not in vars(cls):  # A subclass may read the pool in ways of its own.
+            cls.can_stream = False
 
     @property
     def offers(self) -> Collection[str]:
@@ -276,8 +285,8 @@ class Predictions:
         [[2, 0], [1, 1]]
     """
 
-    #: Whether it holds a number for each row and class from the start.
-    _is_eager = False
+    #: True if it holds a number for each row and class from the start, so blocks save no memory.
+    is_eager: bool = False
 
     def __init__(self, classifier: Classifier, X: Matrix) -> None:
         self.classifier = classifier
@@ -341,7 +350,7 @@ class Predictions:
         if hasattr(self.X, "prepared_blocks"):
             return True
         large = self.X.shape[0] * self.classifier.sample.n_classes > _MOST_OUTPUTS
-        return large and not self._is_eager and not {"margin", "proba"} & vars(self).keys()
+        return large and not self.is_eager and not {"margin", "proba"} & vars(self).keys()
 
     def _margin_by_blocks(self) -> Floats:
         width = max(self.classifier.sample.n_classes, min(self.X.shape[1], _BLOCK_CELLS // 256))

@@ -95,7 +95,7 @@ class State:
         That takes two different labels, and for an estimator that cross-validates it takes more.
         """
         fitter, sample = self._ledger.fitter, self._ledger.sample
-        if sample.enough_to_fit and fitter.model._may_refuse:
+        if sample.enough_to_fit and fitter.model.may_refuse:
             fitter.fitted(sample)
             return fitter.refusal is None
         return sample.enough_to_fit
@@ -176,7 +176,12 @@ class State:
         """
         self._ledger.note(text)
 
-    def _count_fallback(self, reason: str) -> None:
+    def count_fallback(self, reason: str) -> None:
+        """Count this round as one in which the strategy could not choose by its own rule.
+
+        Args:
+            reason: A sentence for the reports, as for `note`.
+        """
         self._ledger.fallbacks += 1
         self._ledger.note(reason)
 

@@ -1,12 +1,14 @@
 """A strategy chooses what to label."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
 from albench.contracts.arrays import Floats, Ints
 from albench.contracts.capabilities import names
 from albench.contracts.errors import ContractError
+from albench.contracts.model import Model
 from albench.contracts.state import State
 
 #: The method that a strategy implements for each scenario.
@@ -30,6 +32,8 @@ class Strategy:
     Attributes:
         tasks: The tasks that it serves, of ``classification`` and ``regression``. A strategy that
             holds others serves only those that all of them serve.
+        is_uniform: True if its batch is a uniform random sample. `select` then keeps equal rows
+            in a batch, since replacing them would bias the sample.
 
     Example:
         >>> class Unsure(albench.Strategy):
@@ -43,6 +47,12 @@ class Strategy:
     """
 
     tasks: Collection[str] = ("classification",)
+    is_uniform: bool = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "can_stream" not in vars(cls):  # A subclass may read the pool in ways of its own.
+            cls.can_stream = Strategy.can_stream  # type: ignore[method-assign]
 
     @property
     def needs(self) -> Collection[str]:
@@ -57,6 +67,21 @@ class Strategy:
     def gives_scores(self) -> bool:
         """Whether it implements ``score``, and so can be the base of another strategy."""
         return type(self).score is not Strategy.score
+
+    def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
+        """Whether `select` may leave a very large array where it lies, and not copy it.
+
+        ``state.X`` then has only ``shape``, ``X[positions]`` and ``prepared_blocks(size)``, which
+        yields the positions and the rows of one block after another.
+
+        Args:
+            shape: The pool's rows and features.
+            model: The run's model. A strategy that reads it must ask ``model.can_stream`` too.
+
+        Returns:
+            False, unless this very class overrides it: the answer is not inherited.
+        """
+        return False
 
     def score(self, state: State) -> Floats:
         """Say how much each unlabelled row is worth.
@@ -90,7 +115,7 @@ class Strategy:
             )
         chosen = best(scores, n)
         if chosen[0] == 0 and n < len(scores) and _all_tied(scores):
-            state._count_fallback("Every row had the same score, so some picks were random.")
+            state.count_fallback("Every row had the same score, so some picks were random.")
         return unlabeled[chosen]
 
     def accept(self, state: State, row: int) -> bool:

@@ -20,10 +20,10 @@ _BLOCK_CELLS = 1 << 16
 _MEDIAN_CELLS = 20_000_000
 
 
-def is_large(X: Any, times: int = 1) -> bool:
-    """Whether it is a dense matrix of numbers, with over so many ``times`` the cells to stream."""
+def is_large(X: Any) -> bool:
+    """Whether it is a dense matrix of numbers, with enough rows and cells to stream."""
     dense = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf"
-    return dense and len(X) > MOST_ROWS_HELD and X.size > times * MOST_CELLS_HELD
+    return dense and len(X) > MOST_ROWS_HELD and X.size > MOST_CELLS_HELD
 
 
 class StoredRows:
@@ -77,7 +77,7 @@ class StoredRows:
 class StreamedRows:
     """What `Preparation` would make of ``stored[order]``, worked out whenever it is read.
 
-    It stands in for ``state.X``, and only for the built-in components that expect it.
+    It stands in for ``state.X``, and only for components that declare ``can_stream``.
 
     Args:
         order: The stored row at each position of the pool.

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from albench import defaults
 from albench.contracts.arrays import Ints, Matrix
 from albench.contracts.errors import InputError, NoModelYet, TooFewLabels
 from albench.contracts.model import Classifier, Model, Predictions
@@ -144,7 +143,7 @@ class Selection:
     def _distinct(self, rows: list[int]) -> list[int]:
         """A batch with no two equal rows, while others are left. A random sample stays as it is."""
         ledger, picked = self.loop.ledger, np.array(rows, np.intp)
-        if self._spec == defaults.RANDOM or len(set(row_hashes(ledger.X[picked]))) == len(rows):
+        if self.loop.strategy.is_uniform or len(set(row_hashes(ledger.X[picked]))) == len(rows):
             return rows
         offered = np.append(picked, np.setdiff1d(ledger.unlabeled, picked))
         firsts = np.unique(row_hashes(ledger.X)[offered], return_index=True)[1]

@@ -63,6 +63,7 @@ def stream(monkeypatch):
     def begin(copying=False):
         monkeypatch.setattr(streamed, "MOST_ROWS_HELD", 200)
         monkeypatch.setattr(streamed, "MOST_CELLS_HELD", 0)
+        monkeypatch.setattr("albench_plugins.strategies.matching.ise._MOST_CELLS_HELD", 0)
         if not copying:
             monkeypatch.delattr("albench.labelling.selection.Preparation")
 
@@ -115,6 +116,36 @@ def test_the_streamed_density_is_nystroms_and_its_sums_are_exact(stream, shape):
     for labelled in [0, 1, 2], [0, 1, 2, 3], [5, 6]:
         exact = np.exp(-held.gamma * cdist(whole, whole[labelled], "sqeuclidean")).sum(axis=1)
         assert np.allclose(ours._sums_over(np.array(labelled)), exact, rtol=0, atol=1e-5)
+
+
+def test_any_strategy_that_declares_it_gets_the_pool_in_blocks(stream):
+    class Farthest(albench.Strategy):
+        def can_stream(self, shape, model):
+            return True
+
+        def score(self, state):
+            lengths = np.empty(state.X.shape[0])
+            for positions, block in state.X.prepared_blocks(64):
+                lengths[positions] = (block**2).sum(axis=1)
+            return lengths[state.unlabeled]
+
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    stream()
+    chosen = albench.select(X, 4, Farthest(), scale="none")
+    assert chosen.tolist() == np.argsort(-(X**2).sum(axis=1))[:4].tolist()
+
+
+def test_a_batch_keeps_equal_rows_only_if_its_strategy_declares_a_uniform_sample():
+    class First(albench.Strategy):
+        def query(self, state, n):
+            return state.unlabeled[:n]
+
+    class Uniform(First):
+        is_uniform = True
+
+    X = np.array([[0.0]] * 98 + [[1.0], [2.0]])
+    assert sorted(X[albench.select(X, 3, First()), 0]) == [0, 1, 2]
+    assert X[albench.select(X, 3, Uniform()), 0].tolist() == [0, 0, 0]
 
 
 def test_a_streamed_batch_holds_no_copies(stream):

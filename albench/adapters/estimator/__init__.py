@@ -37,7 +37,7 @@ class EstimatorModel(Model):
         (('regression',), ['variance'])
     """
 
-    _may_refuse = True
+    may_refuse = True
 
     def __init__(
         self, estimator: Any, inputs: Literal["auto", "prepared", "given"] = "auto"

@@ -20,8 +20,9 @@ class SampleError(Metric):
     def score(self, evaluation: Evaluation) -> float:
         return pool_density(evaluation.state, self.bandwidth).error(evaluation.state.labeled)
 
-    def _estimate(self, state: State) -> Estimate:
-        """The score at the default bandwidth, for the closing line of ``select``."""
+    def estimate(self, state: State) -> Estimate:
+        if self.bandwidth != "auto":
+            return Estimate(pool_density(state, self.bandwidth).error(state.labeled))
         return closeness(state)
 
 

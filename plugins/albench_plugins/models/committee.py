@@ -33,7 +33,7 @@ class Committee(Model):
             "regression": self.base or Ridge(),
         }
         if self.base is not None:
-            self.tasks, self._may_refuse = self.base.tasks, self.base._may_refuse
+            self.tasks, self.may_refuse = self.base.tasks, self.base.may_refuse
             self.device = self.base.device
 
     @property

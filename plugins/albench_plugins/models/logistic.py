@@ -28,6 +28,7 @@ class Logistic(Model):
     C: Positive = 1.0
     tol: Positive | None = None
     offers = ("probabilities", "decision", "logistic")
+    can_stream = True
 
     def __post_init__(self) -> None:
         self.path_dependent = self.tol is not None

@@ -66,7 +66,7 @@ class _Rows(Points):
 class _Sums(WeightedPredictions):
     """Class sums on fixed rows. A new label adds one kernel column to the previous sums."""
 
-    _is_eager = True
+    is_eager = True
 
     def __init__(self, classifier: _Fitted, X: Matrix, previous: "_Sums | None") -> None:
         super().__init__(classifier, X)

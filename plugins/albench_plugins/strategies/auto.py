@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from albench import Floats, Ints, Matrix, State, Strategy, best
+from albench import Floats, Ints, Matrix, Model, State, Strategy, best
 from albench_plugins.kernels import Points
 from albench_plugins.kernels.coverage import distance_falls
 from albench_plugins.strategies.maths.focus import by_rank, is_guided, priority_sample, unsureness
@@ -50,6 +50,9 @@ class Auto(Strategy):
     """
 
     tasks = ("classification", "regression")
+
+    def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
+        return model.can_stream and "regression" not in model.tasks
 
     def query(self, state: State, n: int) -> Ints:
         if state.task == "regression":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from albench import Floats, Ints, State, Strategy
+from albench import Floats, Ints, Model, State, Strategy
 
 
 class Random(Strategy):
@@ -17,7 +17,11 @@ class Random(Strategy):
     """
 
     tasks = ("classification", "regression")
+    is_uniform = True
     _copied = 0
+
+    def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
+        return True
 
     def query(self, state: State, n: int) -> Ints:
         return state.unlabeled[:n]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from albench import Floats, State, Strategy
+from albench import Floats, Model, State, Strategy
 
 
 class LeastConfidence(Strategy):
@@ -29,6 +29,9 @@ class Margin(Strategy):
     """
 
     needs = ("margins",)
+
+    def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
+        return model.can_stream
 
     def score(self, state: State) -> Floats:
         return state.predictions.uncertainty[state.unlabeled]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from albench import Floats, InputError, Ints, Matrix, State, Strategy
+from albench import Floats, InputError, Ints, Matrix, Model, State, Strategy
 from albench_plugins.kernels import PoolDensity, pool_density
 from albench_plugins.kernels.checks import is_streamed
 from albench_plugins.kernels.density import APPROXIMATE, density_key
@@ -13,6 +13,8 @@ from albench_plugins.kernels.streamed import StreamedDensity
 from albench_plugins.parameters import Bandwidth, DensityMethod
 
 _MOST_FEATURES = 2000
+# A streamed pool's density is rounded differently, so a pool of up to so many cells is copied.
+_MOST_CELLS_HELD = 100_000_000
 
 
 @dataclass(eq=False)
@@ -38,6 +40,10 @@ class ISE(Strategy):
     bandwidth: Bandwidth | list[list[float]] | Literal["covariance"] = "auto"
     density: DensityMethod = "auto"
     tasks = ("classification", "regression")
+
+    def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
+        usual = isinstance(self.bandwidth, str) and self.bandwidth == self.density == "auto"
+        return usual and shape[0] * shape[1] > _MOST_CELLS_HELD
 
     def score(self, state: State) -> Floats:
         pool = self._pool(state)
