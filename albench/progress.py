@@ -12,6 +12,13 @@ _LINE_SECONDS = 30
 _FIRST_LINE_SECONDS = 2.0
 
 
+def duration(seconds: float) -> str:
+    for unit, size in (("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{max(seconds, 1):.0f} s"
+
+
 @contextmanager
 def progress_bar(total: int, unit: str = "runs") -> Iterator[Callable[[int], None]]:
     """A bar on a terminal. Elsewhere, such as in a job's log, a line now and then."""

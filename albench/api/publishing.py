@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from albench.api.comparison import Outcome, carry_out
+from albench.api.comparison import Outcome, run_comparison
 from albench.contracts.errors import InputError
 from albench.planning.options import normalised, resolve
 from albench.published.files import (
@@ -103,7 +103,7 @@ def _declared(suite: str, given: dict[str, Any]) -> OpenSuite:
 
 
 def _computed(suite: str, given: dict[str, Any], default_out: str | None) -> Outcome:
-    outcome = carry_out(given, suite, default_out)
+    outcome = run_comparison(given | {"suite": suite}, default_out, supervised=True)
     if outcome.results.failed:
         raise InputError(
             f"{counted(outcome.results.failed, 'run')} failed, so nothing is published or "

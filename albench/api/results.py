@@ -15,10 +15,10 @@ from albench.analysis.stops import stop_table
 from albench.analysis.study import Study
 from albench.analysis.subsets import entrants_named, subset
 from albench.contracts.errors import InputError, suggest
+from albench.options import command
 from albench.report import terminal
 from albench.report.style import Lineup
 from albench.report.verdict import verdict
-from albench.report.wording import command
 from albench.store.database import FILE, Comparison, read_store
 from albench.store.merge import merge
 

@@ -1,23 +1,22 @@
-"""Help pages that group a command's options by purpose, and end with examples."""
+"""The class of every command: its help is grouped by purpose, and it drops no option."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import click
 
-#: The headings in their order, each with the options that stand under it in any command.
+from albench.options import HEADINGS, OPTIONS, PROTOCOL, RUNNING
+
+_ROWS = "Rows and labels"
+#: The heading of each flag. The table of options knows those of ``compare``.
 PURPOSES = {
-    "Rows and labels": "-n --pool --labeled --id --classes --relevant --holdout",
-    "Components": "--dataset --strategy --model --metric --baseline --reference --stop --suite "
-    "--plugin",
-    "The protocol": "--task --seed --seeds --budget --initial --batch-size --eval-every --scale "
-    "--scenario --oracle --query-model --envelope",
-    "The test set": "--test-size --split-column --group-column --time-column --splits",
-    "Columns of a file": "--target --drop --text --embed --cost --label-case",
-    "Reading a file, where a guess is wrong": "--encoding --delimiter --decimal --header "
-    "--skip-rows --missing --date-order --sheet",
-    "Running and output": "--out --force --jobs --scheduler --timeout --shard --rerun "
-    "--retry-failed --dry-run --help",
+    **dict.fromkeys(["-n", "--pool", "--labeled", "--id", "--classes", "--relevant"], _ROWS),
+    "--holdout": _ROWS,
+    "--seed": PROTOCOL,
+    "--force": RUNNING,
+    "--help": RUNNING,
+    **{option.flags[-1]: option.heading for option in OPTIONS.values()},
 }
 OTHERS = "Other options"
 # So few options are read most easily as one list.
@@ -31,12 +30,22 @@ class Command(click.Command):
         super().__init__(*args, **kwargs)
         self.examples = examples
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuses an option that takes one value and is given twice. Click would keep the last."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for one, count in Counter(given).items():
+            repeats = not isinstance(one, click.Option) or one.multiple
+            if count > 1 and not repeats and not ctx.resilient_parsing:
+                flags = " or ".join([*one.opts, *one.secondary_opts])
+                raise click.UsageError(f"{flags} is given {count} times. Give it once.")
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
         if len(options) <= _MOST_UNGROUPED:
             super().format_options(ctx, formatter)
             return
-        for heading in [*PURPOSES, OTHERS]:
+        for heading in [_ROWS, *HEADINGS, OTHERS]:
             records = [one.get_help_record(ctx) for one in options if _purpose(one) == heading]
             if any(records):
                 with formatter.section(heading):
@@ -52,5 +61,4 @@ class Command(click.Command):
 
 
 def _purpose(option: click.Option) -> str:
-    found = (heading for heading, flags in PURPOSES.items() if set(flags.split()) & {*option.opts})
-    return next(found, OTHERS)
+    return next((PURPOSES[flag] for flag in option.opts if flag in PURPOSES), OTHERS)

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The command line's flags, made from the table in `albench.options`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,9 +7,7 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from albench import defaults
-
-MODEL_DEFAULT = "What learns from the labels.  [default: logistic; in regression ridge]"
+from albench.options import COLUMNS, FORMAT, OPTIONS, Option
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -17,6 +15,9 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 def noted(text: str, default: object) -> str:
     """A help text with its default. Click must not fill that in, since a suite may set another."""
     return f"{text}  [default: {default}]".strip()
+
+
+MODEL_DEFAULT = noted(OPTIONS["models"].help, OPTIONS["models"].shown)
 
 
 def names_of(*kinds: str) -> Callable[..., list[CompletionItem]]:
@@ -45,61 +46,54 @@ def spec(
     )
 
 
-plugin = click.option(
-    "--plugin",
-    "plugins",
-    multiple=True,
-    type=click.Path(),
-    metavar="FILE.py",
-    help="Load a single-file plugin. Repeatable.",
-)
-scale = click.option(
-    "--scale",
-    type=click.Choice(["standard", "none"]),
-    help=noted("Whether to standardise numeric features.", defaults.SCALE),
-)
-task = click.option(
-    "--task",
-    type=click.Choice(["classification", "regression"]),
-    help=noted("Whether labels are classes or numbers.", defaults.TASK),
-)
-
-_READING = [
-    click.option(
-        "--target", metavar="COL", help="The column of labels, by name or 0-based number."
-    ),
-    click.option("--drop", metavar="COL", multiple=True, help="Ignore a column. Repeatable."),
-    click.option("--text", metavar="COL", multiple=True, help="Treat a column as categories."),
-    click.option(
-        "--embed",
-        metavar="COL[=ENCODER]",
-        multiple=True,
-        help="Encode a column of texts or image paths. Repeatable.",
-    ),
-    click.option(
-        "--encoding", metavar="NAME", help="The encoding of text files.  [default: utf-8]"
-    ),
-    click.option("--delimiter", metavar="CHAR", help="One character, tab or space."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
-    click.option("--skip-rows", type=int, metavar="N", help="Lines above the table."),
-    click.option("--missing", metavar="TEXT", multiple=True, help="What marks a gap. Repeatable."),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
-    click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or 0-based number."),
-    click.option(
-        "--label-case",
-        type=click.Choice(["keep", "fold"]),
-        help="Whether labels that differ in case are different classes.",
-    ),
-]
+def flag(name: str, **changes: Any) -> Callable[[_Command], _Command]:
+    """The flag of an option of the table. ``changes`` are keywords of `click.option`."""
+    option = OPTIONS[name]
+    text = option.help + " Repeatable." * option.repeats
+    spellings = option.flags
+    details: dict[str, Any] = {"metavar": option.metavar, "multiple": option.repeats}
+    details["help"] = noted(text, option.shown) if option.shown else text
+    if option.types == [bool]:
+        details |= {"is_flag": True, "default": None}
+    else:
+        details["type"] = _value_type(option)
+    if option.can_be_negated:
+        spellings = [f"{spellings[0]}/--no-{spellings[0][2:]}"]
+    if option.kind:
+        details["shell_complete"] = names_of(option.kind)
+    return click.option(*spellings, name, **(details | changes))
 
 
-def reading(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_READING):
-        command = option(command)
-    return command
+def flags(*names: str) -> Callable[[_Command], _Command]:
+    """The flags of these options of the table, in this order."""
+
+    def decorate(command: _Command) -> _Command:
+        for name in reversed(names):
+            command = flag(name)(command)
+        return command
+
+    return decorate
 
 
+def _value_type(option: Option) -> Any:
+    if option.choices:
+        return click.Choice(option.choices)
+    if (option.metavar or "").startswith(("FILE", "DIR")):
+        return click.Path()
+    types = [one for one in option.types if not isinstance(one, int)]
+    if types in ([int], [float]):
+        return types[0]
+    if any(isinstance(one, str) for one in types):
+        return _number_or_word
+    return str
+
+
+def _number_or_word(text: str) -> int | str:
+    return int(text) if text.removeprefix("-").isdecimal() else text
+
+
+plugin, scale, task = flag("plugins"), flag("scale"), flag("task")
+reading = flags(*(name for name, one in OPTIONS.items() if one.heading in (COLUMNS, FORMAT)))
 threads = click.option(
     "--jobs", type=int, default=-1, metavar="N", help="Threads.  [default: all cores]"
 )

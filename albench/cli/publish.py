@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from albench.cli import options as shared
+from albench.cli.help import Command
 
 
-@click.command(short_help="Compute a suite's published runs, or an entry to it.")
+@click.command(cls=Command, short_help="Compute a suite's published runs, or an entry to it.")
 @click.option(
     "--suite",
     required=True,
@@ -28,9 +29,7 @@ from albench.cli import options as shared
     help="Where the files go.  [default: the suite's folder; for an entry, this one]",
 )
 @click.option("--rerun", is_flag=True, default=None, help="Also compute the runs that still count.")
-@click.option("--retry-failed", is_flag=True, default=None, help="Run stored failures again.")
-@click.option("--jobs", type=int, metavar="N", help="Worker processes.  [default: all cores]")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
+@shared.flags("retry_failed", "jobs", "scheduler")
 @shared.plugin
 @click.option(
     "--out",

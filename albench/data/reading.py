@@ -21,6 +21,7 @@ from albench.data.guessing.contents import (
     read_features,
     read_target,
 )
+from albench.options import READING, documented
 
 
 def read(path: str | Path, **options: Any) -> Dataset:
@@ -31,27 +32,10 @@ def read(path: str | Path, **options: Any) -> Dataset:
     Args:
         path: A file in any format that the manual's page on reading files lists.
         **options: Any of the keywords below. What is left unsaid is worked out from the file. A
-            column is given by its name or its 0-based number.
+            column is given by its name or its 0-based number. By default the target is the last.
 
     Keyword Args:
-        target: The column of labels. By default it is the last.
-        task: ``classification``, the default, or ``regression``.
-        drop: A column to ignore, or a list of them.
-        cost: The column of each label's price.
-        text: A column to treat as categories, or a list of them.
-        embed: The encoders of columns of texts or images, as in ``{"text": "sentence"}``.
-        split_column: The column in which ``test`` marks the test rows.
-        group_column: The column of groups, none of which lies on both sides of a split.
-        time_column: The column of times. The latest rows are the test set.
-        encoding: That of a text file. By default it is UTF-8.
-        delimiter: The character between cells, or ``tab`` or ``space``.
-        decimal: The decimal mark, ``.`` or ``,``.
-        header: Whether a row names the columns.
-        skip_rows: How many lines stand above the table.
-        missing: The text that marks a gap, or a list of them.
-        date_order: ``dmy`` or ``mdy``, for dates such as 01/02/2024.
-        sheet: A workbook's sheet, by its name or its 0-based number.
-        label_case: ``keep`` or ``fold``: whether labels that differ in case are different classes.
+        {options}
 
     Returns:
         The rows that have a label, as a data set with the file's name.
@@ -66,6 +50,9 @@ def read(path: str | Path, **options: Any) -> Dataset:
         <Dataset pets: 3 rows, 2 features, 2 classes>
     """
     return read_dataset(Path(path), checked_options(options))
+
+
+read.__doc__ = documented(read.__doc__, READING)
 
 
 def read_dataset(path: Path, options: ReadOptions) -> Dataset:

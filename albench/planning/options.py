@@ -4,76 +4,47 @@ import dataclasses
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
-from annotated_types import Ge, Gt, Le, Lt
 
 from albench import defaults
 from albench.contracts.errors import InputError, suggest
 from albench.contracts.target import target_type
 from albench.data.formats.options import ReadOptions
+from albench.options import OPTIONS, READING, CompareKeywords
 from albench.published.suites import OpenSuite
 from albench.registry import annotations
 from albench.registry.binding import Binder
 from albench.registry.plugins import Registry, load_plugins
 from albench.store.manifest import Protocol
 
-_Count = Annotated[int, Ge(1)]
-_LISTS = ("datasets", "strategies", "models", "metrics", "plugins", "stop", "reference")
-_ALIASES = {
-    "dataset": "datasets",
-    "strategy": "strategies",
-    "model": "models",
-    "metric": "metrics",
-    "plugin": "plugins",
-    "references": "reference",
+#: An option is named as a keyword or as its long flag, in both cases with underscores.
+_NAMES = {name: name for name in OPTIONS} | {
+    one.flags[-1][2:].replace("-", "_"): name for name, one in OPTIONS.items()
 }
+_NEGATED = {f"no_{name}": name for name, one in OPTIONS.items() if one.can_be_negated}
 
 
-@dataclass
-class Options:
-    """`albench.compare` says what each means. A list that is None follows the task."""
+@dataclass(frozen=True, kw_only=True)
+class Options(CompareKeywords):
+    """The complete options of a comparison.
 
-    datasets: Any = None
-    strategies: Any = None
-    models: Any = None
-    metrics: Any = None
-    baseline: Any = defaults.RANDOM
-    reference: Any = ()
-    query_model: Any = None
-    oracle: Any = defaults.ORACLE
-    stop: Any = ()
-    plugins: Any = ()
-    seeds: Annotated[int, Ge(1), Le(100_000)] | None = None
-    budget: _Count | Literal["all"] = defaults.BUDGET
-    initial: Annotated[int, Ge(0)] = defaults.INITIAL
-    batch_size: _Count | list[_Count] = defaults.BATCH_SIZE
-    eval_every: _Count = defaults.EVAL_EVERY
-    test_size: Annotated[float, Gt(0), Lt(1)] = defaults.TEST_SIZE
-    splits: Any = None
-    scale: Literal["standard", "none"] = defaults.SCALE
-    scenario: Literal["pool", "stream", "synthesis", "search"] = defaults.SCENARIO
-    envelope: Annotated[int, Ge(0), Le(100_000)] = 0
-    jobs: Annotated[int, Ge(1), Le(4096)] | Literal[-1] | None = None
-    scheduler: Any = None
-    timeout: Annotated[float, Gt(0), Le(10**8)] | None = None
-    shard: str | None = None
-    rerun: bool = False
-    retry_failed: bool = False
-    dry_run: bool = False
-    out: str | Path | None = None
-    reading: ReadOptions = field(default_factory=ReadOptions, init=False)
-    #: Where the relative paths of ``datasets`` start.
-    folder: Path = field(default=Path(), init=False)
-    #: The names of the options that the user or a suite set.
-    given: set[str] = field(default_factory=set, init=False)
-    open_suite: OpenSuite | None = field(default=None, init=False)
+    Attributes:
+        reading: Those of the options that readers take.
+        folder: Where the relative paths of ``datasets`` start.
+        given: The names of the options that the user or a suite set.
+        shard_number: The shard's number from 0, of ``shard_count``.
+    """
 
-    def __post_init__(self) -> None:
-        self.shard_number, self.shard_count = _parse_shard(self.shard or "1/1")
+    reading: ReadOptions
+    folder: Path
+    given: frozenset[str]
+    open_suite: OpenSuite | None
+    shard_number: int
+    shard_count: int
 
     def protocol(self) -> Protocol:
         return Protocol(**{f.name: getattr(self, f.name) for f in dataclasses.fields(Protocol)})
@@ -110,23 +81,24 @@ def _plain(value: Any) -> Any:
 
 def normalised(given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
     """Options under their own names, checked, and without those that are None."""
-    own = annotations.parameters(Options).parameters
-    known = {**own, **annotations.parameters(ReadOptions).parameters}
     options: dict[str, Any] = {}
     for key, value in given.items():
-        name = _ALIASES.get(key, key.replace("-", "_"))
-        if name not in known:
-            raise InputError(f"{where}unknown option {key!r}. {suggest(name, known)}")
+        written = key.replace("-", "_")
+        if written in _NEGATED and isinstance(value, bool):
+            written, value = _NEGATED[written], not value
+        if (name := _NAMES.get(written)) is None:
+            raise InputError(f"{where}unknown option {key!r}. {suggest(written, OPTIONS)}")
         if value is None:
             continue
         if name in options:
             raise InputError(f"{where}the option {name} is given twice. Keep one.")
         value = _schedule(value) if name == "batch_size" else value
         value = _plain(value)
-        if name in _LISTS and not isinstance(value, list | tuple | Mapping):
+        lists_components = OPTIONS[name].repeats and name not in READING
+        if lists_components and not isinstance(value, list | tuple | Mapping):
             value = [value]
-        if not annotations.allows(known[name].annotation, value):
-            wanted = annotations.in_words(known[name].annotation).removesuffix(" or None")
+        if not annotations.allows(OPTIONS[name].annotation, value):
+            wanted = annotations.in_words(OPTIONS[name].annotation).removesuffix(" or None")
             raise InputError(f"{where}{name.replace('_', '-')} must be {wanted}, not {value!r}.")
         options[name] = value
     return options
@@ -150,14 +122,20 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
         merged |= open_suite.entrants_with(given, merged.get("rerun", False))
     if merged.get("scenario") == "search":
         merged.setdefault("budget", "all")
-    reading = [f.name for f in dataclasses.fields(ReadOptions) if f.name in merged]
-    options = Options(**{name: value for name, value in merged.items() if name not in reading})
-    options.reading = ReadOptions(**{name: merged[name] for name in reading})
-    options.folder = Path() if "datasets" in given else folder
-    options.given, options.open_suite = set(merged), open_suite
+    reading = ReadOptions(**{name: merged[name] for name in READING if name in merged})
+    number, count = _parse_shard(merged.get("shard", "1/1"))
+    options = Options(
+        **merged,
+        reading=reading,
+        folder=Path() if "datasets" in given else folder,
+        given=frozenset(merged),
+        open_suite=open_suite,
+        shard_number=number,
+        shard_count=count,
+    )
     if options.datasets is None:
-        task = options.reading.task or defaults.TASK
-        options.datasets = default_suite(task, options.scenario, registry)["datasets"]
+        usual = default_suite(reading.task or defaults.TASK, options.scenario, registry)
+        options = dataclasses.replace(options, datasets=usual["datasets"])
     for name in ("datasets", "models", "metrics"):
         if name in merged and not merged[name]:
             raise InputError(f"{name} is empty. Name at least one.")
@@ -175,6 +153,8 @@ def default_suite(task: str, scenario: str, registry: Registry) -> dict[str, Any
 def _suite_options(saved: Mapping[str, Any], where: str) -> dict[str, Any]:
     """``published`` is no option of a comparison: only a suite can have it."""
     options = normalised({key: one for key, one in saved.items() if key != "published"}, where)
+    if "suite" in options:
+        raise InputError(f"{where}a suite cannot name another suite. Copy its options in.")
     return options | {"published": saved.get("published")}
 
 

@@ -9,7 +9,7 @@ from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.study import Study
 from albench.contracts.target import target_type
 from albench.data.formats.options import listed
-from albench.report import wording
+from albench.options import command
 from albench.report.verdict import with_outcome
 from albench.report.wording import interval, number
 
@@ -71,7 +71,7 @@ def _select_command(study: Study, model: str, strategy: str) -> str:
         flags["relevant"] = min(reversed(facts.classes), key=facts.classes.__getitem__)
     if facts.file and facts.target:
         flags["target"] = facts.target
-    return wording.command(["albench", "select", "POOL_FILE", "-n", "50"], flags)
+    return command(["albench", "select", "POOL_FILE", "-n", "50"], flags)
 
 
 def _reading_flags(reading: dict[str, Any]) -> dict[str, Any]:

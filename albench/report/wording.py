@@ -2,10 +2,7 @@
 
 import math
 import re
-import shlex
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 MISSING = "–"
 
@@ -47,30 +44,15 @@ def listing(names: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def duration(seconds: float) -> str:
-    for unit, size in (("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{max(seconds, 1):.0f} s"
-
-
 def printable(text: str) -> str:
     """Without control characters, which would break a row or command a terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
 
 
-def command(words: Sequence[str], options: Mapping[str, Any]) -> str:
-    """A shell command. An object from Python stands as its <type>."""
-    flags = {"datasets": "-d", "strategies": "-s", "models": "-m", "metrics": "--metric"}
-    flags["plugins"] = "--plugin"
-    line = list(words)
-    for name, value in options.items():
-        flag = flags.get(name, f"--{name.replace('_', '-')}")
-        if isinstance(value, bool):
-            line.append(flag if value else flag.replace("--", "--no-"))
-            continue
-        several = isinstance(value, list | tuple) and name != "splits"
-        for one in value.values() if isinstance(value, Mapping) else value if several else [value]:
-            plain = isinstance(one, str | int | float | Path)
-            line += [flag, str(one) if plain else f"<{type(one).__name__}>"]
-    return shlex.join(line)
+def slugs(names: list[str]) -> dict[str, str]:
+    """Distinct file names, even where case does not count."""
+    found: dict[str, str] = {}
+    for position, name in enumerate(names):
+        slug = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40]
+        found[name] = f"{slug}-{position}" if not slug or slug in found.values() else slug
+    return found

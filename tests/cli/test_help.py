@@ -40,6 +40,17 @@ def test_a_commands_examples_are_shown_and_parse(cli, name):
         COMMANDS[name].make_context(name, shlex.split(line.removeprefix(f"albench {name}")))
 
 
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "campaign"])
+def test_no_command_drops_an_option_that_is_given_twice(cli, name):
+    for option in COMMANDS[name].params:
+        if isinstance(option, click.Option) and not option.multiple:
+            first, last = option.opts[0], [*option.opts, *option.secondary_opts][-1]
+            words = [first, last] if option.is_flag else [first, "1", last, "2"]
+            result = cli(*name.split(), *words)
+            assert result.exit_code == 2
+            assert f"{last} is given 2 times" in result.stderr
+
+
 def test_one_component_is_shown_in_full(cli):
     text = cli("list", "qbc").stdout
     assert text.startswith("strategy qbc(size=5, ")

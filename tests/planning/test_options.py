@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,10 @@ import pytest
 
 import albench
 from albench.cli.compare import compare as command
-from albench.data.formats.options import ReadOptions
-from albench.planning.options import Options
 from albench.registry.specs import parse
 from tests.samples import blobs, run
 
 DATA = albench.Dataset(*blobs(80, 3, 2))
-NAMES = {*inspect.signature(Options).parameters, *inspect.signature(ReadOptions).parameters}
 
 
 def write_table(path):
@@ -25,9 +24,12 @@ def write_table(path):
 
 
 def test_the_keywords_and_the_flags_are_the_options():
-    assert set(inspect.signature(albench.compare).parameters) == NAMES | {"suite", "aliases"}
-    assert {flag.name for flag in command.params} == NAMES | {"suite"}
-    assert [name for name in NAMES if f" {name}: " not in albench.compare.__doc__] == []
+    keywords = inspect.signature(albench.compare).parameters
+    assert {flag.name for flag in command.params} == set(keywords)
+    assert list(keywords)[:3] == ["datasets", "strategies", "models"]
+    assert (keywords["budget"].default, keywords["initial"].annotation) == (100, int)
+    assert [name for name in keywords if f"\n    {name}: " not in albench.compare.__doc__] == []
+    assert "\n    skip_rows: Lines above the table." in albench.read.__doc__
 
 
 @pytest.mark.parametrize("flag", [flag for flag in command.params if flag.name != "suite"], ids=str)
@@ -97,3 +99,25 @@ def test_a_backslash_in_a_path_stands_as_typed(tmp_path, monkeypatch, path):
 def test_a_backslash_elsewhere_is_an_escape():
     spec = parse(r"f(a='\t', b='\\w+', c=r'\n', d='it\'s')")
     assert spec.kwargs == {"a": "\t", "b": r"\w+", "c": r"\n", "d": "it's"}
+
+
+def test_no_report_leaves_the_store_and_the_csv_files_and_loads_no_plotting_library(tmp_path):
+    (tmp_path / "report.html").write_text("of an earlier comparison")
+    (tmp_path / "notes.md").write_text("the user's")
+    script = (
+        "import albench, sys\n"
+        "albench.compare('iris', 'random', seeds=2, budget=12, jobs=1, out='.', no_report=True)\n"
+        "assert not {'matplotlib', 'jinja2'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    written = {path.name for path in tmp_path.iterdir() if not path.name.endswith("lock")}
+    assert written == {"runs.sqlite", "leaderboard.csv", "per_dataset.csv", "notes.md"}
+    assert pd.read_csv(tmp_path / "leaderboard.csv").aulc.tolist() == pytest.approx(
+        albench.load(tmp_path).leaderboard.aulc.tolist()
+    )
+
+
+def test_a_suite_cannot_name_a_suite(tmp_path):
+    (tmp_path / "s.toml").write_text('suite = "quick"')
+    with pytest.raises(albench.InputError, match="another suite"):
+        albench.compare(suite=tmp_path / "s.toml")
