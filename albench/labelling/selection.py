@@ -19,7 +19,7 @@ from albench.data.preparation import Preparation
 from albench.data.streamed import StoredRows, StreamedRows
 from albench.labelling.classes import ascending, check_relevant
 from albench.labelling.matching.cells import row_hashes
-from albench.loop.asking import Loop
+from albench.loop.learner import CoreLearner
 from albench.loop.ledger import Fitter
 from albench.seeds import derive, global_seed, stream
 
@@ -82,7 +82,7 @@ class Selection:
         self.position = np.empty_like(order)
         self.position[order] = np.arange(len(order))
         prepared, y = self._prepared(pool, scale), pool.y[order]
-        self.loop = Loop(prepared, pool.target, strategy, spec, model, seed, jobs)
+        self.loop = CoreLearner(prepared, pool.target, strategy, spec, model, seed, jobs)
         self.loop.ledger.relevant = pool.relevant
         known = np.flatnonzero(pool.target.known(y))
         self.loop.tell(known.tolist(), y[known].tolist())
@@ -157,7 +157,7 @@ class Selection:
         if n == 0:
             return []
         ledger, before = self.loop.ledger, self.loop.ledger.fallbacks
-        rows = self.loop.ask(n)
+        self.loop.release(rows := self.loop.ask(n))
         if ledger.fallbacks > before and not ledger.sample.enough_to_fit:
             ledger.note(
                 f"{self._spec} needs {ledger.target.enough}, so these rows are a random sample. "

@@ -78,14 +78,23 @@ class Ledger:
             self.count += 1
         self._unlabeled = self._sample = None
 
+    def replace(self, labels: Sequence[Any], target: Target) -> None:
+        """Give the labelled rows other labels. Earlier samples keep theirs."""
+        if target is not self.target:
+            self.target, self.fitter = target, Fitter(self.fitter.model)
+        self._labels = self._labels.copy()
+        self._labels[: self.count] = labels
+        self._sample = None
+        self._show()
+
     def hold(self, rows: Sequence[int] | Ints) -> None:
         """Take rows off offer, without a label."""
         self.free[np.asarray(rows, np.intp)] = False
         self._unlabeled = None
 
-    def release(self, rows: Ints) -> None:
+    def release(self, rows: Sequence[int] | Ints) -> None:
         """Offer rows again that were held."""
-        self.free[rows] = True
+        self.free[np.asarray(rows, np.intp)] = True
         self._unlabeled = None
 
     def append_point(self, point: Floats) -> int:

@@ -16,10 +16,10 @@ from albench.store.record import Record
 def run_reference(simulation: Simulation, reference: Reference) -> Record:
     if reference.whole_pool:
         return _level_line(simulation)
-    simulation.loop.strategy = _Informed(reference, _hidden(simulation))
+    simulation.learner.strategy = _Informed(reference, _hidden(simulation))
     simulation.start(simulation.data.split.initial)
     while n := simulation.room:
-        simulation.buy(simulation.loop.ask(n))
+        simulation.buy(simulation.learner.ask(n))
         simulation.end_round()
     return simulation.finish()
 

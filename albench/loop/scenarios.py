@@ -29,7 +29,7 @@ def _pool(simulation: Simulation) -> None:
     """The strategy chooses among all unlabelled rows."""
     simulation.start(simulation.data.split.initial)
     while n := simulation.room:
-        simulation.buy(simulation.loop.ask(n))
+        simulation.buy(simulation.learner.ask(n))
         simulation.end_round()
 
 
@@ -40,7 +40,7 @@ def _search(simulation: Simulation) -> None:
     relevant = simulation.data.truth.y == simulation.data.rare
     simulation.start(initial)
     while (n := simulation.room) and relevant[ledger.free].any():
-        simulation.buy(simulation.loop.ask(n))
+        simulation.buy(simulation.learner.ask(n))
         simulation.end_round()
     # The work saved over sampling at 95% recall. The initial rows were given, and do not count.
     hits = np.flatnonzero(relevant[ledger.labeled[len(initial) :]])
@@ -61,7 +61,7 @@ def _stream(simulation: Simulation) -> None:
         if not room:
             break
         ledger.rate = min(1.0, (affordable - len(batch)) / (len(arrivals) - seen))
-        accepted = simulation.loop.consult(simulation.loop.strategy.accept, row)
+        accepted = simulation.learner.consult(simulation.learner.strategy.accept, row)
         if accepted is None or accepted:
             batch.append(row)
         if batch and (len(batch) == room or seen == len(arrivals) - 1):
@@ -78,7 +78,7 @@ def _synthesis(simulation: Simulation) -> None:
     copied = 0
     while n := simulation.room:
         for _ in range(n):
-            made = simulation.loop.consult(simulation.loop.strategy.synthesize)
+            made = simulation.learner.consult(simulation.learner.strategy.synthesize)
             if made is None:
                 made, copied = simulation.ledger.X[simulation.ledger.unlabeled[copied]], copied + 1
             point = np.asarray(made, np.float64)
@@ -97,7 +97,7 @@ def _classes(simulation: Simulation) -> None:
     simulation.start(simulation.data.split.initial)
     while n := simulation.room:
         for _ in range(n):
-            wanted = simulation.loop.consult(simulation.loop.strategy.request)
+            wanted = simulation.learner.consult(simulation.learner.strategy.request)
             free = simulation.ledger.unlabeled
             wishes = [] if wanted is None else list(wanted)
             if not all(wish in range(simulation.data.target.n_classes) for wish in wishes):

@@ -19,7 +19,7 @@ from albench.contracts.stopping import StoppingRule
 from albench.contracts.strategy import Strategy, imputes
 from albench.contracts.target import Labels, Target
 from albench.data.prepared import PreparedSplit
-from albench.loop.asking import Loop
+from albench.loop.learner import CoreLearner
 from albench.loop.ledger import Fitter
 from albench.loop.scoring import Scoring
 from albench.seeds import stream
@@ -47,7 +47,7 @@ class Components:
 
 
 class Simulation:
-    """A scenario asks ``loop`` for rows, calls `buy` and `end_round`, and at last `finish`.
+    """A scenario asks ``learner`` for rows, calls `buy` and `end_round`, and at last `finish`.
 
     Attributes:
         answers: The label that the oracle gives for each row of the pool.
@@ -69,16 +69,16 @@ class Simulation:
         # A reference is asked by its own scenario, and never by the loop.
         strategy = entrant if isinstance(entrant, Strategy) else Strategy()
         self._pool_X = data.pool_view()
-        self.loop = Loop(
+        self.learner = CoreLearner(
             self._pool_X, data.target, strategy, components.spec, querying, seed, clock=clock
         )
-        self.ledger = self.loop.ledger
+        self.ledger = self.learner.ledger
         self.scoring = Scoring(data, components.metrics, self.ledger, seed)
         self._imputes = imputes(strategy)
         shared = components.query_model is None and not self._imputes
         self._scored = self.ledger.fitter if shared else Fitter(components.model)
         self._watching = {
-            name: self.loop.watcher("stop", components.stop_specs.get(name, name))
+            name: self.learner.watcher("stop", components.stop_specs.get(name, name))
             for name in components.stops
         }
 
@@ -143,7 +143,7 @@ class Simulation:
         return row
 
     def _add(self, rows: list[int]) -> None:
-        self.loop.tell(rows, [self.answers[row] for row in rows])
+        self.learner.tell(rows, [self.answers[row] for row in rows])
         self.spent += len(rows) if self.costs is None else float(self.costs[rows].sum())
         self._rounds += [self.round] * len(rows)
 
@@ -169,7 +169,7 @@ class Simulation:
         sample = self.ledger.sample
         if self._imputes:
             with contextlib.suppress(NoModelYet):
-                if (guessed := self.loop.strategy.impute(self.loop.state)) is not None:
+                if (guessed := self.learner.strategy.impute(self.learner.state)) is not None:
                     sample = _with_guesses(sample, *guessed)
         return self._scored.fitted(sample)
 
@@ -191,8 +191,8 @@ class Simulation:
         # What all the labels did not cure was no lack of labels.
         if self.scoring.needs_model and self._scored.refusal is not None:
             raise self._scored.refusal.cause
-        if self.loop.refusal is not None and not self.loop.answered:
-            raise self.loop.refusal.cause
+        if self.learner.refusal is not None and not self.learner.answered:
+            raise self.learner.refusal.cause
 
     def finish(self) -> Record:
         self.close_curve()
@@ -208,7 +208,7 @@ class Simulation:
             record.points = np.pad(self.ledger.X[made], ((0, 0), (0, 1)))[:, :2].ravel()
         record.horizon, record.notes = float(self.horizon), self.ledger.notes
         record.fallback_rounds = max(self.ledger.fallbacks, self._unfitted_rounds)
-        record.query_seconds = self.loop.query_seconds
+        record.query_seconds = self.learner.query_seconds
         record.seconds = self._clock() - self._started
         return record
 

@@ -1,0 +1,98 @@
+"""The record of who said what about each row. A row's label is derived from it, never stored."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+
+class Annotation(NamedTuple):
+    """One annotator's answer for one row.
+
+    Attributes:
+        label: Any hashable value, such as a class, a number or a set of tags. None is a skip.
+        annotator: Who gave it. All answers that name nobody count as those of one person.
+        corrects: Whether it is a correction. A correction with no label withdraws the row's label.
+        cost: What it cost, if that is known.
+        source: Where it stood, such as a file and a line.
+        time: When it was given, as ISO text in UTC.
+    """
+
+    row: int
+    label: Any
+    annotator: str | None = None
+    corrects: bool = False
+    cost: float | None = None
+    source: str | None = None
+    time: str | None = None
+
+
+class Annotations:
+    """The annotations of a pool's rows, in the order in which they came.
+
+    An annotator's later answer replaces their earlier one, and a correction outranks every answer.
+    A skip replaces nothing.
+    """
+
+    def __init__(self, annotations: Iterable[Annotation] = ()) -> None:
+        self._by_row: dict[int, list[Annotation]] = {}
+        for annotation in annotations:
+            self.add(annotation)
+
+    def __iter__(self) -> Iterator[Annotation]:
+        return (annotation for history in self._by_row.values() for annotation in history)
+
+    def add(self, annotation: Annotation) -> None:
+        self._by_row.setdefault(annotation.row, []).append(annotation)
+
+    def translated(self, translate: Callable[[Any], Any]) -> "Annotations":
+        """The same record with each label in another form, such as its meaning for its spelling."""
+        return Annotations(
+            one if one.label is None else one._replace(label=translate(one.label)) for one in self
+        )
+
+    def of(self, row: int) -> list[Annotation]:
+        """All that has been said about a row, oldest first."""
+        return self._by_row.get(row, [])
+
+    def current(self, row: int) -> list[Annotation]:
+        """What counts for a row: its last correction, or else each annotator's last answer."""
+        answers: dict[str | None, Annotation] = {}
+        correction = None
+        for one in self.of(row):
+            if one.corrects:
+                answers, correction = {}, None if one.label is None else one
+            elif one.label is not None:
+                answers[one.annotator] = one
+        return list(answers.values()) if correction is None else [correction]
+
+    def label(self, row: int) -> Any:
+        """A row's label, or None. Where annotators disagree, it is their commonest answer."""
+        if len(history := self.of(row)) == 1:
+            return history[0].label
+        commonest = Counter(one.label for one in self.current(row)).most_common(1)
+        return commonest[0][0] if commonest else None
+
+    def labels(self) -> dict[int, Any]:
+        """The label of each row that has one."""
+        return {row: label for row in self._by_row if (label := self.label(row)) is not None}
+
+    def is_disputed(self, row: int) -> bool:
+        return len({one.label for one in self.current(row)}) > 1
+
+
+def contradictions(annotations: Iterable[Annotation]) -> list[str]:
+    """In words, each pair of different answers that one annotator gave to one row at one time.
+
+    Neither of them is the later one, so they cannot be settled.
+    """
+    first: dict[tuple[int, str | None, str | None], Annotation] = {}
+    found = []
+    for one in annotations:
+        if one.label is not None:
+            other = first.setdefault((one.row, one.annotator, one.time), one)
+            if other.label != one.label:
+                found.append(
+                    f"one row is labelled {other.label!r} ({other.source}) and {one.label!r} "
+                    f"({one.source})"
+                )
+    return found
