@@ -234,7 +234,7 @@ def _kind_of(component: Any, registry: Registry) -> str:
             raise InputError(f"cannot tell what kind of component {component!r} is. Pass kind=.")
         return kinds[0] if kinds else "model"
     name = parse(component).name
-    for kind in sorted(CONTRACT_KINDS, key=lambda kind: registry.gives_way(kind, name)):
+    for kind in CONTRACT_KINDS:
         if name in registry.entries[kind]:
             return kind
     known = [name for kind in CONTRACT_KINDS for name in registry.entries[kind]]

@@ -109,19 +109,13 @@ class Binder:
 
     def names_dataset(self, text: str) -> bool:
         """Whether a text is the name of a data set, and not the path of the user's own data."""
-        path = self.path(text)
-        if self.registry.gives_way("dataset", text) and _holds_data(path):
-            _log.warning(
-                "%s is read as your %s. For the built-in data set, write %s()",
-                text,
-                "folder" if path.is_dir() else "file",
-                text,
-            )
-            return False
-        return text in self.registry.entries["dataset"]
+        is_name = text in self.registry.entries["dataset"]
+        if is_name and _holds_data(self.path(text)):
+            _log.warning("%s is read as a data set's name. For your own, write ./%s", text, text)
+        return is_name
 
     def _names_component(self, kind: str, word: str) -> bool:
-        return word in self.registry.entries[kind] and not self.registry.gives_way(kind, word)
+        return word in self.registry.entries[kind]
 
     def bind(self, kind: str, spec: Spec | str) -> Bound:
         spec = parse(spec) if isinstance(spec, str) else spec

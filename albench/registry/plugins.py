@@ -19,7 +19,6 @@ from albench.registry import loads
 from albench.registry.distributions import installation
 from albench.registry.imports import outline
 from albench.registry.plugin_folders import reach_helpers
-from albench.registry.reserved import is_reserved
 from albench.registry.specs import is_word
 
 _HOOKS = {kind.hook: kind.name for kind in KINDS.values()}
@@ -95,14 +94,12 @@ class Plugin:
     source_hash: str = ""
     components: int = 0
     problems: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
 
 
 class Registry:
     """The installed plugins, then ``extra`` ones: `PluginFile`s, modules or other objects.
 
-    The first to take a name keeps it, and albench's own come first. They give way to a plugin
-    unless the name is reserved.
+    The first to take a name keeps it, and albench's own come first.
     """
 
     def __init__(self, extra: Iterable[Any] = ()) -> None:
@@ -121,7 +118,7 @@ class Registry:
     @property
     def problems(self) -> list[str]:
         """All that the user should be told about the plugins."""
-        return [f"plugin {p.origin}: {one}" for p in self.plugins for one in p.problems + p.notices]
+        return [f"plugin {p.origin}: {one}" for p in self.plugins for one in p.problems]
 
     def find(self, kind: str, name: str) -> Entry:
         if name in self.entries[kind]:
@@ -134,14 +131,6 @@ class Registry:
         broken = [plugin.origin for plugin in self.plugins if plugin.problems]
         aside = f" It may belong to the broken plugin {', '.join(broken)}." if broken else ""
         raise InputError(f"unknown {kind} {name!r}. {suggest(name, self.entries[kind])}{aside}")
-
-    def gives_way(self, kind: str, name: str) -> bool:
-        """Whether it is a built-in data set whose name a program could have used for its own ends.
-
-        Such a name is the data set only where the word cannot be a file or a plain string.
-        """
-        entry = self.entries[kind].get(name) if kind == "dataset" else None
-        return entry is not None and entry.origin == "albench" and not is_reserved(kind, name)
 
     def _add(self, plugin: Plugin, load: Callable[[], Any]) -> None:
         self.plugins.append(plugin)
@@ -185,14 +174,9 @@ class Registry:
                 plugin.problems.append(f"the name {name!r} must be letters, digits and _.")
             elif not callable(factory):
                 plugin.problems.append(f"{name} must be a class or a function, not an instance.")
-            elif holder and (holder != "albench" or is_reserved(kind, name)):
+            elif holder:
                 plugin.problems.append(f"the {kind} name {name!r} is taken by {holder}. Rename it.")
             else:
-                if holder:
-                    plugin.notices.append(
-                        f"its {kind} {name!r} takes the place of the built-in one, wherever that "
-                        "name is used. Rename it to have both."
-                    )
                 self.entries[kind][name] = Entry(name, factory, plugin.origin, plugin.source_hash)
                 plugin.components += 1
 

@@ -131,43 +131,12 @@ def _rows(dataset, **options):
     return [facts["rows"] for facts in manifest["datasets"].values()]
 
 
-def test_a_users_file_or_folder_keeps_a_name_that_was_built_in_later(server, cli, tmp_path, caplog):
+def test_a_name_is_the_built_in_set_and_a_path_the_users_folder(server, cli, tmp_path, caplog):
     (tmp_path / "leaves").mkdir()
     (tmp_path / "leaves" / "short.csv").write_bytes(b"\n".join(TABLE.split()[:31]))
-    assert _rows("leaves") == [30]
-    assert "For the built-in data set, write leaves()" in caplog.text
-    assert _rows("leaves()") == _rows("distinct(leaves)") == [40]
-    (tmp_path / "leaves" / "short.csv").rename("short.csv")
-    (tmp_path / "leaves").rmdir()
-    (tmp_path / "short.csv").rename("leaves")
-    assert _rows("leaves") == _rows("subsample('leaves')") == [30]
-
-
-def test_a_folder_of_results_does_not_hide_a_data_set(server, cli, tmp_path):
-    (tmp_path / "leaves").mkdir()
-    (tmp_path / "leaves" / "runs.sqlite").touch()
     assert _rows("leaves") == [40]
-
-
-def test_a_plugin_keeps_such_a_name_and_still_gets_it_as_a_word(server):
-    class Plugin:
-        @albench.hookimpl
-        def albench_datasets(self):
-            def by_word(word="roots"):
-                return albench.Dataset(
-                    np.arange(5.0 * len(word))[:, None], [0, 1, 0, 1, 0] * len(word)
-                )
-
-            return {"by_word": by_word}
-
-    class Rival:
-        @albench.hookimpl
-        def albench_datasets(self):
-            return {"leaves": lambda: albench.make("dataset", "iris")}
-
-    assert _rows("by_word(word=leaves)", plugins=[Plugin()]) == [30]
-    assert _rows("leaves", plugins=[Rival()]) == [150]
-    assert server.requests == 0
+    assert "For your own, write ./leaves" in caplog.text
+    assert _rows("./leaves") == [30]
 
 
 ROWS = np.array([[0.0, 1], [2, 3], [-0.0, 1], [2, 4], [2, 3], [5, 0]])

@@ -65,16 +65,8 @@ def test_a_class_from_a_notebook_cell_runs_in_several_workers():
     }
 
 
-def test_a_plugin_keeps_a_name_that_was_built_in_after_the_first_release(cli, tmp_path):
-    import albench
-
+def test_a_plugin_cannot_take_a_built_in_name(cli, tmp_path):
     (tmp_path / "old.py").write_text(GOOD.replace('"leftmost"', '"bald"'))
-    (tmp_path / "good.py").write_text(GOOD)
     listed = cli("list", "strategies", "--plugin", "old.py")
-    assert "its strategy 'bald' takes the place of the built-in one" in listed.stderr
-    assert "bald(column=0)  [old.py]" in listed.stdout
-    old, good = (
-        albench.compare("iris", name, plugins=file, seeds=1, budget=13, jobs=1).queries.row
-        for name, file in [("bald", "old.py"), ("leftmost", "good.py")]
-    )
-    assert old.equals(good)
+    assert "the strategy name 'bald' is taken by albench. Rename it." in listed.stderr
+    assert "bald(column=0)" not in listed.stdout

@@ -1,4 +1,4 @@
-"""What past releases promised, checked through the public API alone. See `record`."""
+"""What users stored with past releases, read through the public API alone. See `record`."""
 
 import json
 from pathlib import Path

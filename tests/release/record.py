@@ -5,8 +5,11 @@
 It writes ``release/recorded/VERSION``, which is committed and never edited by hand.
 """
 
+import contextlib
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
 import traceback
 from pathlib import Path
@@ -14,7 +17,7 @@ from unittest import mock
 
 import albench
 
-from . import RECORDED, behaviour, stores, surface
+from . import RECORDED, stores
 
 
 def write(path, entries):
@@ -23,16 +26,25 @@ def write(path, entries):
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8", newline="\n")
 
 
+def record_published(folder):
+    """The files of a suite, with a contributed entry, in the current folder and in ``folder``."""
+    publish = [sys.executable, "-m", "albench", "publish", "--suite", "lab.toml", "--jobs", "1"]
+    entry = ["-s", "last", "--plugin", "last.py", "--credit", "A. Author", "--to", "published"]
+    subprocess.run(publish, check=True)
+    subprocess.run(publish + entry, check=True)
+    shutil.copytree("published", folder)
+
+
 def record_stores(folder):
     folder.mkdir()
     contents = {}
     for name, options in stores.COMPARISONS.items():
         # A whole traceback would put this machine's paths into the store.
         short = mock.patch.object(traceback, "format_exception", traceback.format_exception_only)
-        with tempfile.TemporaryDirectory() as out, short:
-            albench.compare(**{**stores.SHARED, **options}, out=out)
-            shutil.copy(Path(out, "runs.sqlite"), folder / f"{name}.sqlite")
-            contents[name] = stores.contents(albench.load(out))
+        with short:
+            albench.compare(**{**stores.SHARED, **options}, out=name)
+        shutil.copy(Path(name, "runs.sqlite"), folder / f"{name}.sqlite")
+        contents[name] = stores.contents(albench.load(name))
     shards = [folder / f"{name}.sqlite" for name in stores.SHARDS]
     contents["merged"] = stores.contents(albench.load(*shards))
     return contents
@@ -41,9 +53,10 @@ def record_stores(folder):
 def main():
     folder = RECORDED / albench.__version__
     folder.mkdir(parents=True)
-    write(folder / "surface.json", surface.describe())
-    write(folder / "behaviour.json", {name: case() for name, case in behaviour.CASES.items()})
-    write(folder / "stores.json", record_stores(folder / "stores"))
+    with tempfile.TemporaryDirectory() as project, contextlib.chdir(project):
+        stores.write_files(Path())
+        record_published(folder / "published")
+        write(folder / "stores.json", record_stores(folder / "stores"))
     print(f"Recorded {Path(albench.__file__).parent} in {folder}")
 
 

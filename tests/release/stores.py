@@ -8,6 +8,25 @@ class Failing(albench.Strategy):
         raise RuntimeError("it fails on purpose")
 
 
+PLUGIN = """
+import albench
+
+class Last(albench.Strategy):
+    def query(self, state, n):
+        return state.unlabeled[-n:]
+
+@albench.hookimpl
+def albench_strategies():
+    return {"last": Last}
+"""
+SUITE = """
+datasets = ["moons(rows=60)"]
+strategies = ["margin", "eer(candidates=4)"]
+seeds = 2
+initial = 4
+budget = 8
+published = { name = "lab", version = 1, folder = "published" }
+"""
 SHARED = {
     "datasets": "moons(rows=60)",
     "strategies": "margin",
@@ -29,11 +48,18 @@ COMPARISONS = {
     "envelope": {"envelope": 3, "batch_size": 2},
     "stops": {"stop": ["confidence(0.35)", "confidence(0.0001)"]},
     "failures": {"strategies": ["margin", Failing()]},
+    "plugin": {"strategies": ["margin", "last"], "plugins": "last.py"},
+    "suite": {"suite": "lab.toml", "datasets": None, "strategies": "entropy"},
     "first_shard": {"shard": "1/2"},
     "second_shard": {"shard": "2/2"},
 }
 STOPS = ["strategy", "rule", "fired"]
 SHARDS = ["first_shard", "second_shard"]
+
+
+def write_files(folder):
+    (folder / "last.py").write_text(PLUGIN, encoding="utf-8")
+    (folder / "lab.toml").write_text(SUITE, encoding="utf-8")
 
 
 def contents(results):

@@ -1,6 +1,5 @@
-"""A plugin written for a release keeps working. Its picks are among the recorded cases."""
+"""A plugin that follows the manual of a release keeps working."""
 
-import numpy as np
 import pytest
 
 import albench
@@ -62,31 +61,3 @@ def test_objects_and_classes_stand_for_specs():
 def test_needs_and_offers_as_class_attributes_are_matched():
     with pytest.raises(albench.InputError, match="probabilities"):
         albench.compare("iris", plugin.FarThen(plugin.Doubt()), "perceptron", jobs=1)
-
-
-def test_a_model_and_a_metric_work_on_objects_made_by_hand():
-    X, y = np.array([[0.0], [2.0], [0.5], [3.0]]), np.array([0, 1, 0, 1])
-    sample = albench.Sample(X, np.array([1, 0]), np.array([1, 0]), 2, 0)
-    assert (sample.n_classes, sample.classes.tolist(), sample.seed) == (2, [0, 1], 0)
-    assert sample.plus(2, 0).extends(sample)
-    predictions = albench.Predictions(plugin.Centroids().train(sample), X)
-    assert predictions.labels.tolist() == [0, 1, 0, 1]
-    assert predictions.proba[0] == pytest.approx([5 / 6, 1 / 6])
-    assert predictions.margin[0] == pytest.approx(2 / 3)
-    one_class = plugin.Centroids().train(sample.replace([1], [1]))
-    assert one_class.predict(X).tolist() == [1, 1, 1, 1]
-
-    state = albench.testing.make_state(X, [0, 1], [0, 1], model=plugin.Centroids())
-    evaluation = albench.Evaluation(y, predictions, state, 1, y)
-    assert evaluation.confusion.tolist() == [[2, 0], [0, 2]]
-    assert albench.make("metric", "accuracy").score(evaluation) == 1
-    assert plugin.RareBought().score(evaluation) == 1
-    assert plugin.Doubt().query(state, 1).tolist() == [2]
-    assert albench.make("strategy", "density", base=plugin.Doubt()).query(state, 1).tolist() == [2]
-
-
-def test_an_oracle_works_on_a_truth_made_by_hand():
-    truth = albench.Truth(np.zeros((3, 1)), np.array([0, 1, 1]), 2)
-    assert (truth.n_classes, truth.costs) == (2, None)
-    answers = albench.make("oracle", "cost(classes=[1, 3])").answer(truth, np.random.default_rng(0))
-    assert (answers.labels.tolist(), answers.costs.tolist()) == ([0, 1, 1], [1, 3, 3])

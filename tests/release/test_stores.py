@@ -7,7 +7,12 @@ import pytest
 import albench
 from tests.release import RELEASES, recording, stores
 
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+STORES = [
+    pytest.param(release, file.stem, id=f"{release.name}-{file.stem}")
+    for release in RELEASES
+    for file in sorted(release.glob("stores/*.sqlite"))
+]
 
 
 def copied(release, name, tmp_path):
@@ -32,7 +37,7 @@ def assert_whole(results, recorded):
         assert found["envelope"][column] == pytest.approx(values)
 
 
-@pytest.mark.parametrize("name", stores.COMPARISONS)
+@pytest.mark.parametrize(("release", "name"), STORES)
 def test_a_store_opens_whole(release, name, tmp_path):
     folder, recorded = copied(release, name, tmp_path), recording(release, "stores")[name]
     assert_whole(albench.load(folder), recorded)
@@ -44,13 +49,29 @@ def test_a_store_opens_whole(release, name, tmp_path):
         assert "random" in repr(again)
 
 
+@each_release
 def test_shards_merge(release, tmp_path):
     merged = albench.load(*(copied(release, name, tmp_path) for name in stores.SHARDS))
     assert_whole(merged, recording(release, "stores")["merged"])
 
 
+@each_release
 def test_the_report_is_rebuilt(release, tmp_path, cli):
     folder = copied(release, "failures", tmp_path)
     assert cli("report", folder).exit_code == 1
     assert "margin" in (folder / "leaderboard.csv").read_text(encoding="utf-8")
     assert_whole(albench.load(folder), recording(release, "stores")["failures"])
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name)
+def test_published_runs_open_whole_and_stand_in(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stores.write_files(tmp_path)
+    shutil.copytree(release / "published", "published")
+    results = albench.compare(suite="lab.toml", strategies="entropy", jobs=1)
+    recorded = recording(release, "stores")["suite"]
+    assert results.manifest["published"] == recorded["manifest"]["published"]
+    assert results.manifest["published"]["last"] == "A. Author"
+    found = cut_to(stores.contents(results), recorded)
+    assert found["queries"] == recorded["queries"]
+    assert found["curves"]["value"] == pytest.approx(recorded["curves"]["value"])
