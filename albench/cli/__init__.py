@@ -1,8 +1,5 @@
 """The command line. A command imports what it needs when it runs, so that --help is instant."""
 
-import io
-import logging
-import sys
 from typing import Any
 
 import click
@@ -14,6 +11,7 @@ from albench.cli.compare import compare
 from albench.cli.fetch import fetch
 from albench.cli.listing import list_components
 from albench.cli.new import new
+from albench.cli.output import terminal_output, visible
 from albench.cli.publish import publish
 from albench.cli.report import report
 from albench.cli.reproduce import reproduce
@@ -21,24 +19,13 @@ from albench.cli.select import select
 from albench.contracts.errors import InputError
 
 
-class _Messages(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " * (record.levelno >= logging.WARNING)
-        click.echo(prefix + record.getMessage(), err=True)
-
-
 class _Commands(click.Group):
     """Turns the failures that a user can mend into a message and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        log, messages = logging.getLogger("albench"), _Messages()
-        level = log.level
-        log.addHandler(messages)
-        log.setLevel(logging.INFO)
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")
         try:
-            return super().invoke(ctx)
+            with terminal_output():
+                return super().invoke(ctx)
         except InputError as error:
             text, status = f"error: {error}", 2
         except click.UsageError as error:
@@ -49,10 +36,7 @@ class _Commands(click.Group):
             text, status = f"error: {error}. Mend that and repeat the command to carry on.", 1
         except KeyboardInterrupt:
             text, status = "Interrupted. Finished runs are kept; the same command carries on.", 130
-        finally:
-            log.removeHandler(messages)
-            log.setLevel(level)
-        click.echo(text, err=True)
+        click.echo(visible(text), err=True)
         raise click.exceptions.Exit(status)
 
 

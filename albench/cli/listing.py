@@ -1,5 +1,6 @@
 """``albench list``."""
 
+import logging
 from typing import Any
 
 import click
@@ -57,7 +58,7 @@ def list_components(
 
     registry = load_plugins(plugins)
     for problem in registry.problems:
-        click.echo(f"warning: {problem}", err=True)
+        logging.getLogger("albench").warning("%s", problem)
     if name is None and topic not in (None, *_TOPICS):
         topic, name = None, topic
     if name is not None:
@@ -66,5 +67,4 @@ def list_components(
         click.echo(listing.in_full(name, topic, registry))
         return
     for heading, lines in listing.overview(topic, task, scenario, registry).items():
-        click.secho(heading, bold=True)
-        click.echo("\n".join(lines))
+        click.echo("\n".join([heading, *lines]))

@@ -1,5 +1,6 @@
 """``albench report``."""
 
+import logging
 from pathlib import Path
 
 import click
@@ -52,5 +53,5 @@ def report(
 
     results, out = rebuild(list(folders), out, only, baseline, equal_within, at)
     click.echo(repr(results))
-    click.echo(f"Wrote the leaderboard, figures and report.html to {out}", err=True)
+    logging.getLogger("albench").info("Wrote the leaderboard, figures and report.html to %s", out)
     raise SystemExit(1 if results.failed or results.missing else 0)

@@ -1,5 +1,6 @@
 """``albench reproduce``."""
 
+import logging
 from pathlib import Path
 
 import click
@@ -38,4 +39,4 @@ def reproduce(
     findings = rerun(out, data, seeds, jobs)
     (out / "README.md").write_text(findings, encoding="utf-8", newline="\n")
     click.echo(findings)
-    click.echo(f"Wrote README.md and its figures to {out}", err=True)
+    logging.getLogger("albench").info("Wrote README.md and its figures to %s", out)
