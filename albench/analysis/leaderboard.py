@@ -26,6 +26,7 @@ class Leaderboard:
     Attributes:
         measure: The metric's name, with its unit if that is not the stored one.
         spent: What the curves' axis counts: labels, or cost.
+        settings: The protocol, the oracle and the other options that all runs share.
         is_search: Whether the runs are searches for the rare class.
         baseline: The position of the baseline.
         references: The positions of the references.
@@ -54,7 +55,7 @@ class Leaderboard:
         roles = Roles.of(manifest)
         self.baseline, self.baseline_name = roles.baseline, manifest.baseline
         self.references, ranked = roles.references, roles.ranked
-        self.variants = manifest.sweeps
+        self.variants, self.settings = manifest.sweeps, manifest.options
         self.sweeps = {
             spec: [self.strategies.index(name) for name in names if name in self.strategies]
             for spec, names in manifest.sweeps.items()

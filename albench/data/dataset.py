@@ -81,6 +81,7 @@ class Dataset:
         self.labeler = labeler
         self.task = task
         self.target: str | None = None
+        self.reading: dict[str, Any] = {}
         self.folder = Path.cwd()
         #: Whether its rows have other numbers than in its file, some of whose rows had no label.
         self.renumbered = False
@@ -139,6 +140,7 @@ class Dataset:
         if self.given is not self.X:
             part.given = take(self.given, rows)
         part.target, part.notes, part.folder = self.target, list(self.notes), self.folder
+        part.reading = self.reading
         return part
 
     def encoded(self, build: Builder, embed: Any = None) -> "Dataset":

@@ -84,7 +84,7 @@ def read_dataset(path: Path, options: ReadOptions) -> Dataset:
         except NamedError as error:
             read_as = "" if target is None else f"with {table.title(target)} as the target, "
             raise InputError(f"{read_as}{error.cause}") from None
-    dataset.folder = folder_of(path)
+    dataset.folder, dataset.reading = folder_of(path), options.given()
     dataset.renumbered = bool((gaps[:-1] & ~gaps[1:]).any())
     if features.given is not None:
         dataset.given = features.given

@@ -86,6 +86,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
     setup = _without_unfit(setup, listed, baseline, known, target.task, registry)
     check_components(setup, known, target.task, registry)
     seeds = _seeds(options, setup, len(datasets))
+    _check_pools_are_shuffled(setup, datasets)
     _tell_unused_options(options, setup, datasets)
     tell_about_metrics(setup, known, target.task, len(datasets))
 
@@ -102,7 +103,10 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         models=list(setup.models),
         metrics=_curves(setup, known),
         in_label_units=[name for name in setup.metrics if known["metric", name].in_label_units],
-        datasets={name: _facts(d, files.get(name), setup, seeds) for name, d in datasets.items()},
+        datasets={
+            name: _facts(dataset, files.get(name), options, setup, seeds)
+            for name, dataset in datasets.items()
+        },
         reading=replace(options.reading, embed=as_flags(options.reading.embed)).given(),
         plugin_files=[one.path for one in registry.extra if isinstance(one, PluginFile)],
         code=identities.code,
@@ -141,7 +145,7 @@ def _without_unfit(
     task: str,
     registry: Registry,
 ) -> Setup:
-    """The user cannot take entrants off an open suite, so those go that another model rules out."""
+    """Leaves out an open suite's strategies that the user's model cannot serve."""
     if not listed:
         return setup
     check_components(
@@ -219,12 +223,17 @@ def _tell_unused_options(options: Options, setup: Setup, datasets: dict[str, Dat
     own = all(dataset.division.rule == "own" for dataset in datasets.values())
     if "test_size" in options.given and (splits or own or options.scenario == "search"):
         _log.warning("--test-size plays no part, since albench draws no test set here")
+
+
+def _check_pools_are_shuffled(setup: Setup, datasets: dict[str, Dataset]) -> None:
+    """In a stream, the order is part of the data."""
+    splits = setup.splits if setup.splits and setup.protocol.scenario != "stream" else []
     for dataset in datasets.values():
         if any(_sorted_by_label(dataset, one) for one in splits):
-            _log.warning(
-                "%s: a split's pool is sorted by label, and random takes rows in pool order. "
-                "Shuffle each pool, or use --split-column",
-                dataset.name,
+            raise InputError(
+                f"{dataset.name}: a split's pool is sorted by label. random takes rows in pool "
+                "order, so any strategy would seem to beat it. Shuffle each pool, or use "
+                "--split-column."
             )
 
 
@@ -258,7 +267,10 @@ def _curves(setup: Setup, known: TraitsByName) -> dict[str, bool]:
     return higher
 
 
-def _facts(dataset: Dataset, file: str | None, setup: Setup, seeds: int) -> DatasetFacts:
+def _facts(
+    dataset: Dataset, file: str | None, options: Options, setup: Setup, seeds: int
+) -> DatasetFacts:
+    embed = as_flags(dataset.reading.get("embed") or dataset.embed or options.embed)
     facts = DatasetFacts(
         rows=dataset.X.shape[0],
         features=dataset.X.shape[1],
@@ -268,6 +280,7 @@ def _facts(dataset: Dataset, file: str | None, setup: Setup, seeds: int) -> Data
         file=file,
         target=dataset.target,
         task=dataset.task,
+        reading=dataset.reading | {"embed": embed},
         spread=dataset.label_kind.spread(dataset.y),
         split="none" if setup.protocol.scenario == "search" else dataset.division.rule,
     )

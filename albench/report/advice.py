@@ -1,6 +1,9 @@
 """What a practitioner should do next, given a comparison on one pilot table."""
 
 import math
+import os
+import sys
+from pathlib import Path
 from typing import Any
 
 from albench import defaults
@@ -34,10 +37,15 @@ def _choice(board: Leaderboard) -> tuple[int, str] | None:
         if board.is_search:
             return better[0], f"Use {top.strategy}. To choose the next rows to read:"
         unit = "labels" if board.spent == "labels" else "in cost"
+        saving = f"it scores better than {baseline}, but is not shown to save {unit}"
+        if top.saved_low > 0.5:
+            saving = (
+                f"it saves about {number(top.saved, '.0f')} {unit} against {baseline} (95% "
+                f"interval {interval(top.saved_low, top.saved_high, '.0f')})"
+            )
         return better[0], (
-            f"Use {top.strategy}. Within a budget of {board.datasets[0].axis[-1]:,.0f}, it saves "
-            f"about {number(top.saved, '.0f')} {unit} against {baseline} (95% interval "
-            f"{interval(top.saved_low, top.saved_high, '.0f')}). To choose the next rows:"
+            f"Use {top.strategy}. Within a budget of {board.datasets[0].axis[-1]:,.0f}, {saving}. "
+            "To choose the next rows:"
         )
     if undecided := with_outcome(answer, INCONCLUSIVE, board.baseline):
         top = board.table.loc[undecided[0]]
@@ -59,11 +67,11 @@ def _select_command(study: Study, model: str, strategy: str) -> str:
     (facts,) = manifest.datasets.values()
     model = options.query_model or manifest.specs.get(f"model {model}", model)
     flags = {
-        "labeled": facts.file or (),
+        "labeled": Path(os.path.expandvars(facts.file)).expanduser() if facts.file else (),
         "strategies": manifest.specs.get(f"strategy {strategy}", strategy),
         "models": () if model == target_type(facts.task).default_model else model,
         "scale": () if options.scale == defaults.SCALE else options.scale,
-        **_reading_flags(manifest.reading),
+        **_reading_flags(manifest.reading if facts.reading is None else facts.reading),
         "task": () if facts.task == defaults.TASK else facts.task,
         "plugins": manifest.plugin_files,
     }
@@ -71,7 +79,9 @@ def _select_command(study: Study, model: str, strategy: str) -> str:
         flags["relevant"] = min(reversed(facts.classes), key=facts.classes.__getitem__)
     if facts.file and facts.target:
         flags["target"] = facts.target
-    return command(["albench", "select", "POOL_FILE", "-n", "50"], flags)
+    # Single rows are how strategies are usually compared, but nobody labels a file of one row.
+    rows = options.batch_in(sys.maxsize)
+    return command(["albench", "select", "POOL_FILE", "-n", str(rows if rows > 1 else 50)], flags)
 
 
 def _reading_flags(reading: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
+from albench import defaults
 from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.questions import Answer
 from albench.analysis.scores import DatasetScores
@@ -61,6 +62,12 @@ def gain(board: Leaderboard, answer: Answer) -> str:
     return f"{'mean' if answer is board.these else 'median'} gain in AULC"
 
 
+def conditions(board: Leaderboard) -> str:
+    """The model and, unless it gives the true labels at equal prices, the oracle."""
+    oracle = board.settings.oracle
+    return board.model if oracle == defaults.ORACLE else f"{board.model} and the oracle {oracle}"
+
+
 def evidence(board: Leaderboard, datasets: Sequence[DatasetScores] = ()) -> str:
     """Such as "logistic on 3 data sets and 30 seeds". The default is all of the board's."""
     datasets = datasets or board.datasets
@@ -68,7 +75,7 @@ def evidence(board: Leaderboard, datasets: Sequence[DatasetScores] = ()) -> str:
     fewest, most = (end(len(one.seeds) for one in datasets) for end in (min, max))
     seeds = counted(most, "seed") if fewest == most else f"{fewest} to {most} seeds"
     where = names[0] if len(names) == 1 else f"{len(names)} data sets"
-    return f"{board.model} on {where} and {seeds}"
+    return f"{conditions(board)} on {where} and {seeds}"
 
 
 def reminders(board: Leaderboard, shown: list[int]) -> str:

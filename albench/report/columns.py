@@ -25,6 +25,11 @@ def _span(low: float, high: float) -> str:
     return f"{low:.0f}" if low == high else f"{low:.0f}–{high:.0f}"
 
 
+def _saved(row: Any) -> str:
+    """The interval must exclude 0 as it is printed, in whole labels."""
+    return number(row.saved, ".0f") if row.saved_low > 0.5 or row.saved_high < -0.5 else MISSING
+
+
 def _failed(row: Any) -> str:
     return f"{row.failed} ({row.timed_out} timed out)" if row.timed_out else str(row.failed)
 
@@ -100,8 +105,9 @@ COLUMNS = {
         "mean over runs, and no test. It is empty if a run did not find that many.",
     ),
     "Saved": Column(
-        lambda row: number(row.saved, ".0f"),
-        "How much less it spends than {baseline}, in {spent}, to reach the same score.",
+        _saved,
+        "How much less it spends than {baseline}, in {spent}, to reach the same score. It is "
+        "empty unless its interval excludes 0.",
         relative=True,
     ),
     "Saved, 95%": Column(

@@ -149,7 +149,8 @@ def _scores(
     score = f"{captions.score(board)}{' × 100' if percent else ''}"
     sentences = [
         f"{title.format(score=score)}, with {board.model}.",
-        "Mean ± standard deviation over seeds. The best mean is bold, which is no test.",
+        "Mean ± standard deviation over seeds. Bold marks the best mean, and does not imply a "
+        "significant difference.",
         remark,
         sheets.protocol(study),
         captions.reminders(board, entrants),

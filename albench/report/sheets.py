@@ -14,7 +14,7 @@ from albench.analysis.significance import without_rounding
 from albench.analysis.stops import stop_table
 from albench.analysis.study import Study
 from albench.analysis.units import measure
-from albench.report.captions import entrant_names
+from albench.report.captions import conditions, entrant_names
 from albench.report.columns import COLUMNS
 from albench.report.wording import MISSING, counted, number, printable, score
 
@@ -80,7 +80,7 @@ def _keyed(title: str, key: list[tuple[str, str]], rows: list[list[str]], names:
 
 
 def heading(board: Leaderboard) -> str:
-    return f"{board.measure}{' (lower is better)' * (board.sign < 0)} with {board.model}"
+    return f"{board.measure}{' (lower is better)' * (board.sign < 0)} with {conditions(board)}"
 
 
 def leaderboard(board: Leaderboard, brief: bool = False) -> Sheet:

@@ -1,13 +1,17 @@
 """The advised command works as it is printed."""
 
+import json
 import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import albench
+from albench.report import sheets
 from albench.report.advice import _select_command
-from tests.samples import blobs, run
+from tests.analysis.curves import noise
+from tests.samples import blobs, made_up, run
 
 
 @pytest.fixture
@@ -79,3 +83,53 @@ def test_after_a_search_select_seeks_the_same_class(cli):
     done = cli(*advised("relevance", "relevance", scenario="search"))
     assert (done.exit_code, "warning" in done.stderr) == (0, False), done.stderr
     assert pd.read_csv("pool.next.csv").a[:5].min() > pilot.a.median()
+
+
+@pytest.mark.parametrize("form", ["flags", "file", "read", "suite"])
+def test_the_command_repeats_how_the_pilot_was_read(cli, tmp_path, form):
+    name, (X, y) = "my $(pilot);.csv", blobs(60, 2)
+    words = [f"{'red green' if label else 'blue grey'} thing {i}" for i, label in enumerate(y)]
+    table = pd.DataFrame({"y": y, "it's": X[:, 0], "a": X[:, 1], "zip": y % 2, "note": words})
+    (tmp_path / "sub").mkdir()
+    table[:40].to_csv(tmp_path / "sub" / name, index=False, sep=";")
+    table[40:].drop(columns="y").to_csv("pool.csv", index=False, sep=";")
+    reading = {
+        "target": "y",
+        "drop": "it's",
+        "text": "zip",
+        "embed": "note=tfidf",
+        "delimiter": ";",
+    }
+    keywords = [f"{key} = {json.dumps(value)}" for key, value in reading.items()]
+    (tmp_path / "sub/s.toml").write_text("\n".join([f'datasets = "{name}"', *keywords]))
+    given = {
+        "flags": {"datasets": f"sub/{name}", **reading},
+        "file": {"datasets": f'file("sub/{name}", {", ".join(keywords)})'},
+        "read": {"datasets": albench.read(f"sub/{name}", **reading)},
+        "suite": {"suite": "sub/s.toml"},
+    }[form]
+    options = {"seeds": 1, "budget": 16, "batch_size": [2, 4], "scale": "none", "jobs": 1}
+    study = albench.compare(strategies="margin", **given, **options)._study
+    line = shlex.split(
+        _select_command(study, "logistic", "margin").replace("POOL_FILE", "pool.csv")
+    )
+    flags = dict(zip(line[3::2], line[4::2], strict=True))
+    expected = {"-n": "4", "-s": "margin", "--scale": "none"}
+    expected |= {f"--{key}": value for key, value in reading.items()}
+    assert flags == expected | ({} if form == "read" else {"--labeled": f"sub/{name}"})
+    done = cli(*line[1:])
+    assert done.exit_code == 0, done.stderr
+
+
+@pytest.mark.parametrize(("lead", "is_shown"), [(0.01, False), (0.1, True)])
+def test_a_saving_is_quoted_only_if_its_interval_excludes_zero(lead, is_shown):
+    curves = noise(0, 1, 2, 30, 30, spread=0.0005)
+    curves[:, 1, :, 1:4] += 2 * lead
+    curves[:, 1, :, 4:] += lead * is_shown
+    results = made_up(curves)
+    row = results.leaderboard.set_index("strategy").loc["s1"]
+    assert (row.finding, row.saved_low > 0.5) == ("better", is_shown)
+    assert ("it saves about" in repr(results)) == is_shown
+    assert ("is not shown to save labels" in repr(results)) != is_shown
+    summaries = sheets.summaries(results._study.boards[0])
+    assert summaries.rows[0][summaries.header.index("Saved")].isdigit() == is_shown

@@ -117,11 +117,10 @@ def test_a_repeated_split_gives_no_certainty_even_to_a_random_strategy(orders, d
         assert "repeat one split" in results.verdict
 
 
-def test_one_split_in_file_order_given_five_times_is_warned_of_and_proves_nothing(caplog):
-    split = {"pool": range(0, 150, 2), "test": range(1, 150, 2)}
+def test_one_split_given_five_times_is_warned_of_and_proves_nothing(caplog):
+    split = {"pool": np.arange(75) * 52 % 150, "test": range(1, 150, 2)}
     results = run("iris", "coreset", splits=[split] * 5, seeds=5, initial=4)
     assert "only 1 of the 5 splits differ" in caplog.text
-    assert "sorted by label" in caplog.text
     assert (results.queries["round"] == 0).sum() == 2 * 5 * 4
     assert board(results).loc["coreset", ["p_value", "gain_low"]].isna().all(axis=None)
     run("iris", splits=[{**split, "initial": [0, 100]}], seeds=1, initial=4)

@@ -76,12 +76,17 @@ def test_a_wrong_schedule_is_refused(sizes):
         albench.compare(DATA, batch_size=sizes)
 
 
-def test_numpy_numbers_can_be_stored(tmp_path, monkeypatch):
-    monkeypatch.setattr("albench.report.folder.write_reports", lambda *_: None)
+def test_numpy_numbers_can_be_stored(tmp_path):
     write_table(tmp_path / "t.csv")
     two = np.int64(2)
     numbers = {"seeds": two, "budget": 6 * two, "batch_size": [two - 1, two], "drop": [two]}
-    run(tmp_path / "t.csv", **numbers, test_size=np.float32(0.25), out=tmp_path / "out")
+    run(
+        tmp_path / "t.csv",
+        **numbers,
+        test_size=np.float32(0.25),
+        out=tmp_path / "out",
+        report=False,
+    )
     manifest = json.loads(json.dumps(albench.load(tmp_path / "out").manifest))
     assert (manifest["seeds"], manifest["reading"]["drop"]) == (2, [2])
 
@@ -121,3 +126,18 @@ def test_a_suite_cannot_name_a_suite(tmp_path):
     (tmp_path / "s.toml").write_text('suite = "quick"')
     with pytest.raises(albench.InputError, match="another suite"):
         albench.compare(suite=tmp_path / "s.toml")
+
+
+@pytest.mark.parametrize("data", [DATA, "iris", "file('t.csv')"])
+def test_a_reading_option_that_reaches_no_file_is_refused(tmp_path, monkeypatch, data):
+    monkeypatch.chdir(tmp_path)
+    write_table(tmp_path / "t.csv")
+    with pytest.raises(albench.InputError, match="--drop would have no effect"):
+        run(data, drop="a")
+
+
+def test_captions_name_the_oracle():
+    results = run(DATA, "margin", seeds=2, budget=12, oracle="noisy(rate=0.3)")
+    figures = [getattr(results, name)() for name in dir(results) if name.startswith("plot_")]
+    for text in (repr(results), *(figure.note for figure in figures)):
+        assert "logistic and the oracle noisy(rate=0.3)" in text

@@ -138,8 +138,8 @@ def test_an_own_split_of_a_file_sorted_by_class_gives_the_true_gain(caplog):
     truth = gain(albench.Dataset(X, y, test=is_test), seeds=12)
     assert gain(by_class, seeds=12) == pytest.approx(truth, abs=0.04)
     assert not caplog.text
-    assert gain(albench.Dataset(X[order], y[order]), splits=[by_hand], seeds=1) > truth + 0.2
-    assert "pool is sorted by label" in caplog.text
+    with pytest.raises(albench.InputError, match="pool is sorted by label"):
+        gain(albench.Dataset(X[order], y[order]), splits=[by_hand], seeds=1)
 
 
 def test_repeated_splits_are_told_and_give_no_certainty(caplog):

@@ -70,7 +70,8 @@ def picked(study: Study, board: Leaderboard, lineup: Lineup, dataset: str) -> Ca
     width = PAGE if columns > 2 else COLUMN
     across = width / columns
     down = min(across, 1.9, 7.6 / rows)
-    figure = canvas(width, rows * down, f"Picks on {dataset}, with {board.model}. {meaning}")
+    note = f"Picks on {dataset}, with {captions.conditions(board)}. {meaning}"
+    figure = canvas(width, rows * down, note)
     # All panels lie in one pair of axes, in inches, which is far quicker than one for each.
     axes = figure.panel(0, 0, width, rows * down)
     axes.set(xlim=(0, width), ylim=(-rows * down, 0), xticks=[], yticks=[], frame_on=False)

@@ -21,6 +21,7 @@ def factory_for(public: PublicSet) -> Callable[..., Dataset]:
         dataset = albench.read(local_files(public)[0], **public.options)
         # The notes advise on reading options, which the catalogue has settled.
         dataset.name, dataset.origin, dataset.notes = public.name, origin, []
+        dataset.reading = {}
         return dataset
 
     def items(embed: str | None = None) -> Dataset:
