@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from albench.contracts.state import State
     from albench.contracts.stopping import StoppingRule
     from albench.contracts.strategy import Strategy, best
+    from albench.contracts.target import Target
     from albench.data.dataset import Dataset
     from albench.data.reading import read
 
@@ -57,6 +58,7 @@ __all__ = [
     "State",
     "StoppingRule",
     "Strategy",
+    "Target",
     "Truth",
     "best",
     "compare",
@@ -88,6 +90,7 @@ _HOMES = {
     "contracts.state": ["State"],
     "contracts.stopping": ["StoppingRule"],
     "contracts.strategy": ["Strategy", "best"],
+    "contracts.target": ["Target"],
     "data.reading": ["read"],
 }
 

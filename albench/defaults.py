@@ -1,6 +1,6 @@
 """What albench does unless it is told otherwise. The help texts quote these values.
 
-The default model, metrics and suite belong to the kind of target: see `albench.contracts.target`.
+The default model, metrics and suite belong to the task's target: see `albench.targets`.
 """
 
 from typing import Final

@@ -125,8 +125,12 @@ class ReadKeywords:
     label_case: Literal["keep", "fold"] | None = _column(
         None, "Whether labels that differ in case are different classes."
     )
-    task: Literal["classification", "regression"] | None = _protocol(
-        None, "Whether labels are classes or numbers. It is never guessed.", shown=defaults.TASK
+    task: str | None = _protocol(
+        None,
+        "What a label is: classification, regression, or a plugin's task. It is never guessed.",
+        "NAME",
+        kind="task",
+        shown=defaults.TASK,
     )
     split_column: Column | None = _test_set(
         None, "The column in which test marks the test rows.", "COL"

@@ -16,7 +16,6 @@ from albench import defaults
 from albench.authoring.checks import checks_for
 from albench.contracts.arrays import frozen
 from albench.contracts.state import State
-from albench.contracts.target import target_type
 from albench.data.features import as_features
 from albench.loop.ledger import Fitter, Ledger
 from albench.registry.plugins import load_plugins
@@ -40,7 +39,7 @@ def check(
         kind: Its kind, such as ``strategy``, if several kinds share its name.
         plugins: Paths of single-file plugins, or modules, whose names the specs may use.
         model: The model to run it with. By default it is an installed one that meets its needs.
-        task: ``classification`` or ``regression``. By default it is each task that it serves.
+        task: Such as ``regression``. By default it is each task that it serves.
 
     Raises:
         AssertionError: If any check fails. It tells every failure.
@@ -73,7 +72,7 @@ def make_state(
         model: A spec, a `Model` or an estimator. By default it is the task's usual one.
         n_classes: K, if ``y`` does not show the last class.
         seed: For ``state.rng`` and the model.
-        task: ``classification`` or ``regression``.
+        task: The kind of label, such as ``regression``.
 
     Returns:
         A state to pass to a strategy's methods.
@@ -85,11 +84,10 @@ def make_state(
         >>> make_state([[0.0], [1.0], [2.0]], labeled=[0, 2], y=[0, 1]).unlabeled.tolist()
         [1]
     """
-    registry, kind = load_plugins(()), target_type(task)
-    built = recipe_for("model", kind.default_model if model is None else model, registry).builder(
-        registry
-    )()
-    target = kind.numbered(n_classes or int(max(1, *y, 1)) + 1)
+    registry = load_plugins(())
+    target = registry.task(task).target.numbered(n_classes or int(max(1, *y, 1)) + 1)
+    recipe = recipe_for("model", target.default_model if model is None else model, registry)
+    built = recipe.builder(registry)()
     ledger = Ledger(frozen(as_features(X).copy()), target, Fitter(built), seed)
     ledger.add(list(labeled), list(y))
     return State(ledger, np.random.default_rng(seed))

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 
 import albench
-from albench.contracts.capabilities import in_words
+from albench.contracts.capabilities import in_words, serves
 from albench.contracts.strategy import all_needs, scenarios, served_tasks
 from albench.registry.naming import signature_text
 from albench.registry.plugins import load_plugins
 from albench.report.picks import background, picks
+from albench.targets import BUILT_IN
 
 HOME = Path(__file__).parent
 
@@ -76,7 +77,7 @@ def page():
     for entry, signature in strategies():
         needs = [in_words(need) for need in sorted(all_needs(entry.factory()))]
         places = ", ".join(scenarios(entry.factory))
-        tasks = sorted(served_tasks(entry.factory()))
+        tasks = [task for task in BUILT_IN if serves(served_tasks(entry.factory()), task)]
         cells = [
             f"[{entry.name}](#{entry.name})",
             "both" if tasks[1:] else tasks[0],
@@ -105,7 +106,7 @@ def draw(entry):
     if "samples" in all_needs(entry.factory()):
         options["models"] = "committee"
     data, colours = "simple_overlap(rows=1000)", np.array(["#9fcfee", "#f3cf86"])
-    if "classification" not in served_tasks(entry.factory()):
+    if not serves(served_tasks(entry.factory()), "classification"):
         data, options["models"] = "waves(rows=1000)", "gaussian_process"
         colours = np.linspace(to_rgb(colours[0]), to_rgb(colours[1]), 10)
     options |= {"seeds": 1, "budget": 40, "batch_size": 5, "jobs": 1}

@@ -17,7 +17,7 @@ from albench.contracts.errors import ContractError, one_line
 from albench.contracts.metric import Evaluation, Metric
 from albench.contracts.model import Predictions
 from albench.contracts.originals import is_frame
-from albench.contracts.target import Target, plain_target
+from albench.contracts.target import Target
 
 _NEEDS = {"predict_proba": "probabilities", "decision_function": "decision"}
 _MEAN_ERRORS = ("mean_absolute_error", "median_absolute_error", "root_mean_squared_error")
@@ -92,9 +92,9 @@ class ScorerMetric(Metric):
     def _score(self, evaluation: Evaluation, as_given: bool) -> float:
         predictions = evaluation.predictions
         sample, X = predictions.classifier.sample, predictions.X
-        target = sample.target if as_given else plain_target(sample.n_classes)
+        target = sample.target if as_given else sample.target.numbered(sample.n_classes)
         X = sample.as_given(X) if as_given and self._reads_rows else X
-        answers = (_Classes if sample.n_classes else _Numbers)(predictions, target, X)
+        answers = (_Numbers if target.is_numeric else _Classes)(predictions, target, X)
         return float(self.scorer(answers, X, target.decode(evaluation.y)))
 
 

@@ -127,13 +127,12 @@ class Campaign:
         folder, options = Path(folder), checked_options(reading)
         in_file = isinstance(pool, str | os.PathLike)
         path = Path(pool) if in_file else folder / frames.file_name(pool)
-        regression = options.task == "regression"
         settings = Settings(
             pool=places_of(path, folder),
             reading=options.given(),
             strategy=strategy or (defaults.STRATEGY if relevant is None else defaults.SEARCHER),
             metric=metric
-            or (RECALL if relevant is not None else "mae" if regression else "accuracy"),
+            or (RECALL if relevant is not None else options.label_kind.campaign_metric),
             id=id,
             classes=None if classes is None else class_names(classes),
             relevant=None if relevant is None else str(relevant),

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from albench import defaults
-from albench.contracts.capabilities import in_words, names
+from albench.contracts.capabilities import in_words, names, serves
 from albench.contracts.errors import InputError, suggest
 from albench.contracts.hooks import KINDS
 from albench.planning.traits import traits_of
@@ -16,7 +16,7 @@ from albench.registry.naming import signature_text
 from albench.registry.plugins import Entry, Registry
 
 _KIND_OF = {declared.plural: kind for kind, declared in KINDS.items()}
-_WITHOUT_TASK = ("encoders", "reproductions", "plugins")
+_WITHOUT_TASK = ("encoders", "targets", "reproductions", "plugins")
 _SUMMARY = textwrap.TextWrapper(
     106, " " * 6, " " * 6, break_long_words=False, break_on_hyphens=False
 )
@@ -28,6 +28,7 @@ def overview(
     """The lines under each heading. A topic is a kind in the plural, or ``plugins``."""
     topics = [topic] if topic else [*_KIND_OF, "plugins"]
     if task:
+        registry.task(task)
         topics = [one for one in topics if one not in _WITHOUT_TASK]
     if scenario:
         topics = [one for one in topics if one == "strategies"]
@@ -70,11 +71,11 @@ def _caveat(
         return "(What it serves shows only once it is used.)"
     if scenario and scenario not in facts["Scenarios"]:
         return None
-    if task is None or task in facts["Tasks"]:
+    if task is None or serves(facts["Tasks"], task):
         return ""
     # A class's own tasks are narrowed by those of the components that it holds by default.
     own = getattr(entry.factory, "tasks", ())
-    if isinstance(own, Collection) and task in names(own):
+    if isinstance(own, Collection) and serves(own, task):
         return f"(For {task}, let it build on a component that serves that.)"
     return None
 
@@ -139,6 +140,8 @@ def _facts(kind: str, entry: Entry, built: Any) -> dict[str, list[str]]:
         return {}
     if kind == "encoder":
         return {"Reads": [built.reads], "Scaling": [built.scaling]}
+    if kind == "task":
+        return {"Default model": [built.default_model], "Default metrics": built.default_metrics}
     if kind == "suite":
         return {"Tasks": [built.get("task", defaults.TASK)]}
     traits = traits_of(built)

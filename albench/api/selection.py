@@ -13,7 +13,6 @@ from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.contracts.stopping import StoppingRule
 from albench.contracts.strategy import Strategy
-from albench.contracts.target import target_type
 from albench.data.encoding.columns import encode
 from albench.data.features import unmasked
 from albench.data.streamed import StoredRows, is_large
@@ -43,7 +42,7 @@ def select(
     *,
     stop: str | StoppingRule | None = None,
     plugins: Sequence[Any] | Any = (),
-    task: Literal["classification", "regression"] = defaults.TASK,
+    task: str = defaults.TASK,
     embed: Any = None,
     relevant: Any = None,
 ) -> Ints:
@@ -85,14 +84,14 @@ def select(
     X = StoredRows([X]) if request.streams(X) else X
     encoded = encode(X, embed, encoder_builder(request.registry))
     rows = encoded.features.shape[0]
-    labels, target = target_type(task).read(np.full(rows, np.nan) if y is None else y, rows)
+    labels, target = request.target.read(np.full(rows, np.nan) if y is None else y, rows)
     known = target.known(labels)
     if known.all() and n != 0 and (target.decode(labels) == -1).any():
         raise InputError(
             "every row has a label, since −1 is a label like any other. To mark a row as not "
             "labelled, use None or NaN, as in np.where(y == -1, np.nan, y)."
         )
-    for doubt in encoded.notes + target.doubts(labels[known]):
+    for doubt in encoded.notes + target.warnings(labels[known]):
         _log.warning("%s", doubt)
     pool = PartlyLabelled(encoded.features, encoded.given, labels, target)
     selection = request.start(pool if relevant is None else pool.seeking(relevant))
@@ -125,7 +124,9 @@ class Request:
         self.registry = registry = load_plugins(self.plugins)
         for problem in registry.problems:
             _log.warning("%s", problem)
-        model = target_type(self.task).default_model if self.model is None else self.model
+        self.task = task = registry.task(self.task)
+        self.target = task.target
+        model = self.target.default_model if self.model is None else self.model
         recipes = [
             recipe_for("strategy", self.strategy, registry, hashed=False),
             recipe_for("model", model, registry, hashed=False),

@@ -9,6 +9,7 @@ from albench import defaults
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
 from albench.data.splits import Split
+from albench.targets import target_for
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,10 @@ class Case:
         return f"{task}{self.description}, starting with {known}, in batches of {self.batch}"
 
     def in_task(self, task: str) -> "Case":
-        """In regression, class 0 becomes one number, and the other rows get numbers above it."""
-        if task == self.task:
-            return self
-        above = np.asarray(self.y) * (5.5 + np.asarray(self.X)[:, 0])
-        return replace(self, y=np.round(100.5 + above, 2), task=task)
+        """The same rows, with labels of that task in place of classes."""
+        return replace(
+            self, y=target_for(task).examples(np.array(self.y), np.array(self.X)), task=task
+        )
 
     def prepared(self) -> PreparedSplit:
         """The test set is a shifted copy of the pool."""

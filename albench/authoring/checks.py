@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import albench
+from albench import defaults
 from albench.authoring import cases
 from albench.authoring.cases import Case
 from albench.authoring.encoders import EncoderTrials
@@ -167,7 +168,7 @@ def checks_for(
         kind: Its kind, such as ``strategy``, if several kinds share its name.
         plugins: Paths of single-file plugins, or modules, whose names the specs may use.
         model: The model to run it with. By default it is an installed one that meets its needs.
-        task: ``classification`` or ``regression``. By default it is each task that it serves.
+        task: Such as ``regression``. By default it is each task that it serves.
 
     Returns:
         Checks, each of which raises AssertionError when called if its rule is broken.
@@ -203,7 +204,7 @@ def checks_for(
     for name, rule, test, inputs in [*rules, *_ROBUST]:
         posed = [case.in_task(one) for one in tasks for case in inputs]
         if name == "unseen_class":
-            posed = [case for case in posed if case.task == "classification"]
+            posed = [case for case in posed if case.task == defaults.TASK]
         if runs := [(str(case), partial(trials.run, case)) for case in posed]:
             checks.append(Check(name, rule, subject, test, runs))
     return checks
@@ -220,7 +221,7 @@ def _encoder_checks(rules: list[_Rule], subject: str, trials: EncoderTrials) -> 
 
 def _prepared(build: Callable[[], Any], registry: Registry) -> list[Any]:
     dataset = build().encoded(encoder_builder(registry))
-    rows = take(dataset.features, np.arange(min(len(dataset.y), 1000)))
+    rows = take(dataset.features, np.arange(min(dataset.X.shape[0], 1000)))
     Preparation(rows, "standard").apply(rows)
     return [dataset.checksum]
 

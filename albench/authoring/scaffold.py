@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 
 import albench
+from albench import defaults
 from albench.contracts.errors import InputError
 from albench.contracts.hooks import KINDS
 from albench.registry.plugins import load_plugins
@@ -26,14 +27,15 @@ def write_package(folder: Path, kind: str, task: str) -> str:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already. Choose another name.")
     module = f"albench_{name.lower()}"
-    if name in load_plugins(()).entries[kind] or module in sys.modules or find_spec(module):
+    registry = load_plugins(())
+    if name in registry.entries[kind] or module in sys.modules or find_spec(module):
         raise InputError(f"the name {name} is taken by an installed plugin. Choose another.")
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("albench.authoring"), keep_trailing_newline=True
     )
-    regression = task == "regression"
+    flag = "" if registry.task(task) == defaults.TASK else f"--task {task} "
     data = "-d TEXTS.csv " if kind == "encoder" else ""
-    options = f"{data}{'--task regression ' if regression else ''}{KINDS[kind].flag} {name}"
+    options = f"{data}{flag}{KINDS[kind].flag} {name}"
     compare = f"albench compare {options}"
     # Only some kinds differ by task.
     variant = f"{kind}_{task}"

@@ -13,7 +13,6 @@ from albench.authoring.audit import Audit
 from albench.authoring.cases import Case
 from albench.contracts.capabilities import unmet
 from albench.contracts.errors import ContractError
-from albench.contracts.target import TARGETS, target_type
 from albench.loop.scenarios import simulate
 from albench.loop.simulation import Components, Simulation
 from albench.planning.compatibility import check_needs, check_task, those_that
@@ -22,6 +21,7 @@ from albench.registry.binding import Binder
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe, recipe_for
 from albench.store.manifest import Protocol
+from albench.targets import target_for
 
 # They are quick, and give what the default models lack.
 _SMALL_MODELS = ("committee(size=3)", "random_forest(n_estimators=5)")
@@ -53,9 +53,10 @@ class Trials:
         served = [(self.recipe, self._traits)]
         if self.model is not None:
             served.append((self.model, traits_of(self.model.builder(self.registry)())))
-        shared = [task for task in TARGETS if all(task in traits.tasks for _, traits in served)]
-        own = [task for task in TARGETS if task in self._traits.tasks]
-        tasks = [target_type(wanted).task] if wanted else shared or own or [defaults.TASK]
+        own = [task for task in self.registry.entries["task"] if self._traits.serves(task)]
+        shared = [task for task in own if all(traits.serves(task) for _, traits in served)]
+        names = [wanted] if wanted else shared or own or [defaults.TASK]
+        tasks: list[str] = [self.registry.task(name) for name in names]
         for task in tasks:
             for recipe, traits in served:
                 check_task(recipe, traits, task, self.registry)
@@ -69,7 +70,7 @@ class Trials:
         """All that the component's runs on this case give, as arrays. A broken rule raises."""
         scenarios = self._traits.scenarios if self.recipe.kind == "strategy" else ["pool"]
         # A search asks as a pool does.
-        left_out = _CLASSES_ONLY if case.task == "regression" else ("search",)
+        left_out = _CLASSES_ONLY if target_for(case.task).is_numeric else ("search",)
         if not (scenarios := [scenario for scenario in scenarios if scenario not in left_out]):
             raise ContractError(
                 "a strategy must implement score() or query(), or a scenario's method"
@@ -117,9 +118,9 @@ class Trials:
         """The task's default model if that gives what is needed, or else another that does."""
 
         def serves(model: Traits) -> bool:
-            return task in model.tasks and not unmet(self._traits.needs, model.offers)
+            return model.serves(task) and not unmet(self._traits.needs, model.offers)
 
-        for spec in (target_type(task).default_model, *_SMALL_MODELS):
+        for spec in (target_for(task).default_model, *_SMALL_MODELS):
             recipe = recipe_for("model", spec, self.registry)
             if serves(traits_of(recipe.builder(self.registry)())):
                 return recipe

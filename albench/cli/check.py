@@ -26,7 +26,8 @@ from albench.contracts.hooks import CONTRACT_KINDS
 )
 @click.option(
     "--task",
-    type=click.Choice(["classification", "regression"]),
+    metavar="NAME",
+    shell_complete=shared.names_of("task"),
     help="[default: each task that it serves]",
 )
 @shared.plugin

@@ -33,7 +33,10 @@ class _TopicOrName(click.Choice[str]):
 @click.argument("topic", required=False, type=_TopicOrName(_TOPICS), metavar="[KIND]")
 @click.argument("name", required=False, shell_complete=shared.names_of(*KINDS))
 @click.option(
-    "--task", type=click.Choice(["classification", "regression"]), help="Only those that serve it."
+    "--task",
+    metavar="NAME",
+    shell_complete=shared.names_of("task"),
+    help="Only those that serve it.",
 )
 @click.option(
     "--scenario",
@@ -51,7 +54,7 @@ def list_components(
     """Show each component's parameters, summary and origin, or the component NAME in full.
 
     KIND is strategies, models, datasets, encoders, metrics, oracles, stopping_rules, references,
-    suites, reproductions or plugins.
+    targets, scenarios, suites, reproductions or plugins.
     """
     from albench.api import listing
     from albench.registry.plugins import load_plugins

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from albench import defaults
+from albench.cli import options as shared
 from albench.cli.help import Command
 
 
@@ -28,7 +29,8 @@ from albench.cli.help import Command
 )
 @click.option(
     "--task",
-    type=click.Choice(["classification", "regression"]),
+    metavar="NAME",
+    shell_complete=shared.names_of("task"),
     default=defaults.TASK,
     show_default=True,
 )

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +99,7 @@ def select(
         request = Request(
             n, seed=seed, jobs=jobs, stop=stop, plugins=plugins, **shared.given(choices)
         )
+    options = replace(options, task=request.task)
     told = select_rows(pool, list(labeled), out, request, options, force, id, classes, relevant)
     click.echo(told)
 

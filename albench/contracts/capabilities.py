@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from albench.contracts.target import Target
+
 CAPABILITIES = {
     "probabilities": "class probabilities",
     "decision": "a decision function",
@@ -12,16 +14,18 @@ CAPABILITIES = {
     "variance": "a predictive variance",
     "posterior": "a posterior covariance",
 }
-# The names that have a meaning in one task alone.
-_TASK_OF = {
-    **dict.fromkeys(["probabilities", "decision", "margins", "logistic"], "classification"),
-    **dict.fromkeys(["variance", "posterior"], "regression"),
-}
+#: In a component's ``tasks``, this stands for every task, since the component reads no label.
+ANY_TASK = "any"
 
 
 def names(declared: Collection[str]) -> set[str]:
     """A component's ``needs``, ``offers`` or ``tasks``. One name may stand without a tuple."""
     return {declared} if isinstance(declared, str) else set(declared)
+
+
+def serves(tasks: Collection[str], task: str) -> bool:
+    """Whether a component that declares these ``tasks`` can work in ``task``."""
+    return not names(tasks).isdisjoint((task, ANY_TASK))
 
 
 def unmet(needs: Collection[str], offers: Collection[str]) -> list[str]:
@@ -36,10 +40,10 @@ def unmet(needs: Collection[str], offers: Collection[str]) -> list[str]:
     return [in_words(need) for need in sorted(names(needs)) if offered.isdisjoint(need.split("|"))]
 
 
-def needs_in(task: str, needs: Collection[str]) -> set[str]:
-    """Needs without those of their alternatives that belong to another task."""
+def needs_in(target: Target, needs: Collection[str]) -> set[str]:
+    """Needs without those of their alternatives that have no meaning for the target."""
     return {
-        "|".join(name for name in need.split("|") if _TASK_OF.get(name, task) == task) or need
+        "|".join(name for name in need.split("|") if name not in target.inapplicable) or need
         for need in names(needs)
     }
 

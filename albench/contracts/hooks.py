@@ -105,6 +105,12 @@ def albench_references() -> Factories:
     return {}
 
 
+@_kind("task", "Target", "--task")
+def albench_targets() -> Factories:
+    """Factories that return an `albench.Target`, each under the name of its ``task``."""
+    return {}
+
+
 @_kind("suite", None, "--suite")
 def albench_suites() -> Factories:
     """Factories that return a dictionary of `albench.compare`'s keywords."""
@@ -121,5 +127,7 @@ def albench_reproductions() -> Factories:
     return {}
 
 
-#: The kinds whose components implement a contract, and so can be checked and nested in specs.
-CONTRACT_KINDS = [name for name, kind in KINDS.items() if kind.contract]
+#: The kinds that can be checked, and nested in specs. A task or a scenario sets the terms of a run.
+CONTRACT_KINDS = [
+    name for name, kind in KINDS.items() if kind.contract and name not in ("task", "scenario")
+]

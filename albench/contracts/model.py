@@ -12,7 +12,7 @@ from typing import Any, Literal, final
 import numpy as np
 from numpy.typing import NDArray
 
-from albench.contracts.arrays import Floats, Ints, Matrix, frozen
+from albench.contracts.arrays import Floats, Ints, Matrix, frozen, is_sparse
 from albench.contracts.errors import ContractError
 from albench.contracts.originals import linked_blocks
 from albench.contracts.sample import Sample
@@ -426,17 +426,22 @@ class Constant(Classifier):
 
     def predict(self, X: Matrix) -> Labels:
         target = self.sample.target
-        return np.full(X.shape[0], target.constant(self.sample.y), target.dtype)
+        label = target.pack([target.constant(self.sample.y)])
+        return target.take(label, np.zeros(X.shape[0], np.intp))
 
     def predict_samples(self, X: Matrix) -> Floats:
-        return (self.predict_proba(X) if self.sample.n_classes else self.predict(X))[None]
+        plain = "probabilities" in self.sample.target.inapplicable
+        return (self.predict(X) if plain else self.predict_proba(X))[None]
 
     def predict_variance(self, X: Matrix) -> Floats:
         return np.ones(X.shape[0])
 
 
 def _checked(outputs: NDArray[Any]) -> NDArray[Any]:
-    if outputs.dtype.kind == "f" and np.isnan(outputs).any():
+    if (
+        outputs.dtype.kind == "f"
+        and np.isnan(outputs.data if is_sparse(outputs) else outputs).any()
+    ):
         raise ContractError("the model predicted NaN")
     return frozen(outputs)
 

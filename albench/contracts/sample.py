@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from albench.contracts import originals
-from albench.contracts.arrays import Ints, Matrix
-from albench.contracts.target import Labels, Target, plain_target
+from albench.contracts.arrays import Ints, Matrix, is_sparse
+from albench.contracts.target import Labels, Target
 
 
 class Sample:
@@ -46,9 +46,9 @@ class Sample:
         self.y = y
         self.n_classes = n_classes
         self.seed = seed
-        self.target = target or plain_target(n_classes)
+        self.target = target or _plain_target(n_classes)
         self.classes = self.target.classes_in(y)
-        self.enough_to_fit = len(self.classes) > 1 or self.target.enough_to_fit(np.asarray(y))
+        self.enough_to_fit = len(self.classes) > 1 or self.target.enough_to_fit(y)
 
     def __getstate__(self) -> tuple[dict[str, Any], originals.Originals | None]:
         return vars(self), originals.originals_of(self.X)  # NumPy pickles no array's base.
@@ -70,7 +70,7 @@ class Sample:
         """
         order = np.argsort(self.rows, kind="stable")
         X = self.as_given(self.X) if as_given else self.X
-        return originals.take(X, self.rows[order]), self.y[order]
+        return originals.take(X, self.rows[order]), self.target.take(self.y, order)
 
     def as_given(self, X: Matrix) -> Any:
         """The rows as the user gave them, for a model that prepares its own input.
@@ -95,11 +95,12 @@ class Sample:
         Returns:
             True if this is ``earlier``, followed by zero or more further rows.
         """
-        return (
-            self.X is earlier.X
-            and self.rows.tobytes().startswith(earlier.rows.tobytes())
-            and self.y.tobytes().startswith(earlier.y.tobytes())
-        )
+        if self.X is not earlier.X or not self.rows.tobytes().startswith(earlier.rows.tobytes()):
+            return False
+        if isinstance(self.y, np.ndarray):  # The quick way, since models ask at every step.
+            return self.y.tobytes().startswith(earlier.y.tobytes())
+        first = self.target.take(self.y, np.arange(len(earlier.rows)))
+        return bool(self.target.same(first, earlier.y).all())
 
     def replace(self, rows: Ints, y: Labels, seed: int | None = None) -> "Sample":
         """Another sample of the same pool, such as a bootstrap resample.
@@ -112,11 +113,11 @@ class Sample:
         Returns:
             The new sample.
         """
-        rows, y = np.asarray(rows, np.intp), np.asarray(y, self.target.dtype)
+        rows, y = np.asarray(rows, np.intp), y if is_sparse(y) else np.asarray(y, self.target.dtype)
         seed = self.seed if seed is None else seed
         return Sample(self.X, rows, y, self.n_classes, seed, self.target)
 
-    def plus(self, row: int, label: float) -> "Sample":
+    def plus(self, row: int, label: Any) -> "Sample":
         """This sample with one more labelled row.
 
         Args:
@@ -126,4 +127,11 @@ class Sample:
         Returns:
             The new sample. This one stays as it is.
         """
-        return self.replace(np.append(self.rows, row), np.append(self.y, label))
+        y = self.target.join([self.y, self.target.pack([label])])
+        return self.replace(np.append(self.rows, row), y)
+
+
+def _plain_target(n_classes: int) -> Target:
+    from albench.targets import plain_target  # The built-in targets import this module.
+
+    return plain_target(n_classes)

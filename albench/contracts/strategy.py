@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from albench.contracts.arrays import Floats, Ints
-from albench.contracts.capabilities import names
+from albench.contracts.capabilities import names, serves
 from albench.contracts.errors import ContractError
 from albench.contracts.model import Model
 from albench.contracts.state import State
@@ -232,7 +232,8 @@ def all_needs(strategy: Strategy) -> set[str]:
 
 def served_tasks(strategy: Strategy) -> set[str]:
     """The tasks that a strategy and all that it holds serve."""
-    return set.intersection(*(names(member.tasks) for member in _family(strategy)))
+    declared = [names(member.tasks) for member in _family(strategy)]
+    return {task for task in set().union(*declared) if all(serves(one, task) for one in declared)}
 
 
 def imputes(strategy: Strategy) -> bool:

@@ -1,231 +1,427 @@
-"""The kind of thing that a label is. No other part of the harness asks whether it is a class."""
+"""A target says what a label is. No other part of albench asks whether it is a class."""
 
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, ClassVar
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from albench.contracts.arrays import Floats, Ints
-from albench.contracts.errors import InputError, suggest
-from albench.contracts.labels import encode_classes, encode_numbers, regression_hint
+from albench.contracts.errors import ContractError, InputError
 
-#: Labels as the harness holds them: classes from 0 to K − 1, or numbers.
+if TYPE_CHECKING:
+    from albench.contracts.model import Predictions
+
+#: Encoded labels, one to a row: classes from 0 to K − 1, numbers, or what another target holds.
 Labels = NDArray[Any]
 
 _NO_CLASSES: Ints = np.empty(0, np.intp)
-_NUMBER_STRATA = 10
 
 
 class Target:
-    """What the labels of one data set are, and all that follows from that.
+    """What the labels of one task are, and all that follows from that.
+
+    Set ``task`` and the defaults, and implement `read`, `decode`, `encode` and `constant`. The
+    other methods suit encoded labels that are one float each, with NaN for a gap. Labels may also
+    be the rows of a CSR array: override `pack`, `unpack`, `join` and `known` for that.
 
     Attributes:
-        task: ``classification`` or ``regression``.
-        n_classes: The number of classes, K. It is 0 in regression.
-        classes: The user's label for each class, ascending. It is empty in regression.
+        task: The name that ``--task`` takes, and that components list in their ``tasks``.
+        default_model: The model's spec, unless the user names another.
+        default_metrics: The metrics of a comparison, likewise.
+        campaign_metric: The metric of a campaign, likewise.
+        default_suite: The suite whose data sets and strategies are used, likewise.
+        is_numeric: True if a label is a quantity with a unit. Files may then spell it with
+            thousands, currencies and decimal commas.
+        inapplicable: The capabilities of models that have no meaning in this task.
+        n_classes: The number of classes, K, if there are any.
+        classes: The user's label for each class, ascending.
+
+    Example:
+        >>> y, target = albench.make("task", "classification").read(["b", None, "a"], 3)
+        >>> y.tolist(), target.decode(y[target.known(y)]).tolist()
+        ([1, -1, 0], ['b', 'a'])
     """
 
     task: ClassVar[str]
     default_model: ClassVar[str]
     default_metrics: ClassVar[tuple[str, ...]]
-    default_suite: ClassVar[str]
-    #: The type of an encoded label, and the value that stands for "no label".
-    dtype: ClassVar[type]
-    gap: ClassVar[float]
-    #: In words: what a model needs before it can be fitted, and what a valid label is.
-    enough: ClassVar[str]
-    valid: ClassVar[str]
+    campaign_metric: ClassVar[str]
+    default_suite: ClassVar[str | None] = None
+    is_numeric: ClassVar[bool] = False
+    inapplicable: ClassVar[Collection[str]] = ()
+    #: The type of an encoded label.
+    dtype: ClassVar[type] = np.float64
+    #: The label of a row that has none, in the form that `pack` takes.
+    gap: ClassVar[Any] = np.nan
+    #: For messages: what a model needs before it can be fitted.
+    enough: ClassVar[str] = "two different labels"
+    #: For messages: what an encoded label must be.
+    valid: ClassVar[str] = "a label"
 
     n_classes: int = 0
     classes: Sequence[Any] = ()
 
-    @classmethod
-    def read(cls, y: Any, rows: int) -> tuple[Labels, "Target"]:
-        """The user's labels for ``rows`` rows, encoded, and the target that they make."""
+    # Between the user's labels and encoded ones
+
+    def read(self, y: Any, rows: int) -> tuple[Labels, "Target"]:
+        """Encode the labels that a user gave.
+
+        Args:
+            y: A label for each row, in any form that the task accepts. Some may be missing.
+            rows: How many rows there are, n.
+
+        Returns:
+            The encoded labels, (n,), with gaps; and the target that can decode them.
+        """
         raise NotImplementedError
 
-    @classmethod
-    def numbered(cls, n_classes: int) -> "Target":
-        """A target whose labels need no encoding."""
-        return cls()
-
     def decode(self, y: Labels) -> NDArray[Any]:
-        """Encoded labels, none of them a gap, as the user wrote them."""
+        """Turn encoded labels into the user's.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            The labels as the user wrote them, (n,).
+        """
         raise NotImplementedError
 
     def encode(self, labels: Any) -> Labels:
-        """The inverse of `decode`."""
+        """The inverse of `decode`.
+
+        Args:
+            labels: The user's labels, none of them missing, (n,).
+
+        Returns:
+            The encoded labels, (n,).
+        """
         raise NotImplementedError
+
+    def parse(self, cell: Any) -> Hashable:
+        """Read one cell of a labeller's file.
+
+        Args:
+            cell: Its text, or the number that it spells.
+
+        Returns:
+            The user's label, in a form that `encode` takes.
+        """
+        return cell  # type: ignore[no-any-return]
+
+    def including(self, labels: Iterable[Any]) -> "Target":
+        """Make room for further labels, such as a class that has just appeared.
+
+        Args:
+            labels: Labels in the user's terms.
+
+        Returns:
+            A target that can encode them too. If it is not this one, its codes may be others.
+        """
+        return self
+
+    def seeking(self, label: Any) -> tuple["Target", int]:
+        """Prepare a search.
+
+        Args:
+            label: The label that is sought, in the user's terms.
+
+        Returns:
+            A target that can encode it, and its class.
+        """
+        raise InputError(f"a search seeks a class, so --relevant cannot be used in {self.task}.")
+
+    def numbered(self, n_classes: int) -> "Target":
+        """The same task without the user's own names for labels.
+
+        Args:
+            n_classes: K, if the task has classes.
+
+        Returns:
+            A target whose labels need no encoding.
+        """
+        return self
+
+    # Storing encoded labels
+
+    def pack(self, labels: Sequence[Any]) -> Labels:
+        """Store single labels together.
+
+        Args:
+            labels: n encoded labels, each as `unpack` gives it, or ``gap``.
+
+        Returns:
+            The encoded labels, (n,).
+        """
+        return np.array(labels, self.dtype)
+
+    def unpack(self, y: Labels) -> list[Any]:
+        """The inverse of `pack`.
+
+        Args:
+            y: Encoded labels, (n,).
+
+        Returns:
+            n hashable values, of which those of equal labels are equal.
+        """
+        return list(y.tolist())
+
+    def join(self, parts: Sequence[Labels]) -> Labels:
+        """Join labels end to end.
+
+        Args:
+            parts: Encoded labels.
+
+        Returns:
+            The labels of each part in turn.
+        """
+        return np.concatenate(parts)
+
+    def take(self, y: Labels, rows: Any) -> Labels:
+        """Take some labels.
+
+        Args:
+            y: Encoded labels, (n,).
+            rows: Positions in ``y``, or a mask (n,).
+
+        Returns:
+            Those labels.
+        """
+        taken: Labels = y[rows]
+        return taken
+
+    def put(self, y: Labels, rows: Ints, labels: Labels) -> Labels:
+        """Replace some labels.
+
+        Args:
+            y: Encoded labels, (n,).
+            rows: Positions in ``y``, (m,).
+            labels: Their new labels, (m,).
+
+        Returns:
+            A changed copy of ``y``.
+        """
+        sources = np.arange(y.shape[0])
+        sources[rows] = y.shape[0] + np.arange(len(rows))
+        return self.take(self.join([y, labels]), sources)
+
+    def gaps(self, rows: int) -> Labels:
+        """Stand for labels that are missing.
+
+        Args:
+            rows: How many.
+
+        Returns:
+            Encoded labels that are all gaps.
+        """
+        return self.take(self.pack([self.gap]), np.zeros(rows, np.intp))
 
     def known(self, y: Labels) -> NDArray[np.bool_]:
-        """Which labels are no gaps."""
-        raise NotImplementedError
+        """Tell labels from gaps.
+
+        Args:
+            y: Encoded labels, (n,).
+
+        Returns:
+            Whether each is a label, (n,).
+        """
+        return np.asarray(~np.isnan(y))
+
+    def same(self, y: Labels, other: Labels) -> NDArray[np.bool_]:
+        """Compare labels row by row.
+
+        Args:
+            y, other: Encoded labels, (n,).
+
+        Returns:
+            Whether each pair is equal, (n,).
+        """
+        pairs = zip(self.unpack(y), self.unpack(other), strict=True)
+        return np.array([one == another for one, another in pairs], bool)
 
     def is_valid(self, y: Labels) -> bool:
-        """Whether an array holds encoded labels, and no gap."""
-        raise NotImplementedError
+        """Check what an oracle or a model gave.
+
+        Args:
+            y: An array that should hold encoded labels.
+
+        Returns:
+            Whether it does, with no gap.
+        """
+        return bool(self.known(y).all())
+
+    # Describing encoded labels
 
     def strata(self, y: Labels) -> Ints:
-        """A group from 0 for each label. A split gives both sides the same share of each group."""
-        raise NotImplementedError
+        """Group the labels. A split gives both sides the same share of each group.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            A group from 0 for each label, (n,).
+        """
+        return np.zeros(y.shape[0], np.intp)
 
     def classes_in(self, y: Labels) -> Ints:
-        """The classes that occur, ascending."""
+        """Find the classes that occur.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            Those classes, ascending.
+        """
         return _NO_CLASSES
 
     def enough_to_fit(self, y: Labels) -> bool:
-        """Whether a model can learn from these labels, which takes two that differ."""
-        return len(y) > 1 and bool(y[0] != y[-1] or (y != y[0]).any())
+        """Tell whether a model can learn from some labels.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            By default, whether two of them differ.
+        """
+        return len(set(self.unpack(y))) > 1
 
     def constant(self, y: Labels) -> Any:
-        """The label to predict for every row while there is no model."""
+        """Choose what to predict for every row while there is no model.
+
+        Args:
+            y: Encoded labels with no gap, (n,). There may be none.
+
+        Returns:
+            One label, as `pack` takes it.
+        """
         raise NotImplementedError
 
     def rare(self, y: Labels) -> int:
-        """The class with the fewest rows; of equals, the last. It is −1 if there are none."""
+        """Find the class that a search seeks, and that a metric such as F1 is about.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            The class with the fewest rows; of equals, the last. It is −1 if there are no classes.
+        """
         return -1
 
     def counts(self, y: Labels) -> dict[str, int]:
-        """How many rows each class has, by its label."""
+        """Count the classes, for reports.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            How many rows each class has, by its label.
+        """
         return {}
 
     def spread(self, y: Labels) -> float | None:
-        """The labels' standard deviation, if they are numbers."""
+        """Measure the labels' scale, by which leaderboards divide errors.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            Their standard deviation, or None if they have no unit.
+        """
         return None
 
-    def doubts(self, y: Labels) -> list[str]:
-        """Warnings that these labels, none of them a gap, may be of another kind."""
+    def warnings(self, y: Labels) -> list[str]:
+        """Look for signs that the labels belong to another task.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            A sentence for each.
+        """
         return []
 
     def describe(self, y: Labels) -> str:
-        """A few words on labels, none of them a gap."""
-        raise NotImplementedError
+        """Describe the labels, for the line that says what was read.
 
+        Args:
+            y: Encoded labels with no gap, (n,).
 
-class Classes(Target):
-    """Each label is one of K classes, and is held as 0 to K − 1."""
+        Returns:
+            A few words.
+        """
+        return f"labels for {self.task}"
 
-    task = "classification"
-    default_model = "logistic"
-    default_metrics = ("balanced_accuracy", "accuracy")
-    default_suite = "quick"
-    dtype = np.intp
-    gap = -1
-    enough = "labels of two classes"
-    valid = "a class from 0 to K − 1"
+    # Judging predictions
 
-    def __init__(self, classes: Sequence[Any]) -> None:
-        self.classes = list(classes)
-        # While a real pool shows one class or none, a second is still to be found.
-        self.n_classes = max(2, len(classes))
+    def confidence(self, predictions: "Predictions") -> Floats:
+        """Say how sure a model is, for a campaign's export.
 
-    @classmethod
-    def read(cls, y: Any, rows: int) -> tuple[Labels, Target]:
-        codes, classes = encode_classes(y, rows)
-        return codes, cls(classes)
+        Args:
+            predictions: A fitted model's outputs for n rows.
 
-    @classmethod
-    def numbered(cls, n_classes: int) -> Target:
-        return cls(range(n_classes))
+        Returns:
+            A number from 0 to 1 for each row, (n,), or NaN if the model cannot say.
+        """
+        return np.full(predictions.X.shape[0], np.nan)
 
-    def decode(self, y: Labels) -> NDArray[Any]:
-        plain = {type(label) for label in self.classes} in ({int}, {bool}, {float}, {str})
-        return np.array(self.classes, None if plain else object)[y]
+    def suspected_errors(
+        self, y: Labels, predicted: Labels, folds: Sequence[tuple[Ints, "Predictions"]]
+    ) -> Ints:
+        """Find the labels that may be wrong.
 
-    def encode(self, labels: Any) -> Labels:
-        codes = {label: code for code, label in enumerate(self.classes)}
-        return np.array([codes[label] for label in np.asarray(labels).tolist()], np.intp)
+        Args:
+            y: The labels of n rows.
+            predicted: For each, the prediction of a model that did not learn from it, or else its
+                own label.
+            folds: For each such model, the positions in ``y`` that it judged, and its outputs.
 
-    def known(self, y: Labels) -> NDArray[np.bool_]:
-        return y >= 0
+        Returns:
+            Positions in ``y``, the most suspect first.
+        """
+        return np.flatnonzero(~self.same(y, predicted))
 
-    def is_valid(self, y: Labels) -> bool:
-        return y.dtype.kind in "iu" and bool(0 <= y.min() <= y.max() < self.n_classes)
+    def extreme_rows(
+        self, y: Labels, predictions: "Predictions", worst: bool
+    ) -> tuple[Ints, Labels, Floats]:
+        """Make up the unseen rows that bound a campaign's estimate of its model's score.
 
-    def strata(self, y: Labels) -> Ints:
-        return y
+        Args:
+            y: The labels of the held-out rows.
+            predictions: The outputs for those rows, followed by some unlabelled ones.
+            worst: Whether the model is to be as wrong as can be, and not as right.
 
-    def classes_in(self, y: Labels) -> Ints:
-        return np.bincount(y, minlength=1).nonzero()[0]
+        Returns:
+            Positions among the predictions, a supposed label for each, and weights in rows.
 
-    def constant(self, y: Labels) -> Any:
-        return np.bincount(y, minlength=1).argmax()
+        Raises:
+            ValueError: Unless you override it. A campaign then says that it has no interval.
+        """
+        raise ValueError(f"the task {self.task} does not say how wrong a prediction can be")
 
-    def rare(self, y: Labels) -> int:
-        counts = np.bincount(y)
-        return len(counts) - 1 - int(counts[::-1].argmin())
+    # For `albench check`
 
-    def counts(self, y: Labels) -> dict[str, int]:
-        counts = np.bincount(y, minlength=len(self.classes)).tolist()
-        return dict(zip(map(str, self.classes), counts, strict=True))
+    def examples(self, classes: Ints, X: Floats) -> Any:
+        """Make labels for the small pools of ``albench check``.
 
-    def doubts(self, y: Labels) -> list[str]:
-        counts = np.bincount(y, minlength=len(self.classes))
-        return list(filter(None, [regression_hint(list(self.classes), counts)]))
+        Args:
+            classes: A class for each row, (n,), which the labels should follow.
+            X: The rows, (n, d).
 
-    def describe(self, y: Labels) -> str:
-        largest_first = sorted(self.counts(y).items(), key=lambda pair: -pair[1])
-        shown = ", ".join(f"{label} {count:,}" for label, count in largest_first[:10])
-        more = ", …" if len(self.classes) > 10 else ""
-        return f"{len(self.classes)} classes ({shown}{more})"
+        Returns:
+            Labels in the user's terms, (n,).
+        """
+        return classes
 
+    def checked_outputs(self, predictions: "Predictions") -> list[Floats]:
+        """Hold a model's outputs to the contract, or raise RuntimeError.
 
-class Numbers(Target):
-    """Each label is a real number."""
+        Args:
+            predictions: A fitted model's outputs for n rows.
 
-    task = "regression"
-    default_model = "ridge"
-    default_metrics = ("r2", "rmse")
-    default_suite = "quick_regression"
-    dtype = np.float64
-    gap = np.nan
-    enough = "two different labels"
-    valid = "a finite number"
-
-    @classmethod
-    def read(cls, y: Any, rows: int) -> tuple[Labels, Target]:
-        return encode_numbers(y, rows), cls()
-
-    def decode(self, y: Labels) -> Floats:
-        return np.asarray(y, np.float64)
-
-    def encode(self, labels: Any) -> Labels:
-        return np.asarray(labels, np.float64)
-
-    def known(self, y: Labels) -> NDArray[np.bool_]:
-        return np.asarray(~np.isnan(y))
-
-    def is_valid(self, y: Labels) -> bool:
-        return y.dtype.kind in "iuf" and bool(np.isfinite(y).all())
-
-    def strata(self, y: Labels) -> Ints:
-        """Tenths of the labels by size, or fewer parts if there are few rows."""
-        parts = max(1, min(_NUMBER_STRATA, len(y) // 4))
-        smaller = np.searchsorted(np.sort(y), y)
-        return np.unique(smaller * parts // len(y), return_inverse=True)[1]
-
-    def constant(self, y: Labels) -> Any:
-        return y.mean() if len(y) else 0.0
-
-    def spread(self, y: Labels) -> float | None:
-        return float(y.std())
-
-    def describe(self, y: Labels) -> str:
-        return f"numbers from {y.min():.4g} to {y.max():.4g}"
-
-
-TARGETS: dict[str, type[Target]] = {target.task: target for target in (Classes, Numbers)}
-
-
-def target_type(task: str) -> type[Target]:
-    if task not in TARGETS:
-        raise InputError(f"unknown task {task!r}. {suggest(str(task), TARGETS)}")
-    return TARGETS[task]
-
-
-@cache
-def plain_target(n_classes: int) -> Target:
-    """The target whose labels are the classes themselves or, with no classes, numbers."""
-    return Classes.numbered(n_classes) if n_classes else Numbers()
+        Returns:
+            The outputs as arrays, the richest first.
+        """
+        labels = predictions.labels
+        if labels.shape[0] != predictions.X.shape[0] or not self.is_valid(labels):
+            raise ContractError(f"predict() must give {self.valid} for each row")
+        return [labels.toarray() if hasattr(labels, "toarray") else labels]

@@ -14,12 +14,13 @@ from albench import defaults
 from albench.contracts.arrays import Floats, Ints, frozen
 from albench.contracts.errors import InputError
 from albench.contracts.originals import is_frame, take
-from albench.contracts.target import target_type
+from albench.contracts.target import Target
 from albench.data.division import Division, doubts_on_division
 from albench.data.encoding.blocks import EncodedRows
 from albench.data.encoding.choices import read_choices
 from albench.data.encoding.columns import Builder, encode, rows_as_given, with_items
 from albench.data.features import as_features, as_given, unmasked
+from albench.targets import target_for
 
 
 class Dataset:
@@ -38,7 +39,8 @@ class Dataset:
             ``"test"`` marks the test rows. The rest is the pool, which each seed shuffles.
         groups: A group for each row, (n,). No group lies on both sides of a split.
         times: A number or a date for each row, (n,). The latest rows are the test set.
-        task: ``classification`` or ``regression``. It is never guessed.
+        task: ``classification``, ``regression``, an installed plugin's task, or a `Target`. It is
+            never guessed.
         embed: The encoders of its columns, as in ``{"text": "sentence"}``, or one encoder for all
             the columns that it can read. They run when the data set is compared on.
 
@@ -73,13 +75,12 @@ class Dataset:
         test: Any = None,
         groups: Any = None,
         times: Any = None,
-        task: str = defaults.TASK,
+        task: str | Target = defaults.TASK,
         embed: Any = None,
     ) -> None:
         self.name = str(name)
         self.origin = origin
         self.labeler = labeler
-        self.task = task
         self.target: str | None = None
         self.reading: dict[str, Any] = {}
         self.folder = Path.cwd()
@@ -99,14 +100,15 @@ class Dataset:
                 self.X = self._source = frame
                 self.features, self.given = None, rows_as_given(X, frame)
             rows = self.X.shape[0]
-            self.y, self.label_kind = target_type(task).read(y, rows)
+            self.y, self.label_kind = target_for(task).read(y, rows)
             self._check_labels()
             self.costs = None if costs is None else _as_costs(costs, rows)
             self.division = Division.read(rows, test, groups, times)
         except InputError as error:
             raise NamedError(self.name, error) from None
+        self.task = self.label_kind.task
         self.classes = list(self.label_kind.classes)
-        self.notes: list[str] = self.label_kind.doubts(self.y) + doubts_on_division(test, groups)
+        self.notes: list[str] = self.label_kind.warnings(self.y) + doubts_on_division(test, groups)
         frozen(self.y)
 
     def __repr__(self) -> str:
@@ -133,7 +135,7 @@ class Dataset:
             origin=self.origin,
             costs=None if self.costs is None else self.costs[rows],
             labeler=self.labeler,
-            task=self.task,
+            task=self.label_kind,
             embed=self.embed,
             **self.division.of_rows(rows),
         )
@@ -167,7 +169,7 @@ class Dataset:
     def checksum(self) -> str:
         """SHA-256 of the features and their encoders, the labels, the costs and the own split."""
         digest = hashlib.sha256(repr(tuple(self.X.shape)).encode())
-        for part in [*self._feature_arrays(), self.y, self.costs]:
+        for part in [*self._feature_arrays(), *_arrays_of(self.y), self.costs]:
             if part is not None:
                 digest.update(np.ascontiguousarray(part).data)
         for name, column in self.division.of_rows(slice(None)).items():

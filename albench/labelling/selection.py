@@ -14,10 +14,9 @@ from albench.contracts.sample import Sample
 from albench.contracts.state import State
 from albench.contracts.stopping import StoppingRule
 from albench.contracts.strategy import Strategy
-from albench.contracts.target import Classes, Labels, Target
+from albench.contracts.target import Labels, Target
 from albench.data.preparation import Preparation
 from albench.data.streamed import StoredRows, StreamedRows
-from albench.labelling.classes import ascending, check_relevant
 from albench.labelling.matching.cells import row_hashes
 from albench.loop.learner import CoreLearner
 from albench.loop.ledger import Fitter
@@ -48,11 +47,10 @@ class PartlyLabelled:
 
     def seeking(self, label: Any) -> "PartlyLabelled":
         """This pool in a search for the class ``label``, which no row need have yet."""
-        check_relevant(label, self.target.classes, self.target.task)
-        target, known = Classes(ascending({*self.target.classes, label})), self.target.known(self.y)
-        y = self.y.copy()
-        y[known] = target.encode(self.target.decode(y[known]))
-        return replace(self, y=y, target=target, relevant=target.classes.index(label))
+        (target, relevant), old = self.target.seeking(label), self.target
+        known = np.flatnonzero(old.known(self.y))
+        y = target.put(self.y, known, target.encode(old.decode(old.take(self.y, known))))
+        return replace(self, y=y, target=target, relevant=relevant)
 
 
 class Selection:

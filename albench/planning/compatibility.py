@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from albench.contracts.capabilities import needs_in, unmet
+from albench.contracts.capabilities import needs_in, serves, unmet
 from albench.contracts.errors import InputError, one_line
 from albench.contracts.strategy import SCENARIO_METHODS
+from albench.contracts.target import Target
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
 from albench.loop.simulation import checked_answers
@@ -22,9 +23,9 @@ _log = logging.getLogger("albench")
 
 
 def check_task(recipe: Recipe, traits: Traits, task: str, registry: Registry) -> None:
-    if task not in traits.tasks:
-        others = _advice(recipe.kind, lambda other: task in other.tasks, registry)
-        unfit = [name for name, tasks in traits.parts.items() if task not in tasks]
+    if not traits.serves(task):
+        others = _advice(recipe.kind, lambda other: other.serves(task), registry)
+        unfit = [name for name, tasks in traits.parts.items() if not serves(tasks, task)]
         cause = f", since it builds on {unfit[0]}. Give it one that does" if unfit else ""
         raise InputError(
             f"the {recipe.kind} {recipe.name} does not serve {task}{cause}.{others} "
@@ -36,12 +37,12 @@ def check_task(recipe: Recipe, traits: Traits, task: str, registry: Registry) ->
 def check_scenario(
     name: str, traits: Traits, scenario: str, registry: Registry, task: str | None = None
 ) -> None:
-    def serves(other: Traits) -> bool:
-        return scenario in other.scenarios and (task is None or task in other.tasks)
+    def suits(other: Traits) -> bool:
+        return scenario in other.scenarios and (task is None or other.serves(task))
 
     if scenario not in traits.scenarios:
         methods = " or ".join(f"{method}()" for method in SCENARIO_METHODS[scenario])
-        others = _advice("strategy", serves, registry)
+        others = _advice("strategy", suits, registry)
         raise InputError(
             f"{name} has no {methods}, so it cannot run in a {scenario} scenario."
             f"{'' if scenario == 'pool' else others}"
@@ -51,13 +52,13 @@ def check_scenario(
 def check_needs(
     name: str, traits: Traits, model_name: str, model: Traits, task: str, registry: Registry
 ) -> None:
-    needs = needs_in(task, traits.needs)
+    needs = needs_in(registry.task(task).target, traits.needs)
     if missing := unmet(needs, model.offers):
 
-        def serves(other: Traits) -> bool:
-            return task in other.tasks and not unmet(needs, other.offers)
+        def suits(other: Traits) -> bool:
+            return other.serves(task) and not unmet(needs, other.offers)
 
-        others = _advice("model", serves, registry)
+        others = _advice("model", suits, registry)
         raise InputError(
             f"{name} needs {' and '.join(missing)}, which the model {model_name} does not give."
             f"{others or ' No installed model does by default: pass one that does.'}"
@@ -161,7 +162,7 @@ def _tell_class_sought(dataset: Dataset, rare: int) -> None:
         _log.info("%s", told)
 
 
-def tell_about_metrics(setup: Setup, known: TraitsByName, task: str, datasets: int) -> None:
+def tell_about_metrics(setup: Setup, known: TraitsByName, target: Target, datasets: int) -> None:
     """Warns of metrics that would rank by something other than the user means."""
     for name in setup.metrics:
         traits = known["metric", name]
@@ -172,7 +173,7 @@ def tell_about_metrics(setup: Setup, known: TraitsByName, task: str, datasets: i
                 name,
             )
         unscaled = traits.depends_on_unit and not traits.in_label_units
-        if unscaled and task == "regression" and datasets > 1:
+        if unscaled and target.is_numeric and datasets > 1:
             _log.warning(
                 "%s depends on the unit of the labels, so the data set with the largest numbers "
                 "decides its mean gain. r2, rmse and mae weigh data sets alike",
@@ -186,7 +187,7 @@ def tell_about_metrics(setup: Setup, known: TraitsByName, task: str, datasets: i
 
 
 def _check_split(setup: Setup, dataset: Dataset) -> None:
-    name, rows = dataset.name, len(dataset.y)
+    name, rows = dataset.name, dataset.X.shape[0]
     if dataset.division.rule != "random":
         if setup.splits is not None:
             raise InputError(f"{name} has a split, groups or times of its own. Leave out --splits.")

@@ -12,7 +12,7 @@ import numpy as np
 
 from albench import defaults
 from albench.contracts.errors import InputError, suggest
-from albench.contracts.target import target_type
+from albench.contracts.target import Target
 from albench.data.formats.options import ReadOptions
 from albench.options import OPTIONS, READING, CompareKeywords
 from albench.published.suites import OpenSuite
@@ -122,6 +122,8 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
         merged |= open_suite.entrants_with(given, merged.get("rerun", False))
     if merged.get("scenario") == "search":
         merged.setdefault("budget", "all")
+    if "task" in merged:
+        merged["task"] = registry.task(merged["task"])
     reading = ReadOptions(**{name: merged[name] for name in READING if name in merged})
     number, count = _parse_shard(merged.get("shard", "1/1"))
     options = Options(
@@ -134,20 +136,22 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
         shard_count=count,
     )
     if options.datasets is None:
-        usual = default_suite(reading.task or defaults.TASK, options.scenario, registry)
+        usual = default_suite(reading.label_kind, options.scenario, registry)
         options = dataclasses.replace(options, datasets=usual["datasets"])
+        if not options.datasets:
+            raise InputError(f"the task {reading.task} has no usual data sets. Name one with -d.")
     for name in ("datasets", "models", "metrics"):
         if name in merged and not merged[name]:
             raise InputError(f"{name} is empty. Name at least one.")
     return options, registry
 
 
-def default_suite(task: str, scenario: str, registry: Registry) -> dict[str, Any]:
+def default_suite(target: Target, scenario: str, registry: Registry) -> dict[str, Any]:
     """The data sets, strategies, models and metrics that are used where none are named."""
-    target = target_type(task)
     name = defaults.SEARCH_SUITE if scenario == "search" else target.default_suite
     usual = {"models": [target.default_model], "metrics": target.default_metrics}
-    return {**usual, **Binder(registry).bind("suite", name).build()}
+    lists = {} if name is None else Binder(registry).bind("suite", name).build()
+    return {"datasets": [], "strategies": [], **usual, **lists}
 
 
 def _suite_options(saved: Mapping[str, Any], where: str) -> dict[str, Any]:

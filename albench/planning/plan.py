@@ -58,9 +58,9 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
     splits = _explicit_splits(options)
     datasets, files = load_datasets(options, registry)
     target = _shared_target(datasets)
-    if options.scenario == "search" and target.task == "regression":
+    if options.scenario == "search" and target.is_numeric:
         raise InputError("a search looks for the rare class, and regression has no classes.")
-    usual = default_suite(target.task, options.scenario, registry)
+    usual = default_suite(target, options.scenario, registry)
     if options.strategies is None:
         strategies = named_recipes("strategy", usual["strategies"], registry)
     if options.models is None:
@@ -88,7 +88,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
     seeds = _seeds(options, setup, len(datasets))
     _check_pools_are_shuffled(setup, datasets)
     _tell_unused_options(options, setup, datasets)
-    tell_about_metrics(setup, known, target.task, len(datasets))
+    tell_about_metrics(setup, known, target, len(datasets))
 
     maps, priced = {}, False
     for name, dataset in datasets.items():
@@ -239,7 +239,7 @@ def _check_pools_are_shuffled(setup: Setup, datasets: dict[str, Dataset]) -> Non
 
 def _sorted_by_label(dataset: Dataset, split: Split) -> bool:
     """Whether neighbours in the pool share a stratum far more often than a shuffle would give."""
-    strata = dataset.label_kind.strata(dataset.y)[split.pool[split.pool < len(dataset.y)]]
+    strata = dataset.label_kind.strata(dataset.y)[split.pool[split.pool < dataset.X.shape[0]]]
     if len(strata) < 20:
         return False
     expected = sum((strata == k).mean() * (strata != k).sum() for k in set(strata.tolist()))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from albench.contracts.capabilities import names
+from albench.contracts.capabilities import names, serves
 from albench.contracts.errors import InputError
 from albench.contracts.reference import Reference
 from albench.contracts.strategy import Strategy, all_needs, held, scenarios, served_tasks
@@ -39,6 +39,9 @@ class Traits:
     whole_pool: bool = False
     parts: dict[str, set[str]] = field(default_factory=dict)
     reach: Reach = field(default_factory=Reach)
+
+    def serves(self, task: str) -> bool:
+        return serves(self.tasks, task)
 
 
 #: The traits of a comparison's components, by kind and name.

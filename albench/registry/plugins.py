@@ -12,14 +12,17 @@ from typing import Any
 
 import pluggy
 
+from albench import defaults
 from albench.contracts import hooks
 from albench.contracts.errors import InputError, one_line, suggest
 from albench.contracts.hooks import KINDS
+from albench.contracts.target import Target
 from albench.registry import loads
 from albench.registry.distributions import installation
 from albench.registry.imports import outline
 from albench.registry.plugin_folders import reach_helpers
 from albench.registry.specs import is_word
+from albench.targets import Task
 
 _HOOKS = {kind.hook: kind.name for kind in KINDS.values()}
 
@@ -119,6 +122,14 @@ class Registry:
     def problems(self) -> list[str]:
         """All that the user should be told about the plugins."""
         return [f"plugin {p.origin}: {one}" for p in self.plugins for one in p.problems]
+
+    def task(self, name: str | None) -> Task:
+        """A task by its name, or else the default one, with its target."""
+        task = Task(name or defaults.TASK)
+        task.target = self.find("task", task).factory()
+        if not isinstance(task.target, Target) or task.target.task != task:
+            raise InputError(f'the task {task} must be an albench.Target with task = "{task}".')
+        return task
 
     def find(self, kind: str, name: str) -> Entry:
         if name in self.entries[kind]:

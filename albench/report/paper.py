@@ -161,8 +161,8 @@ def _scores(
 
 def _in_percent(study: Study, board: Leaderboard) -> bool:
     """Scores such as accuracy are. It depends on whole curves, so that all tables agree."""
-    classes = all(facts.task == "classification" for facts in study.manifest.datasets.values())
-    return classes and board.sign > 0 and all(np.abs(d.values).max() <= 1 for d in board.datasets)
+    unitless = all(facts.spread is None for facts in study.manifest.datasets.values())
+    return unitless and board.sign > 0 and all(np.abs(d.values).max() <= 1 for d in board.datasets)
 
 
 def _summary(column: Column, factor: float) -> Floats:

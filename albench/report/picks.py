@@ -27,7 +27,7 @@ def colouring(study: Study, dataset: str) -> tuple[list[str], str]:
     """A colour for each of `background`'s classes, and the sentences that explain the picture."""
     facts, classes = study.manifest.datasets[dataset], study.comparison.maps[dataset].classes
     count = int(classes.max(initial=0)) + 1
-    if facts.task == "regression":
+    if facts.spread is not None:
         colours = list(map(colors.to_hex, colormaps["viridis"](np.linspace(0, 1, _TARGET_BINS))))
         meaning = "from low targets in purple to high ones in yellow"
     elif study.manifest.options.scenario == "search":

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 import albench
+from albench.contracts.capabilities import serves
 from albench.contracts.strategy import scenarios, served_tasks
 from albench.report import wording
 from albench_plugins.stopping.rules import _weighted_kappa
@@ -17,7 +18,8 @@ STRATEGIES = [
     *(
         name
         for name in built_in("strategy", "regression")
-        if "regression" in served_tasks(made := strategy(name)) and "pool" in scenarios(type(made))
+        if serves(served_tasks(made := strategy(name)), "regression")
+        and "pool" in scenarios(type(made))
     ),
     "greedy_sampling(space=y)",
     "cluster_start(then=qbc, labels=4)",

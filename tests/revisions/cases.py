@@ -82,7 +82,7 @@ def cases():
                 found[title] = "classification", "pool", _traits("strategy", "random"), options
                 continue
             traits = _traits(kind, spec)
-            for task in sorted(traits.tasks):
+            for task in filter(traits.serves, ["classification", "regression"]):
                 for scenario in traits.scenarios or ["pool"]:
                     if task == "classification" or scenario in ("pool", "stream"):
                         options = {OPTIONS[kind]: spec, **SETTINGS.get(title, {})}

@@ -138,7 +138,7 @@ class EstimatorModel(Model):
             warnings.warn_explicit(
                 warning.message, warning.category, warning.filename, warning.lineno
             )
-        if not sample.n_classes:
+        if sample.target.is_numeric:
             return FittedRegressor(self, sample, estimator, reading)
         return FittedClassifier(self, sample, estimator, reading, columns)
 

@@ -128,7 +128,7 @@ class Spellings:
     def to_try(self, sample: Sample) -> list[Spelling]:
         if is_skorch(self._last):
             return _for_a_network(self._last, sample)
-        if not sample.n_classes:
+        if sample.target.is_numeric:
             return [Spelling()]
         if not self._may_number:
             return [_AsWritten(sample, self._frozen)]
@@ -139,7 +139,7 @@ class Spellings:
 
 
 def _for_a_network(net: Any, sample: Sample) -> list[Spelling]:
-    if not sample.n_classes:
+    if sample.target.is_numeric:
         return [_Shaped(shape, dtype) for dtype in (np.float32, np.float64) for shape in [(1,), ()]]
     dtype = np.float32 if is_a(net, "NeuralNetBinaryClassifier") else np.int64
     numbered, labels = np.arange(sample.n_classes), list(sample.target.classes)

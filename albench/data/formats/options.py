@@ -4,10 +4,13 @@ import codecs
 from dataclasses import dataclass
 from typing import Any
 
+from albench import defaults
 from albench.contracts.errors import InputError, suggest
+from albench.contracts.target import Target
 from albench.data.encoding.choices import read_choices
 from albench.options import OPTIONS, READING, ReadKeywords
 from albench.options import Column as Column
+from albench.targets import target_for
 
 #: `Dataset`'s keywords that say how to split it, and the options that name their columns.
 DIVIDING = {"test": "split_column", "groups": "group_column", "times": "time_column"}
@@ -31,6 +34,10 @@ class ReadOptions(ReadKeywords):
             "".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"unknown encoding {self.encoding!r}. Try cp1252 or utf-16.") from None
+
+    @property
+    def label_kind(self) -> Target:
+        return target_for(self.task or defaults.TASK)
 
     @property
     def separator(self) -> str | None:

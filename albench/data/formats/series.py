@@ -80,7 +80,7 @@ def _check_labels(table: Table, labels: list[str], head: list[str], options: Rea
                 "Add the labels, or write @classLabel false."
             )
     for keyword, *words in (line.lower().split() for line in head):
-        if keyword == "@targetlabel" and words == ["true"] and options.task != "regression":
+        if keyword == "@targetlabel" and words == ["true"] and not options.label_kind.is_numeric:
             table.notes.append("its header declares numbers as labels. Pass --task regression")
         if keyword == "@classlabel" and len(words) > 1:
             allowed = {*words[1:], "?", ""}

@@ -168,7 +168,7 @@ def read_target(table: Table, position: int | None, options: ReadOptions) -> Any
                 f"its last column, {name!r}, holds lists. Name the labels with --target. "
                 f"{MULTI_LABEL}"
             )
-    if options.task == "regression":
+    if options.label_kind.is_numeric:
         # Numbers are spelt as in the features, with thousands, currencies and decimal commas.
         return np.asarray(Converter(table, options).convert(position))
     return read_labels(table.column(position), options, position in table.declared_text)

@@ -63,7 +63,11 @@ def classes_of(spellings: list[str], options: ReadOptions, default: str | None =
     if all(map(_NUMBER.fullmatch, labels)):
         plain = [label.replace(",", ".").replace("−", "-").lstrip("+") for label in labels]
         numbers = [int(text) if text.lstrip("-").isdecimal() else float(text) for text in plain]
-        if choice == "fold" or options.task == "regression" or _are_numbers(plain, numbers, choice):
+        if (
+            choice == "fold"
+            or options.label_kind.is_numeric
+            or _are_numbers(plain, numbers, choice)
+        ):
             return numbers
         return labels
     if choice == "keep":

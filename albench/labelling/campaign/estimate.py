@@ -24,8 +24,6 @@ _TAIL = 0.025
 _RESAMPLES = 400
 _MOST_ROWS = 2000
 _VAST = 20_000
-#: The worst error that is allowed for in regression, as a multiple of the worst that was seen.
-_UNSEEN_ERROR = 2.0
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Scorer:
         self._metric, self._state, self._y, self._rare = metric, state, y, rare
 
     def score(self, held_out: Predictions) -> float:
-        return self._score(held_out, np.arange(len(self._y)), self._y)
+        return self._score(held_out, np.arange(self._y.shape[0]), self._y)
 
     def estimate(self, on_rows: Predictions, unlabelled: int, rng: np.random.Generator) -> Estimate:
         """A Bayesian bootstrap, which allows for the worst and the best rows that it has not seen.
@@ -90,48 +88,29 @@ class Scorer:
             on_rows: Predictions for the held-out rows, followed by some unlabelled ones.
             unlabelled: How many rows the score is about.
         """
-        seen, draws = np.arange(len(self._y)), min(max(unlabelled, FEWEST), _MOST_ROWS)
+        target = on_rows.classifier.sample.target
+        seen, draws = np.arange(self._y.shape[0]), min(max(unlabelled, FEWEST), _MOST_ROWS)
         value = self._score(on_rows, seen, self._y)
         bounds = [value]
         for worst in (True, False):
-            extra, labels, weights = self._extremes(on_rows, worst)
-            rows, y = np.append(seen, extra), np.append(self._y, labels)
+            extra, labels, weights = target.extreme_rows(self._y, on_rows, worst)
+            rows, y = np.append(seen, extra), target.join([self._y, labels])
+            present = set(target.unpack(self._y))
+            is_new = [label not in present for label in target.unpack(labels)]
             scores = []
             for shares in rng.dirichlet(np.append(np.ones(len(seen)), weights), _RESAMPLES):
                 counts = rng.multinomial(draws, shares)
                 # A class that the sample lacks must still have its say in a mean over classes.
-                counts[len(seen) :] = np.maximum(counts[len(seen) :], ~np.isin(labels, self._y))
-                scores.append(self._score(on_rows, rows.repeat(counts), y.repeat(counts)))
+                counts[len(seen) :] = np.maximum(counts[len(seen) :], is_new)
+                drawn = np.arange(len(rows)).repeat(counts)
+                scores.append(self._score(on_rows, rows[drawn], target.take(y, drawn)))
             tail = _TAIL if worst == self._metric.higher_is_better else 1 - _TAIL
             bounds.append(float(np.quantile(scores, tail)))
         return Estimate(value, min(bounds), max(bounds))
 
-    def _extremes(self, on_rows: Predictions, worst: bool) -> tuple[Ints, Labels, Floats]:
-        """Rows and labels on which the model would be most wrong or most right, with weights."""
-        predicted, classes = on_rows.labels, self._state.n_classes
-        if not classes:
-            errors = self._y - predicted[: len(self._y)]
-            row = int(np.abs(errors).argmax())
-            label = predicted[row] + (_UNSEEN_ERROR * errors[row] if worst else 0)
-            return np.array([row]), np.array([label]), np.ones(1)
-        favour = class_scores(on_rows)
-        rows = favour.argmin(axis=0) if worst else favour.argmax(axis=0)
-        # The classes' errors are independent, so they add up as the root of their number.
-        return rows, np.arange(classes), np.full(classes, classes**-0.5)
-
     def _score(self, predictions: Predictions, rows: Ints, y: Labels) -> float:
         evaluation = Evaluation(y, _Some(predictions, rows), self._state, self._rare, y)
         return float(self._metric.score(evaluation))
-
-
-def class_scores(predictions: Predictions) -> Floats:
-    """How much the model favours each class, (n, K), by the best measure that it offers."""
-    if "probabilities" in predictions.offers:
-        return predictions.proba
-    if "decision" in predictions.offers:
-        scores = predictions.decision
-        return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-    return np.asarray(np.eye(predictions.classifier.sample.n_classes)[predictions.labels])
 
 
 class _Some(Predictions):

@@ -129,11 +129,10 @@ class Judge:
     def _rare(self, model: Classifier, some: Ints) -> int:
         """Chosen labels do not show which class is rare in the pool, so predictions do."""
         labelled = self.y[self._target.known(self.y)]
-        if self._relevant is not None or not self._target.n_classes or not len(labelled):
+        if self._relevant is not None or not len(labelled):
             return -1 if self._relevant is None else self._relevant
         predicted = self.selection.predictions(model, some).labels if len(some) else labelled[:0]
-        every_class = np.arange(len(self._target.classes))
-        return self._target.rare(np.concatenate([every_class, labelled, predicted]))
+        return self._target.rare(self._target.join([labelled, predicted]))
 
     def _scorer(self, rows: Ints, rare: int) -> Scorer:
         return Scorer(self.metric, MetricState(self._ledger, self._rng), self.y[rows], rare)

@@ -12,15 +12,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from albench import defaults
 from albench.contracts.errors import InputError
-from albench.contracts.target import Classes, Labels, Target, target_type
+from albench.contracts.target import Labels, Target
 from albench.data.formats.options import ReadOptions, listed
 from albench.data.formats.table import Table
 from albench.data.formats.typed import is_list, only_items
 from albench.data.guessing.cells import GAPS, Converter
 from albench.data.guessing.labels import classes_of, read_labels
-from albench.labelling.classes import ascending, check_relevant
 from albench.labelling.matching.matcher import listing
 from albench.labelling.matching.spelling import as_text
 
@@ -72,10 +70,10 @@ class Vocabulary:
     def __init__(self, options: ReadOptions, classes: list[str] | None, notes: list[str]) -> None:
         self.classes, self.question_is_gap, self.exact = classes, False, False
         self._options, self._notes = options, notes
-        self._kind = target_type(options.task or defaults.TASK)
-        self._numbers = self._kind is not Classes
+        self._kind = options.label_kind
+        self._numbers = self._kind.is_numeric
         if classes is not None and self._numbers:
-            raise InputError("in regression the labels are numbers. Leave out --classes.")
+            raise InputError(f"in {self._kind.task} the labels are numbers. Leave out --classes.")
 
     def read(self, source: str, table: Table, position: int | None, cells: Any) -> Any:
         """For each row of a table: its label as text, `SKIP`, or None if it has no answer."""
@@ -169,18 +167,18 @@ class Vocabulary:
         """The class or number that each of all the labels in use stands for."""
         distinct = list(dict.fromkeys(spellings))
         if self._numbers:
-            return {spelling: float(spelling) for spelling in distinct}
+            return {spelling: self._kind.parse(spelling) for spelling in distinct}
         if self.classes is not None:
             keep = dataclasses.replace(self._options, label_case="keep")
             names = list(dict.fromkeys([*self.classes, *distinct]))
-            return dict(zip(names, classes_of(names, keep), strict=True))
+            return dict(zip(names, map(self._kind.parse, classes_of(names, keep)), strict=True))
         mended = [self._mended(one) if self._mended(one) in distinct else one for one in distinct]
         for one, other in zip(distinct, mended, strict=True):
             note = f"{one!r} is read as {other!r}: its file has another encoding than the others"
             if one != other and note not in self._notes:
                 self._notes.append(note)
         meant = classes_of(mended, self._options, "keep" if self.exact else None)
-        return dict(zip(distinct, meant, strict=True))
+        return dict(zip(distinct, map(self._kind.parse, meant), strict=True))
 
     def encode(self, labels: Any, relevant: str | None = None) -> tuple[Labels, Target, int | None]:
         """Each row's label as the loop holds it, from its text or None.
@@ -194,12 +192,12 @@ class Vocabulary:
             relevant = self._relevant(_tidy(relevant), spellings)
         meant = self.meanings([*spellings, *listed(relevant)])
         values = [meant[label] for label in spellings]
-        target = self._kind() if self._numbers else Classes(ascending(set(meant.values())))
-        y: Labels = np.full(len(labels), target.gap, target.dtype)
-        y[given] = target.encode(np.array(values, object))
+        target = self._kind.including(meant.values())
+        codes = target.encode(np.fromiter(values, object, len(values)))
+        y = target.put(target.gaps(len(labels)), np.flatnonzero(given), codes)
         if self.classes is None and not self._numbers:
             self._check_classes(values)
-            self._notes += _likely_typos(Counter(str(target.classes[code]) for code in y[given]))
+            self._notes += _likely_typos(Counter(map(str, values)))
         return y, target, None if relevant is None else target.classes.index(meant[relevant])
 
     def _relevant(self, label: str, spellings: list[str]) -> str:
@@ -207,16 +205,16 @@ class Vocabulary:
             label = self._declared(label) or label
         known = self.meanings([*spellings, label])
         classes = self.classes or [name for name in known if name in spellings]
-        check_relevant(known[label], [known[name] for name in classes], self._kind.task)
+        self._kind.including(known[name] for name in classes).seeking(known[label])
         return label
 
     def _check_classes(self, labels: list[Any]) -> None:
         """Refuse labels that look like tags, measurements or IDs."""
         try:
-            target = Classes.read(labels, len(labels))[1]
+            y, target = self._kind.read(labels, len(labels))
         except InputError as error:
             raise InputError(f"{error} If they are classes, name them with --classes.") from None
-        self._notes += target.doubts(np.zeros(len(labels), np.intp))
+        self._notes += target.warnings(y)
 
 
 def _is_typed_by_hand(table: Table, written: list[str]) -> bool:

@@ -10,7 +10,7 @@ from albench import Answers, Oracle, Truth
 class Exact(Oracle):
     """Gives the true label. Every label costs the same."""
 
-    tasks: Collection[str] = ("classification", "regression")
+    tasks: Collection[str] = ("any",)
 
     def answer(self, truth: Truth, rng: np.random.Generator) -> Answers:
         return Answers(truth.y)

@@ -16,7 +16,7 @@ class Random(Strategy):
     Cost: none.
     """
 
-    tasks = ("classification", "regression")
+    tasks = ("any",)
     is_uniform = True
     _copied = 0
 

@@ -29,7 +29,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import all_estimators
 
 import albench
-from albench.contracts.target import Classes
+from albench.targets.classes import Classes
 from albench.testing import make_state
 from tests.samples import blobs, run
 

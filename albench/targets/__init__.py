@@ -1,0 +1,48 @@
+"""The two targets that albench cannot do without: a data set finds them with no plugin loaded."""
+
+from collections.abc import Callable
+from functools import cache
+
+import albench
+from albench.contracts.hooks import hookimpl
+from albench.contracts.target import Target
+from albench.targets.classes import Classes
+from albench.targets.numbers import Numbers
+
+
+def classification() -> Target:
+    """Each label is one of several classes."""
+    return Classes(())
+
+
+def regression() -> Target:
+    """Each label is a real number."""
+    return Numbers()
+
+
+BUILT_IN = {"classification": classification, "regression": regression}
+
+
+@hookimpl
+def albench_targets() -> dict[str, Callable[[], Target]]:
+    return BUILT_IN
+
+
+class Task(str):
+    """A task's name with its target, which so reaches the readers of files with the options."""
+
+    target: Target
+
+
+def target_for(task: str | Target) -> Target:
+    """The target of a task that is built in, installed, or found by `Registry.task`."""
+    if isinstance(task, Target | Task):
+        return task if isinstance(task, Target) else task.target
+    found: Target = BUILT_IN[task]() if task in BUILT_IN else albench.make("task", str(task))
+    return found
+
+
+@cache
+def plain_target(n_classes: int) -> Target:
+    """The target whose labels are the classes themselves or, with no classes, numbers."""
+    return Classes(range(n_classes)) if n_classes else Numbers()
