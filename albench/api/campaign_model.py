@@ -34,8 +34,6 @@ from albench.labelling.files.label_files import LabelFile
 from albench.labelling.files.writing import (
     NamedColumns,
     columns_of,
-    count_formulas,
-    kind_of,
     whole_or_nothing,
     write_columns,
 )
@@ -194,12 +192,6 @@ class Learning:
     def write(self, out: Path, sheet: NamedColumns) -> None:
         with whole_or_nothing(out) as scratch:
             write_columns(self.pool, scratch, sheet)
-        if kind_of(out) == "delimited" and (count := count_formulas(sheet)):
-            _log.warning(
-                "%d cells of %s start like formulas, and are written as they are. For a "
-                "spreadsheet program, write it as .xlsx, where text stays text",
-                *(count, out.name),
-            )
 
 
 class CampaignModel:

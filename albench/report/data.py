@@ -7,12 +7,13 @@ import pandas as pd
 
 from albench.analysis.stops import stop_table
 from albench.analysis.study import Study
+from albench.data.formats.formulas import FORMULA
 from albench.report.verdict import verdict
 
 
 def as_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-    safe = frame.replace(r"^(\s*[=+\-@])", r"'\1", regex=True)
+    safe = frame.replace(f"(?s)^({FORMULA})", r"'\1", regex=True)
     return str(safe.to_csv(index=False, lineterminator="\n"))
 
 

@@ -50,7 +50,7 @@ def test_rows_are_written_as_they_stood_with_their_numbers(select):
     rows = albench.select(X, 5, "margin", [*Y[:10], *[None] * 50]).tolist()
     expected = [
         "\ufeffalbench_row;id;country;a;b;label",
-        *(f"{r};{lines(10)[r]}" for r in rows),
+        *(f"{r};{lines(10)[r]}".replace("=", "'=") for r in rows),
         "",
     ]
     assert Path("next.csv").read_bytes().decode() == "\r\n".join(expected)

@@ -7,18 +7,19 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.data.formats.files import format_of, unzipped
+from albench.data.formats.formulas import are_formulas, escaped
 from albench.data.formats.records import write_records
 from albench.data.formats.table import ROW_COLUMN, plain_name
-from albench.data.formats.text import write_text
+from albench.data.formats.text import write_like, write_text
 from albench.data.guessing.cells import is_text
 from albench.labelling.files.pools import Pool
 from albench.labelling.matching.cells import CHECK, CHECK_COLUMN, cells_of
@@ -28,10 +29,10 @@ from albench.labelling.matching.spelling import as_text
 NamedColumns = list[tuple[str, Any]]
 
 _ANY_POOL = ("delimited", "workbook", "json", "parquet")
-#: A spreadsheet program would run such a cell of a CSV file. A signed number is harmless.
-_FORMULA = r"^\s*(=.|[-+@].*[\pL(=!])"
-_SIGNED_NUMBER = r"^\s*[-+][\d.,]+[eE][-+]?\d+\s*$"
 _WORKBOOK_ROWS, _WORKBOOK_COLUMNS, _WORKBOOK_DIGITS = 1_048_575, 16_384, 15
+_WORKBOOK_CHARACTERS = 32_767
+#: What XML cannot hold is written as _xFFFF_, and so is an underscore that starts such a code.
+_NO_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def kind_of(path: Path) -> str:
@@ -68,28 +69,24 @@ def whole_or_nothing(out: Path) -> Iterator[Path]:
             written.replace(out.parent / written.name)
 
 
-def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None, guard: bool) -> None:
+def write_batch(
+    pool: Pool, out: Path, rows: Ints, label_name: str | None, guard: bool = True
+) -> None:
     """Rows with their numbers and a place for labels, as they stood if ``out`` has their format.
 
     Args:
         label_name: The name of a column to add for labels, if the pool has none.
-        guard: Whether to mark text that looks like a formula even in a copy of the pool's lines.
     """
     kind, table = kind_of(out), pool.table
     new_column = None if pool.has_own_labels else label_name
     columns = columns_of(pool, rows)
-    formulas = kind == "delimited" and count_formulas(columns) > 0
+    formulas = kind == "delimited" and _has_formulas(columns, new_column)
     tasks = unzipped(out).suffix.lower() == ".json" and unzipped(pool.path).suffix != ".json"
-    own = kind == kind_of(pool.path) and not tasks and not (guard and formulas)
+    own = kind == kind_of(pool.path) and not tasks and not formulas
     if table.matrix is not None and kind == "delimited" and out.suffix.lower() == ".csv":
         own = False  # A LIBSVM file may be named .txt.
     if own and not (kind == "workbook" and pool.vocabulary.classes):
         table.write(out, rows, new_column)
-        if formulas:
-            pool.notes.append(
-                f"some cells of {out.name} start like formulas, as they do in the pool. For a "
-                "spreadsheet program, write the batch as .xlsx, where text stays text"
-            )
         return
     names = [name for name, _ in columns]
     own_column = pool.target is not None and table.matrix is None
@@ -105,7 +102,7 @@ def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None, guard
         _write_workbook(out, columns, place, pool.vocabulary.classes)
     else:
         header = table.has_header or kind_of(pool.path) != kind or table.matrix is not None
-        write_columns(pool, out, _guarded(columns) if kind == "delimited" else columns, header)
+        write_columns(pool, out, columns, header)
 
 
 def columns_of(pool: Pool, rows: Ints) -> NamedColumns:
@@ -129,11 +126,23 @@ def write_columns(pool: Pool, out: Path, columns: NamedColumns, header: bool = T
 
         pyarrow.parquet.write_table(pa.table([c for _, c in columns], [n for n, _ in columns]), out)
     else:
-        tabs = unzipped(out).suffix.lower() in (".tsv", ".tab")
-        delimiter = pool.options.separator or ("\t" if tabs else None)
-        delimiter = delimiter or (";" if pool.table.delimiter == ";" else ",")
-        rows = zip(*(as_text(cells).to_pylist() for _, cells in columns), strict=True)
-        write_text(out, pool.options.encoding or "utf-8", _lines(columns, rows, delimiter, header))
+        _write_delimited(pool, out, columns, header)
+
+
+def _write_delimited(pool: Pool, out: Path, columns: NamedColumns, header: bool) -> None:
+    suffix, own = unzipped(out).suffix.lower(), pool.table.delimiter
+    delimiter = "\t" if suffix in (".tsv", ".tab") else ";" if own == ";" else ","
+    if own and (pool.options.separator or suffix == unzipped(pool.path).suffix.lower()):
+        delimiter = own
+    names = escaped(pa.array([name for name, _ in columns])).to_pylist()
+    texts = (escaped(as_text(one)) if _holds_text(one) else as_text(one) for _, one in columns)
+    rows = zip(*(cells.to_pylist() for cells in texts), strict=True)
+    writer = csv.writer(_Line(), delimiter=delimiter)
+    lines = map(writer.writerow, chain([names] if header else [], rows))
+    if own:
+        write_like(pool.path, pool.options.encoding, out, lines)
+    else:
+        write_text(out, pool.options.encoding or "utf-8", lines)
 
 
 class _Line:
@@ -143,40 +152,14 @@ class _Line:
         return line
 
 
-def _lines(
-    columns: NamedColumns, rows: Iterator[Any], delimiter: str, header: bool
-) -> Iterator[str]:
-    writer = csv.writer(_Line(), delimiter=delimiter)
-    if header:
-        yield writer.writerow([name for name, _ in columns])
-    yield from map(writer.writerow, rows)
-
-
-def _formulas(cells: Any) -> Any:
-    harmless = pc.match_substring_regex(cells, _SIGNED_NUMBER)
-    return pc.and_not(pc.match_substring_regex(cells, _FORMULA), harmless)
-
-
-def count_formulas(columns: NamedColumns) -> int:
-    """How many cells a spreadsheet program would run, if it found them in a CSV file."""
-    texts = [pa.array([name for name, _ in columns]), *(c for _, c in columns if _holds_text(c))]
-    return sum(_formulas(as_text(cells)).true_count for cells in texts)
+def _has_formulas(columns: NamedColumns, new_name: str | None) -> bool:
+    names = pa.array([new_name or "", *(name for name, _ in columns)])
+    texts = [names, *(cells for _, cells in columns if _holds_text(cells))]
+    return any(are_formulas(as_text(cells)).true_count for cells in texts)
 
 
 def _holds_text(cells: Any) -> bool:
     return is_text(cells) or pa.types.is_dictionary(cells.type)
-
-
-def _guarded(columns: NamedColumns) -> NamedColumns:
-    """With an apostrophe before each cell that starts like a formula. Matching ignores it."""
-
-    def marked(cells: Any) -> Any:
-        text = as_text(cells)
-        return pc.if_else(_formulas(text), pc.utf8_replace_slice(text, 0, 0, "'"), text)
-
-    names = marked(pa.array([name for name, _ in columns])).to_pylist()
-    guarded = [marked(cells) if _holds_text(cells) else cells for _, cells in columns]
-    return list(zip(names, guarded, strict=True))
 
 
 def _values(cells: Any) -> list[Any]:
@@ -187,7 +170,8 @@ def _values(cells: Any) -> list[Any]:
     if pa.types.is_integer(cells.type):
         return [text and (int(text) if len(text) <= _WORKBOOK_DIGITS else text) for text in texts]
     if pa.types.is_floating(cells.type):
-        return [float(text) if text and math.isfinite(float(text)) else None for text in texts]
+        texts = [None if text == "nan" else text for text in texts]
+        return [float(text) if text and math.isfinite(float(text)) else text for text in texts]
     numbers = [text and _exact_number(text) for text in texts]
     return numbers if not any(isinstance(number, str) for number in numbers) else texts
 
@@ -217,7 +201,6 @@ def _write_workbook(
 ) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
@@ -226,20 +209,20 @@ def _write_workbook(
         raise InputError(
             f"{size:,} rows of {len(columns):,} columns do not fit a workbook. Use .csv."
         )
+    by_column = [_workbook_values(name, cells) for name, cells in columns]
     book = openpyxl.Workbook(write_only=True)
     page = book.create_sheet("rows")
     page.freeze_panes = "A2"
 
     def cell(value: Any, on: Any = page, stays_text: bool = False) -> Any:
         is_string = isinstance(value, str)
-        made = WriteOnlyCell(on, ILLEGAL_CHARACTERS_RE.sub(" ", value) if is_string else value)
+        made = WriteOnlyCell(on, _for_xml(value) if is_string else value)
         if is_string:
             made.data_type = "s"  # Text that starts with = would otherwise become a formula.
         if stays_text:
             made.number_format = "@"  # So that a class such as 038.9 is not typed as a number.
         return made
 
-    by_column = [_workbook_values(cells) for _, cells in columns]
     for place, ((name, _), values) in enumerate(zip(columns, by_column, strict=True)):
         shown = [name, *values[:200], *((classes or []) if place == label_place else [])]
         width = max(len(str(value or "")) for value in shown)
@@ -262,10 +245,23 @@ def _write_workbook(
     book.save(out)
 
 
-def _workbook_values(cells: Any) -> list[Any]:
+def _for_xml(text: str) -> str:
+    return _NO_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def _workbook_values(name: str, cells: Any) -> list[Any]:
     plain_time = pa.types.is_timestamp(cells.type) and cells.type.tz is None
     if plain_time or pa.types.is_date(cells.type):
         values: list[Any] = cells.cast(pa.timestamp("us"), safe=False).to_pylist()
         if all(value is None or value >= datetime.datetime(1900, 3, 1) for value in values):
             return values
-    return _values(cells)
+    values = _values(cells)
+    texts = (_for_xml(value) for value in values if isinstance(value, str))
+    # A workbook counts in UTF-16, where an emoji takes two places.
+    longest = max((len(text.encode("utf-16-le")) // 2 for text in texts), default=0)
+    if longest > _WORKBOOK_CHARACTERS:
+        raise InputError(
+            f"column {name!r} has a text of {longest:,} characters, and a workbook would cut it at "
+            f"{_WORKBOOK_CHARACTERS:,}. Write a .csv, .jsonl or .parquet file."
+        )
+    return values

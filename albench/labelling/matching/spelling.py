@@ -23,6 +23,8 @@ _LONGEST = 32_000
 _ROUNDED_DIGITS = 6
 _EXACT_DIGITS = 15
 
+#: Spaces, and the codes such as _x000D_ that stand in a workbook for what XML cannot hold.
+_BLANKS = r"((_x005F)?_x[0-9A-Fa-f]{4}_|[\s\x00-\x1f\x{FFFE}\x{FFFF}])+"
 _NUMBER = r"^[-+]?(([1-9]\d{{0,2}}({0}\d{{3}})+|\d+)({1}\d*)?|{1}\d+)([eE][-+]?\d{{1,3}})?%?$"
 _WITH_POINT, _WITH_COMMA = _NUMBER.format(",", r"\."), _NUMBER.format(r"\.", ",")
 _PARTS = r"^[-+]?(?P<whole>\d*)\.?(?P<fraction>\d*)[eE]?\+?(?P<exponent>-?\d*)$"
@@ -127,7 +129,7 @@ def _within(spans: _Spans, points: _Spans) -> tuple[Ints, Ints]:
 def _tidy(cells: Any) -> Any:
     """Without what is invisible, or only marks a cell as text. Gaps become empty."""
     cells = pc.utf8_normalize(pc.utf8_slice_codeunits(cells, 0, _LONGEST), "NFKC")
-    cells = pc.replace_substring_regex(cells, r"(_x000D_|[\s\x00-\x1f])+", " ")
+    cells = pc.replace_substring_regex(cells, _BLANKS, " ")
     cells = pc.utf8_trim(cells, " '")
     lower = pc.utf8_lower(cells)
     cells = pc.if_else(pc.is_in(lower, _TRUTH), lower, cells)
