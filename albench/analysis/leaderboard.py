@@ -8,9 +8,9 @@ import pandas as pd
 
 from albench.analysis import significance
 from albench.analysis.chance import AtChance, at_chance, chance_level
-from albench.analysis.entries import Roles
 from albench.analysis.findings import default_margin
 from albench.analysis.gains import MeanGain, MedianGain
+from albench.analysis.pairing import Roles
 from albench.analysis.questions import SIMILAR, THESE, Answer
 from albench.analysis.scores import DatasetScores, mean_gain, saving
 from albench.analysis.units import measure
@@ -138,7 +138,6 @@ class Leaderboard:
             **{name: column.to_numpy() for name, column in self._effort.items()},
             **self._summaries(datasets),
             "group": self.these.letters,
-            "unit": self.these.unit,
             "role": self._roles(),
             "margin": self.margin,
             **_ranks(self.these),
@@ -186,7 +185,6 @@ class Leaderboard:
                 "strategy": names[first],
                 "other": names[second],
                 **_tests(self.these, first, second),
-                "unit": self.these.unit,
                 "wilcoxon_p": significance.holm(wilcoxon),
                 "ahead": self.wins[first, second],
                 "behind": self.wins[second, first],

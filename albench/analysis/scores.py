@@ -8,9 +8,9 @@ from scipy.special import stdtrit
 
 from albench.analysis.blocks import alike, blocks
 from albench.analysis.curves import Curves, area_weights, shared_axis, summarise
-from albench.analysis.entries import Entries, Roles
 from albench.analysis.findings import BETTER, FAILED, WORSE, Findings, decide, default_margin
 from albench.analysis.gains import MeanGain
+from albench.analysis.pairing import PairedRuns, Roles
 from albench.analysis.savings import labels_saved
 from albench.analysis.search import work_saved
 from albench.analysis.significance import ALPHA, ranks_of, variance_of_mean, without_rounding
@@ -53,21 +53,19 @@ class DatasetScores:
     def __init__(
         self,
         name: str,
-        entries: Entries,
+        paired: PairedRuns,
         roles: Roles,
         metric: int,
         sign: int,
         margin: float | None,
         unit: Unit,
     ) -> None:
-        self.name, self.seeds, self.independent = name, entries.seeds, entries.independent
-        self.rows = entries.rows
-        self._entries, self._roles, self._sign, self.unit = entries, roles, sign, unit
-        self.axis = shared_axis([record for i in roles.ranked for record in entries.records[i]])
-        flat = [record for row in entries.records for record in row]
-        curves = summarise(
-            flat, metric, self.axis, (len(entries.records), len(entries.seeds)), unit
-        )
+        self.name, self.seeds, self.independent = name, paired.seeds, paired.independent
+        self.rows = paired.rows
+        self._paired, self._roles, self._sign, self.unit = paired, roles, sign, unit
+        self.axis = shared_axis([record for i in roles.ranked for record in paired.records[i]])
+        flat = [record for row in paired.records for record in row]
+        curves = summarise(flat, metric, self.axis, (len(paired.records), len(paired.seeds)), unit)
         self.lost = np.isnan(curves.aulc)
         candidates = sign * curves.aulc[roles.ranked]
         row, seed = np.unravel_index(np.nanargmin(candidates), candidates.shape)
@@ -109,13 +107,13 @@ class DatasetScores:
     @cached_property
     def saved(self) -> Floats:
         """The labels saved against the baseline and their bootstrap: see `labels_saved`."""
-        values, stream = self._sign * self.values / self.size, self._entries.stream
+        values, stream = self._sign * self.values / self.size, self._paired.stream
         return labels_saved(values, self._roles.baseline, self.axis, stream)
 
     @cached_property
     def wss95(self) -> Floats:
         """In a search, each entrant's work saved over sampling: see `work_saved`."""
-        return work_saved(self._entries.records)
+        return work_saved(self._paired.records)
 
     @cached_property
     def curve(self) -> tuple[Floats, Floats]:
@@ -136,7 +134,7 @@ class DatasetScores:
         return without_rounding(self._sign * (self.aulc[first] - self.aulc[second]), self.size)
 
     def _envelope(self, own: Curves, metric: int) -> Envelope | None:
-        sign, draws = self._sign, self._entries.draws
+        sign, draws = self._sign, self._paired.draws
         draws = [(seed, draw) for seed, draw in draws if draw.status == "ok" and seed in self.seeds]
         if not draws:
             return None

@@ -14,9 +14,9 @@ def stop_table(study: Study) -> pd.DataFrame:
     sign = 1 if study.manifest.metrics[study.metrics[0]] else -1
     rows = []
     for rule in study.manifest.options.stop:
-        for (dataset, model), entries in study.entries.items():
+        for (dataset, model), paired in study.paired.items():
             unit = Unit.of(study.manifest, study.metrics[0], dataset)
-            for strategy, records in zip(study.strategies, entries.records, strict=True):
+            for strategy, records in zip(study.strategies, paired.records, strict=True):
                 if study.manifest.role(strategy) == "reference":
                     continue
                 for record in (one for one in records if one.status == "ok"):

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from albench.analysis.entries import Entries, Roles, paired_entries
 from albench.analysis.findings import BETTER, WORSE
 from albench.analysis.gains import fewest_signs
 from albench.analysis.leaderboard import Leaderboard
+from albench.analysis.pairing import PairedRuns, Roles, paired_runs
 from albench.analysis.scores import DatasetScores
 from albench.analysis.subsets import on_datasets
 from albench.analysis.units import Unit, notes_on_units
@@ -26,8 +26,13 @@ _LEADERBOARD = (
 class Study:
     """``margins`` holds the largest gain that counts as none, for metrics without the default."""
 
-    def __init__(self, comparison: Comparison, margins: Mapping[str, float] | None = None) -> None:
-        self.comparison = comparison
+    def __init__(
+        self,
+        comparison: Comparison,
+        margins: Mapping[str, float] | None = None,
+        is_reanalysed: bool = False,
+    ) -> None:
+        self.comparison, self.is_reanalysed = comparison, is_reanalysed
         self.manifest = comparison.manifest
         self.strategies: list[str] = self.manifest.strategies
         self.metrics: list[str] = list(self.manifest.metrics)
@@ -35,9 +40,9 @@ class Study:
         self._roles = Roles.of(self.manifest)
 
     @cached_property
-    def entries(self) -> dict[tuple[str, str], Entries]:
+    def paired(self) -> dict[tuple[str, str], PairedRuns]:
         """By data set and model."""
-        return paired_entries(self.comparison)
+        return paired_runs(self.comparison)
 
     @cached_property
     def boards(self) -> list[Leaderboard]:
@@ -45,9 +50,9 @@ class Study:
         boards, roles = [], self._roles
         for model in self.manifest.models:
             scored = {
-                name: entries.where_finished(roles.baseline)
-                for name, entries in self._of(model).items()
-                if entries.any_finished(roles.ranked)
+                name: paired.where_finished(roles.baseline)
+                for name, paired in self._of(model).items()
+                if paired.any_finished(roles.ranked)
             }
             if not scored:
                 continue
@@ -57,14 +62,14 @@ class Study:
                 datasets = [
                     DatasetScores(
                         name,
-                        entries,
+                        paired,
                         roles,
                         position,
                         sign,
                         margin,
                         Unit.of(self.manifest, metric, name),
                     )
-                    for name, entries in scored.items()
+                    for name, paired in scored.items()
                 ]
                 boards.append(Leaderboard(self.manifest, model, metric, datasets, effort, margin))
         return boards
@@ -120,11 +125,11 @@ class Study:
         if missing := self.missing:
             planned = len(self.comparison.keys)
             notes.append(f"Incomplete: {missing:,} of {planned:,} runs are not done.")
-        used = sum(len(one.seeds) for one in self.entries.values()) * len(self.strategies)
+        used = sum(len(one.seeds) for one in self.paired.values()) * len(self.strategies)
         if unpaired := sum(not run.draw for run in records) - used:
             notes.append(f"{unpaired:,} runs are left out: another strategy lacks their seed.")
-        for (dataset, model), entries in self.entries.items():
-            notes += self._notes_on(dataset, model, entries)
+        for (dataset, model), paired in self.paired.items():
+            notes += self._notes_on(dataset, model, paired)
         facts = self.manifest.datasets
         if fixed := [name for name, one in facts.items() if one.split in ("own", "time")]:
             notes.append(
@@ -142,24 +147,24 @@ class Study:
             notes.append(f"{name}, {count:,} run{'s' * (count > 1)}: {note}")
         return list(dict.fromkeys(notes))
 
-    def _notes_on(self, dataset: str, model: str, entries: Entries) -> list[str]:
-        if not entries.any_finished(self._roles.ranked):
+    def _notes_on(self, dataset: str, model: str, paired: PairedRuns) -> list[str]:
+        if not paired.any_finished(self._roles.ranked):
             return [f"Every run of {model} on {dataset} failed, so it is not ranked."]
-        notes, seeds = [], len(entries.seeds)
-        if entries.independent < seeds:
+        notes, seeds = [], len(paired.seeds)
+        if paired.independent < seeds:
             notes.append(
                 f"The {seeds} seeds of {dataset} repeat a split, so they count as "
-                f"{entries.independent:.3g}. Give each seed its own split or order of the pool."
+                f"{paired.independent:.3g}. Give each seed its own split or order of the pool."
             )
-        if dropped := seeds - len(entries.where_finished(self._roles.baseline).seeds):
+        if dropped := seeds - len(paired.where_finished(self._roles.baseline).seeds):
             notes.append(
                 f"The baseline {self.manifest.baseline} failed on {dropped} of {seeds} seeds of "
                 f"{dataset} with {model}. Those seeds are left out for every strategy."
             )
         return notes
 
-    def _of(self, model: str) -> dict[str, Entries]:
-        return {dataset: one for (dataset, own), one in self.entries.items() if own == model}
+    def _of(self, model: str) -> dict[str, PairedRuns]:
+        return {dataset: one for (dataset, own), one in self.paired.items() if own == model}
 
     def _effort(self, model: str) -> pd.DataFrame:
         """For each strategy: the runs that went wrong, and the time that it takes."""

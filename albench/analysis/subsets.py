@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import Iterable, Sequence
 
-from albench.analysis.entries import paired_entries
+from albench.analysis.pairing import paired_runs
 from albench.contracts.errors import InputError, suggest
 from albench.registry.binding import Binder
 from albench.registry.plugins import load_plugins
@@ -110,8 +110,8 @@ def _same_spec(text: str, names: Iterable[str]) -> str | None:
 def _with_repeats(comparison: Comparison) -> dict[str, DatasetFacts]:
     """Repeated splits show in the runs of ``random``, which a subset may leave out."""
     facts = dict(comparison.manifest.datasets)
-    for (dataset, _), entries in paired_entries(comparison).items():
-        if entries.independent < len(entries.seeds):
-            distinct = int(entries.independent)
+    for (dataset, _), paired in paired_runs(comparison).items():
+        if paired.independent < len(paired.seeds):
+            distinct = int(paired.independent)
             facts[dataset] = dataclasses.replace(facts[dataset], distinct_splits=distinct)
     return facts

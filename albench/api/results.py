@@ -1,29 +1,51 @@
 """What a comparison returns."""
 
-import math
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
 from albench.analysis import frames
-from albench.analysis.leaderboard import Leaderboard
+from albench.analysis.reanalysis import reanalysed
 from albench.analysis.stops import stop_table
 from albench.analysis.study import Study
-from albench.analysis.subsets import entrants_named, subset
-from albench.contracts.errors import InputError, suggest
-from albench.options import command
 from albench.report import terminal
-from albench.report.style import Lineup
+from albench.report.figures.gallery import named_figure
+from albench.report.rebuilding import merged, write_report
 from albench.report.verdict import verdict
-from albench.store.database import FILE, Comparison, read_store
-from albench.store.merge import merge
+from albench.store.database import Comparison
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+_FIGURE_DOCSTRING = """{summary}
+
+Args:{dataset}
+    model: The name of a model. By default it is the first.{metric}
+    only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
+
+Returns:
+    A matplotlib figure.
+
+Raises:
+    InputError: If the results do not hold a name, or no run has finished.
+"""
+
+
+def _figure(method: _Method) -> _Method:
+    """Completes the docstring of a method that draws."""
+    takes = inspect.signature(method).parameters
+    method.__doc__ = _FIGURE_DOCSTRING.format(
+        summary=method.__doc__,
+        dataset="\n    dataset: The name of a data set." * ("dataset" in takes),
+        metric="\n    metric: The name of a metric. By default it is the first."
+        * ("metric" in takes),
+    )
+    return method
 
 
 class Results:
@@ -46,9 +68,11 @@ class Results:
     """
 
     def __init__(self, comparison: Comparison) -> None:
-        self._comparison = comparison
         self._study = Study(comparison)
-        self._is_reanalysed = False
+
+    @property
+    def _comparison(self) -> Comparison:
+        return self._study.comparison
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -170,16 +194,8 @@ class Results:
             InputError: If a name is not in these results, the baseline is a reference, or a
                 margin is negative.
         """
-        names = [only] if isinstance(only, str) else list(only)
-        margins = _margins(equal_within, self._study.metrics)
-        comparison = subset(self._comparison, names, baseline)
-        flags = {"only": names, "baseline": baseline or ()}
-        margin = margins.get(self._study.metrics[0], ())
-        repeat = command(["albench", "report", "DIR"], {**flags, "equal_within": margin})
-        comparison.manifest.commands = [*comparison.manifest.commands, repeat]
-        results = Results(comparison)
-        results._study = Study(comparison, self._study.margins | margins)
-        results._is_reanalysed = True
+        results = Results(self._comparison)
+        results._study = reanalysed(self._study, only, baseline, equal_within)
         return results
 
     def write_report(self, folder: str | Path, *, at: Sequence[float] = ()) -> None:
@@ -194,16 +210,7 @@ class Results:
             InputError: If these results come from `reanalyse` and the folder holds a store, whose
                 own reports they would replace; or if the curves do not reach a budget.
         """
-        from albench.report.folder import write_reports
-
-        folder = Path(folder)
-        if self._is_reanalysed and (folder / FILE).exists():
-            raise InputError(
-                f"{folder} holds a whole comparison, whose reports this one would replace. "
-                "Choose another folder."
-            )
-        folder.mkdir(parents=True, exist_ok=True)
-        write_reports(self._study, folder, at)
+        write_report(self._study, Path(folder), at)
 
     def __repr__(self) -> str:
         return terminal.as_text(self._study)
@@ -213,27 +220,14 @@ class Results:
 
         return as_fragment(self._study)
 
+    @_figure
     def plot_overview(
         self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
     ) -> "Figure":
-        """All data sets in one picture: the mean lead over the baseline, and its tests.
+        """All data sets in one picture: the mean lead over the baseline, and its tests."""
+        return named_figure(self._study, "overview", only, model=model, metric=metric)
 
-        Args:
-            model: The name of a model. By default it is the first.
-            metric: The name of a metric. By default it is the first.
-            only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-
-        Returns:
-            A matplotlib figure.
-
-        Raises:
-            InputError: If the results do not hold a name, or no run has finished.
-        """
-        from albench.report.figures import intervals
-
-        board = self._board(model, metric)
-        return intervals.overview(self._study, board, self._lineup(board, only))
-
+    @_figure
     def plot_curves(
         self,
         dataset: str | None = None,
@@ -242,27 +236,12 @@ class Results:
         *,
         only: str | Sequence[str] = (),
     ) -> "Figure":
-        """Learning curves on one data set or on all, with 95% bands if there are few.
-
-        Args:
-            dataset: The name of a data set. By default each has a panel.
-            model: The name of a model. By default it is the first.
-            metric: The name of a metric. By default it is the first.
-            only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-
-        Returns:
-            A matplotlib figure.
-
-        Raises:
-            InputError: If the results do not hold a name, or no run has finished.
-        """
-        from albench.report.figures import curves
-
-        board = self._board(model, metric)
-        return curves.curves(
-            self._study, board, self._lineup(board, only), _datasets(board, dataset)
+        """Learning curves on one data set, by default on all, with 95% bands if there are few."""
+        return named_figure(
+            self._study, "curves", only, dataset=dataset, model=model, metric=metric
         )
 
+    @_figure
     def plot_gain(
         self,
         dataset: str | None = None,
@@ -271,26 +250,10 @@ class Results:
         *,
         only: str | Sequence[str] = (),
     ) -> "Figure":
-        """The curves' paired lead over the baseline, on one data set or on all.
+        """The curves' paired lead over the baseline on one data set, by default on all."""
+        return named_figure(self._study, "gain", only, dataset=dataset, model=model, metric=metric)
 
-        Args:
-            dataset: The name of a data set. By default each has a panel.
-            model: The name of a model. By default it is the first.
-            metric: The name of a metric. By default it is the first.
-            only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-
-        Returns:
-            A matplotlib figure.
-
-        Raises:
-            InputError: If the results do not hold a name, or no run has finished.
-        """
-        from albench.report.figures import curves
-
-        board = self._board(model, metric)
-        lineup, datasets = self._lineup(board, only), _datasets(board, dataset)
-        return curves.curves(self._study, board, lineup, datasets, gain=True)
-
+    @_figure
     def plot_picks(
         self,
         dataset: str | None = None,
@@ -298,144 +261,36 @@ class Results:
         *,
         only: str | Sequence[str] = (),
     ) -> "Figure":
-        """The first seed's picks over the pool of a data set, by default the first.
+        """The first seed's picks over the pool of a data set, by default the first."""
+        return named_figure(self._study, "picks", only, dataset=dataset, model=model)
 
-        Args:
-            dataset: The name of a data set.
-            model: The name of a model. By default it is the first.
-            only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-
-        Returns:
-            A matplotlib figure.
-
-        Raises:
-            InputError: If the results do not hold a name, or no run has finished.
-        """
-        from albench.report.figures import scatter
-
-        board = self._board(model, None)
-        name = _datasets(board, dataset)[0].name
-        return scatter.picked(self._study, board, self._lineup(board, only), name)
-
+    @_figure
     def plot_ranks(
         self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
     ) -> "Figure":
-        """Each strategy's rank with its interval, and the groups that the tests leave.
+        """Each strategy's rank with its interval, and the groups that the tests leave."""
+        return named_figure(self._study, "ranks", only, model=model, metric=metric)
 
-        Args:
-            model: The name of a model. By default it is the first.
-            metric: The name of a metric. By default it is the first.
-            only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-
-        Returns:
-            A matplotlib figure.
-
-        Raises:
-            InputError: If the results do not hold a name, or no run has finished.
-        """
-        from albench.report.figures import intervals
-
-        board = self._board(model, metric)
-        return intervals.ranks(board, self._lineup(board, only))
-
+    @_figure
     def plot_wins(
         self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
     ) -> "Figure":
-        """The outcome of the test of each pair, and on how many data sets each leads.
+        """The outcome of the test of each pair, and on how many data sets each leads."""
+        return named_figure(self._study, "wins", only, model=model, metric=metric)
 
-        Args:
-            model: The name of a model. By default it is the first.
-            metric: The name of a metric. By default it is the first.
-            only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-
-        Returns:
-            A matplotlib figure.
-
-        Raises:
-            InputError: If the results do not hold a name, or no run has finished.
-        """
-        from albench.report.figures import matrices
-
-        board = self._board(model, metric)
-        return matrices.wins(board, self._lineup(board, only))
-
+    @_figure
     def plot_penalties(
         self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
     ) -> "Figure":
-        """The penalty matrix of Ash et al. (2020): who leads whom in how many of the rounds.
+        """The penalty matrix of Ash et al. (2020): who leads whom in how many of the rounds."""
+        return named_figure(self._study, "penalties", only, model=model, metric=metric)
 
-        Args:
-            model: The name of a model. By default it is the first.
-            metric: The name of a metric. By default it is the first.
-            only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-
-        Returns:
-            A matplotlib figure.
-
-        Raises:
-            InputError: If the results do not hold a name, or no run has finished.
-        """
-        from albench.report.figures import matrices
-
-        board = self._board(model, metric)
-        return matrices.penalties(board, self._lineup(board, only))
-
+    @_figure
     def plot_time(
         self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
     ) -> "Figure":
-        """AULC against the time that a query takes.
-
-        Args:
-            model: The name of a model. By default it is the first.
-            metric: The name of a metric. By default it is the first.
-            only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-
-        Returns:
-            A matplotlib figure.
-
-        Raises:
-            InputError: If the results do not hold a name, or no run has finished.
-        """
-        from albench.report.figures import scatter
-
-        board = self._board(model, metric)
-        return scatter.time(board, self._lineup(board, only))
-
-    def _lineup(self, board: Leaderboard, only: str | Sequence[str]) -> Lineup:
-        names = entrants_named(self._study.manifest, [only] if isinstance(only, str) else only)
-        return Lineup(self._study, board, [board.strategies.index(name) for name in names])
-
-    def _board(self, model: str | None, metric: str | None) -> Leaderboard:
-        boards = self._study.boards
-        if not boards:
-            raise InputError("no run has finished, so there is nothing to draw.")
-        return _named("metric", metric, _named("model", model, boards))[0]  # type: ignore[no-any-return]
-
-
-def _named(attribute: str, wanted: str | None, things: list[Any]) -> list[Any]:
-    found = [thing for thing in things if wanted in (None, getattr(thing, attribute))]
-    if not found:
-        names = [getattr(thing, attribute) for thing in things]
-        raise InputError(f"these results hold no {wanted!r}. {suggest(str(wanted), names)}")
-    return found
-
-
-def _datasets(board: Leaderboard, dataset: str | None) -> list[Any]:
-    return _named("name", dataset, board.datasets)
-
-
-def _margins(given: float | Mapping[str, float] | None, metrics: list[str]) -> dict[str, float]:
-    if given is None:
-        return {}
-    margins = dict(given) if isinstance(given, Mapping) else {metrics[0]: given}
-    for metric, margin in margins.items():
-        if metric not in metrics:
-            raise InputError(f"these results hold no metric {metric!r}. {suggest(metric, metrics)}")
-        if not isinstance(margin, Real) or not 0 <= margin < math.inf:
-            raise InputError(
-                f"the margin must be a number from 0 up, such as 0.01, not {margin!r}."
-            )
-    return {metric: float(margin) for metric, margin in margins.items()}
+        """AULC against the time that a query takes."""
+        return named_figure(self._study, "time", only, model=model, metric=metric)
 
 
 def load(folder: str | Path, *more: str | Path) -> Results:
@@ -459,7 +314,3 @@ def load(folder: str | Path, *more: str | Path) -> Results:
         4
     """
     return Results(merged([Path(one) for one in (folder, *more)]))
-
-
-def merged(folders: list[Path]) -> Comparison:
-    return merge({str(folder): read_store(folder) for folder in folders})

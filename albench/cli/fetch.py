@@ -20,7 +20,7 @@ def fetch(names: tuple[str, ...], suite: str | None, plugins: tuple[str, ...]) -
     They go to the folder that ALBENCH_CACHE names, or else to your user's cache. Each is read once,
     and a pretrained encoder that it names is run, so that its result is kept there too.
     """
-    from albench.api.fetching import fetch_datasets
+    from albench.planning.fetching import fetch_datasets
 
     if not names and suite is None:
         raise click.UsageError("name a data set or a suite, as in albench fetch --suite tables.")

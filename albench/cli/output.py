@@ -57,7 +57,7 @@ def terminal_output() -> Iterator[None]:
     log.addHandler(messages)
     log.setLevel(logging.INFO)
     try:
-        with redirect_stdout(sys.stdout and _VisibleStream(sys.stdout)):  # type: ignore[type-var]
+        with redirect_stdout(sys.stdout and _VisibleStream(sys.stdout)):
             yield
     finally:
         log.removeHandler(messages)

@@ -49,9 +49,10 @@ def report(
     With --only, --baseline or --equal-within the full reports stay as they are, and the new ones go
     to --out or FOLDER/reanalysed. The exit status is 1 if runs failed or are missing.
     """
-    from albench.api.rebuilding import rebuild
+    from albench.report.rebuilding import rebuild
+    from albench.report.terminal import as_text
 
-    results, out = rebuild(list(folders), out, only, baseline, equal_within, at)
-    click.echo(repr(results))
+    study, out = rebuild(list(folders), out, only, baseline, equal_within, at)
+    click.echo(as_text(study))
     logging.getLogger("albench").info("Wrote the leaderboard, figures and report.html to %s", out)
-    raise SystemExit(1 if results.failed or results.missing else 0)
+    raise SystemExit(1 if study.failures or study.missing else 0)

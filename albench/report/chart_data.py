@@ -11,7 +11,7 @@ from albench.analysis.questions import Answer
 from albench.analysis.scores import DatasetScores
 from albench.analysis.study import Study
 from albench.contracts.arrays import Floats, Ints
-from albench.report import captions, sheets, style
+from albench.report import captions, style, tables
 from albench.report.picks import background, colouring, picks
 from albench.report.wording import interval, number, p_value, printable
 
@@ -43,7 +43,7 @@ def _look(own: style.Style) -> dict[str, Any]:
 
 def _map(study: Study, dataset: str) -> dict[str, Any]:
     (pool, classes), (colours, meaning) = background(study, dataset), colouring(study, dataset)
-    models = [model for model in study.manifest.models if (dataset, model) in study.entries]
+    models = [model for model in study.manifest.models if (dataset, model) in study.paired]
     return {
         "dataset": dataset,
         "pool": _rounded(pool),
@@ -71,7 +71,7 @@ def _board(study: Study, board: Leaderboard) -> dict[str, Any]:
             "finished": table.aulc.notna().tolist(),
             "gain": [_rounded(part[:, kept]) for part in (curve.mean, curve.half)],
         },
-        "answers": [_answer(board, answer) for answer in sheets.questions(board)],
+        "answers": [_answer(board, answer) for answer in tables.questions(board)],
         "aulc": _rounded(table.aulc.to_numpy(), 6),
         "milliseconds": _rounded(1000 * table.query_seconds.to_numpy(), 9),
         "datasets": [_dataset(one) for one in board.datasets],
@@ -81,8 +81,8 @@ def _board(study: Study, board: Leaderboard) -> dict[str, Any]:
 def _answer(board: Leaderboard, answer: Answer) -> dict[str, Any]:
     table = board.table.sort_index()
     gains = (table.gain if answer is board.these else table.similar_gain).to_numpy()
-    tables = answer.low, answer.high, answer.p, answer.outcome
-    low, high, p, outcome = (one[:, board.baseline] for one in tables)
+    squares = answer.low, answer.high, answer.p, answer.outcome
+    low, high, p, outcome = (one[:, board.baseline] for one in squares)
     texts = [
         [f"gain {number(gains[i], '+.4f')}"]
         + (

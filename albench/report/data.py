@@ -24,7 +24,6 @@ def as_json(study: Study) -> str:
             "model": board.model,
             "metric": board.metric,
             "verdict": verdict(board),
-            "unit": board.these.unit,
             "friedman_p": board.friedman,
         }
         for board in study.boards

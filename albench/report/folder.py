@@ -8,6 +8,7 @@ from pathlib import Path
 from albench.analysis.study import Study
 from albench.report import paper
 from albench.report.data import as_csv, as_json
+from albench.report.figures.gallery import KINDS, all_figures
 from albench.report.latex import Picture, as_latex, figures_as_latex
 from albench.report.markdown import as_markdown
 from albench.report.wording import slugs
@@ -15,8 +16,7 @@ from albench.report.wording import slugs
 #: For each folder, the files in it that a report owns. Those of an earlier report are removed.
 _OWN_FILES = {
     ".": r"leaderboard\.(md|json|tex)|manifest\.json|report\.html",
-    "figures": r"(overview|curves|gain|ranks|wins|penalties|time|picks)-[\w-]+\.(pdf|png)"
-    r"|captions\.tex",
+    "figures": rf"({'|'.join(KINDS)})-[\w-]+\.(pdf|png)|captions\.tex",
     "tables": r"(datasets|budgets|budgets_by_dataset|penalties)-[\w-]+\.tex",
     "parts": r"leaderboard-[\w-]+\.(md|csv)",
 }
@@ -39,7 +39,6 @@ def write_reports(study: Study, folder: Path, budgets: Sequence[float] = ()) -> 
     """``budgets`` are those of the LaTeX tables. A bad one is refused before a file is touched."""
     # These load matplotlib, which takes longer than a small comparison.
     from albench.report.figures.canvas import COLUMN
-    from albench.report.figures.gallery import all_figures
     from albench.report.page import as_page
 
     texts = {

@@ -10,11 +10,11 @@ from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.penalties import METHOD, column_means, penalty_matrix
 from albench.analysis.questions import Answer
 from albench.analysis.study import Study
-from albench.report import captions, sheets
+from albench.report import captions, tables
 from albench.report.advice import advice
 from albench.report.chart_data import chart_data
-from albench.report.sheets import Sheet
 from albench.report.style import by_rank
+from albench.report.tables import TextTable
 from albench.report.verdict import paragraphs
 from albench.report.wording import number, printable
 
@@ -34,14 +34,14 @@ def as_page(study: Study) -> str:
     boards = [
         {
             **_summary(study, board),
-            "heading": sheets.heading(board),
-            "questions": [answer.title for answer in sheets.questions(board)],
+            "heading": tables.heading(board),
+            "questions": [answer.title for answer in tables.questions(board)],
             "baseline": board.baseline_name,
             "reminders": captions.reminders(board, [*board.order, *board.references]),
             "spelt_out": list(zip(board.strategies, captions.entrant_names(board), strict=True)),
-            "summaries": sheets.summaries(board),
-            "datasets": [sheets.one_dataset(board, one) for one in board.datasets],
-            "gains": sheets.gains(board),
+            "summaries": tables.summaries(board),
+            "datasets": [tables.one_dataset(board, one) for one in board.datasets],
+            "gains": tables.gains(board),
             "ranked": by_rank(board),
             "matrices": _matrices(board),
         }
@@ -52,10 +52,10 @@ def as_page(study: Study) -> str:
         data=chart_data(study),
         positions={printable(name): i for i, name in enumerate(study.strategies)},
         references=list(map(printable, study.manifest.references)),
-        extras=sheets.extras(study),
+        extras=tables.extras(study),
         study=study,
-        protocol=sheets.protocol(study),
-        method=sheets.method(study),
+        protocol=tables.protocol(study),
+        method=tables.method(study),
         captions=captions,
     )
 
@@ -64,7 +64,7 @@ def as_fragment(study: Study) -> str:
     """The verdict and the leaderboard, for a notebook."""
     boards = [_summary(study, board) for board in study.ranking_boards]
     return _templates.get_template("notebook.html").render(
-        boards=boards, extras=sheets.extras(study), notes=study.notes, positions={}, references=[]
+        boards=boards, extras=tables.extras(study), notes=study.notes, positions={}, references=[]
     )
 
 
@@ -72,26 +72,26 @@ def _summary(study: Study, board: Leaderboard) -> dict[str, Any]:
     return {
         "verdict": paragraphs(board),
         "advice": advice(study, board),
-        "answers": sheets.answers(board),
+        "answers": tables.answers(board),
     }
 
 
-def _matrices(board: Leaderboard) -> list[Sheet]:
+def _matrices(board: Leaderboard) -> list[TextTable]:
     if len(board.order) < 2:
         return []
-    return [*(_wins(board, answer) for answer in sheets.questions(board)), _penalties(board)]
+    return [*(_wins(board, answer) for answer in tables.questions(board)), _penalties(board)]
 
 
-def _matrix(board: Leaderboard, title: str, cells: list[list[str]], meaning: str) -> Sheet:
+def _matrix(board: Leaderboard, title: str, cells: list[list[str]], meaning: str) -> TextTable:
     """``cells`` follow `by_rank`, and a column is headed by the number of its entrant's row."""
     names = [board.strategies[i] for i in by_rank(board)]
     places = list(map(str, range(1, len(names) + 1)))
     rows = [[place, name, *row] for place, name, row in zip(places, names, cells, strict=True)]
     key = [("No.", "The number of this strategy's column."), ("Each number", meaning)]
-    return Sheet(title, ["No.", "Strategy", *places], rows, 2, key)
+    return TextTable(title, ["No.", "Strategy", *places], rows, 2, key)
 
 
-def _wins(board: Leaderboard, answer: Answer) -> Sheet:
+def _wins(board: Leaderboard, answer: Answer) -> TextTable:
     def cell(row: int, column: int) -> str:
         mark = _MARKS.get(answer.outcome[row, column], "")
         return "" if row == column else f"{board.wins[row, column]}{mark}"
@@ -106,10 +106,10 @@ def _wins(board: Leaderboard, answer: Answer) -> Sheet:
     return _matrix(board, f"{answer.title}: every pair", cells, meaning)
 
 
-def _penalties(board: Leaderboard) -> Sheet:
+def _penalties(board: Leaderboard) -> TextTable:
     ranked = by_rank(board)
     square = penalty_matrix(board)[np.ix_(ranked, ranked)]
     cells = [[number(value, ".2f") for value in row] for row in square]
-    sheet = _matrix(board, "Penalty matrix: every pair over the rounds", cells, METHOD)
-    sheet.rows.append(["", "Column mean", *(f"{mean:.2f}" for mean in column_means(square))])
-    return sheet
+    table = _matrix(board, "Penalty matrix: every pair over the rounds", cells, METHOD)
+    table.rows.append(["", "Column mean", *(f"{mean:.2f}" for mean in column_means(square))])
+    return table

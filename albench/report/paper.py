@@ -12,7 +12,7 @@ from albench.analysis.penalties import METHOD, column_means, penalty_matrix
 from albench.analysis.scores import DatasetScores
 from albench.analysis.study import Study
 from albench.contracts.arrays import Floats
-from albench.report import captions, sheets
+from albench.report import captions, tables
 from albench.report.latex import Cell, Table
 from albench.report.style import by_rank
 from albench.report.wording import MISSING, number
@@ -27,22 +27,22 @@ _SHARES = 0.25, 0.5, 1.0
 
 def leaderboards(study: Study) -> list[Table]:
     """For each model and metric, a table for each question that can be answered."""
-    tables = []
+    found = []
     for board in study.boards:
-        for answer in sheets.questions(board):
-            sheet = sheets.answer(board, answer, brief=True)
+        for answer in tables.questions(board):
+            table = tables.answer(board, answer, brief=True)
             caption = (
-                f"{sheet.title}. {sheets.protocol(study)} Gains are in AULC over "
-                f"{board.baseline_name}. {answer.method} {sheet.note} "
+                f"{table.title}. {tables.protocol(study)} Gains are in AULC over "
+                f"{board.baseline_name}. {answer.method} {table.note} "
                 f"{captions.reminders(board, list(board.order))}"
             )
             names = captions.entrant_names(board)
             rows = [
                 [Cell(names[entrant]), *map(Cell, row[1:])]
-                for entrant, row in zip(answer.order, sheet.rows, strict=True)
+                for entrant, row in zip(answer.order, table.rows, strict=True)
             ]
-            tables.append(Table(caption.strip(), sheet.header, rows))
-    return tables
+            found.append(Table(caption.strip(), table.header, rows))
+    return found
 
 
 def by_dataset(study: Study, board: Leaderboard) -> Table:
@@ -152,7 +152,7 @@ def _scores(
         "Mean ± standard deviation over seeds. Bold marks the best mean, and does not imply a "
         "significant difference.",
         remark,
-        sheets.protocol(study),
+        tables.protocol(study),
         captions.reminders(board, entrants),
     ]
     caption = " ".join(filter(None, sentences))

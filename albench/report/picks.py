@@ -50,11 +50,11 @@ def _rarest(classes: Ints) -> int:
 
 def picks(study: Study, dataset: str, model: str) -> list[Floats]:
     """For each strategy, the points (n, 2) of its first picks after the initial rows."""
-    pool, entries = study.comparison.maps[dataset], study.entries[dataset, model]
+    pool, paired = study.comparison.maps[dataset], study.paired[dataset, model]
     order, found = np.argsort(pool.rows), []
-    for first, *_ in entries.records:
+    for first, *_ in paired.records:
         # The map is of seed 0. Picks that cover a small pool would look alike for every strategy.
-        most = min(_MOST, len(pool.rows) // 4) if entries.seeds[0] == 0 else 0
+        most = min(_MOST, len(pool.rows) // 4) if paired.seeds[0] == 0 else 0
         rows = first.rows[(first.rounds > 0) & (first.rows >= 0)][:most]
         points = pool.xy.reshape(-1, 2)[order[np.searchsorted(pool.rows, rows, sorter=order)]]
         # Synthesised points can be drawn only where the map is the features themselves.

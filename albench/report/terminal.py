@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from albench.analysis.study import Study
-from albench.report import sheets
+from albench.report import tables
 from albench.report.advice import advice
 from albench.report.verdict import on_newcomers, paragraphs, verdict
 from albench.report.wording import printable
@@ -24,19 +24,19 @@ def as_text(study: Study) -> str:
     def say(text: str) -> None:
         console.print(Text(printable(text)), width=min(width, 100), soft_wrap=width == 1000)
 
-    def show(sheet: sheets.Sheet) -> None:
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
-        for position, name in enumerate(sheet.header):
-            if position < sheet.names:
-                table.add_column(Text(name), overflow="fold")
+    def show(table: tables.TextTable) -> None:
+        grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
+        for position, name in enumerate(table.header):
+            if position < table.names:
+                grid.add_column(Text(name), overflow="fold")
             else:
-                table.add_column(Text(name), justify="right", no_wrap=True)
-        for row in sheet.rows:
-            table.add_row(*map(Text, row))
-        say(sheet.title)
-        console.print(table)
-        if sheet.note:
-            say(sheet.note)
+                grid.add_column(Text(name), justify="right", no_wrap=True)
+        for row in table.rows:
+            grid.add_row(*map(Text, row))
+        say(table.title)
+        console.print(grid)
+        if table.note:
+            say(table.note)
         console.print()
 
     for board in study.boards:
@@ -44,8 +44,8 @@ def as_text(study: Study) -> str:
             for paragraph in paragraphs(board):
                 say(paragraph)
                 console.print()
-        for sheet in sheets.answers(board, brief=True):
-            show(sheet)
+        for table in tables.answers(board, brief=True):
+            show(table)
         if board.metric == study.metrics[0] and (next_step := advice(study, board)):
             say(next_step[0])
             console.print(Text(f"  {printable(next_step[1])}\n"), soft_wrap=True)
@@ -53,8 +53,8 @@ def as_text(study: Study) -> str:
         for board in part.ranking_boards:
             say(f"The {name} sets alone: {verdict(board)}")
             console.print()
-    for sheet in sheets.extras(study):
-        show(sheet)
+    for table in tables.extras(study):
+        show(table)
     for note in study.notes:
         say(note)
     # The tables of a suite fill several screens, so what the user came for is said again.

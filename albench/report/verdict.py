@@ -36,14 +36,14 @@ def on_newcomers(board: Leaderboard) -> list[str]:
     for entrant in board.newcomers[:_MOST_NEWCOMERS]:
         tested = [one for one in board.answers if not math.isnan(one.p[entrant, board.baseline])]
         if tested and not board.failed[[entrant, board.baseline]].any():
-            standings = " ".join(_standing(board, answer, entrant) for answer in tested)
+            results = " ".join(_rank_and_gain(board, answer, entrant) for answer in tested)
             swept = any(entrant in variants for variants in board.sweeps.values())
             caveat = " It is one of a sweep, whose best is flattered by the choice." * swept
-            found.append(f"The verdict on {board.strategies[entrant]}. {standings}{caveat}")
+            found.append(f"The verdict on {board.strategies[entrant]}. {results}{caveat}")
     return found
 
 
-def _standing(board: Leaderboard, answer: Answer, entrant: int) -> str:
+def _rank_and_gain(board: Leaderboard, answer: Answer, entrant: int) -> str:
     pair = entrant, board.baseline
     best, worst = answer.rank_low[entrant], answer.rank_high[entrant]
     ranks = f"{best:g}" if best == worst else f"between {best:g} and {worst:g}"

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import albench
-from albench.report import sheets
+from albench.report import tables
 from albench.report.advice import _select_command
 from tests.analysis.curves import noise
 from tests.samples import blobs, made_up, run
@@ -131,5 +131,5 @@ def test_a_saving_is_quoted_only_if_its_interval_excludes_zero(lead, is_shown):
     assert (row.finding, row.saved_low > 0.5) == ("better", is_shown)
     assert ("it saves about" in repr(results)) == is_shown
     assert ("is not shown to save labels" in repr(results)) != is_shown
-    summaries = sheets.summaries(results._study.boards[0])
+    summaries = tables.summaries(results._study.boards[0])
     assert summaries.rows[0][summaries.header.index("Saved")].isdigit() == is_shown

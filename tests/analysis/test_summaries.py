@@ -8,7 +8,7 @@ from scipy import stats
 
 import albench
 from albench.analysis.scores import saving
-from albench.report import sheets
+from albench.report import tables
 from tests.analysis.curves import board, noise
 from tests.samples import made_up
 
@@ -59,7 +59,7 @@ def test_a_stopping_rule_is_judged_by_the_runs_in_which_it_fired():
     results = albench.Results(comparison)
     expected = [[0.5, 13, 0.17], [0.25, 22, 0.08], [0, np.nan, np.nan]]
     assert np.allclose(results.stops[["fired", "stopped_at", "given_up"]], expected, equal_nan=True)
-    assert sheets.stopping(results._study).rows[0][3:] == ["25%", "16.0", "0.1600", "0.1400"]
+    assert tables.stopping(results._study).rows[0][3:] == ["25%", "16.0", "0.1600", "0.1400"]
 
 
 def test_a_saving_is_not_rounded_to_whole_rounds():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import albench
-from albench.report import markdown, sheets
+from albench.report import markdown, tables
 from tests.analysis.curves import board, noise, with_gains
 from tests.samples import made_up, run
 
@@ -180,9 +180,9 @@ def test_failing_on_hard_cases_gains_no_rank(seed, failures):
 
 def test_a_sweeps_variants_stand_together_with_a_reminder():
     results = with_gains([[0.1], [0.05], [0.2]], sweeps={"s(k=sweep(1, 3))": ["s1", "s3"]})
-    (sheet,) = sheets.extras(results._study)
-    assert [row[0] for row in sheet.rows] == ["s1", "s3"]
-    assert sheet.note in repr(results)
+    (table,) = tables.extras(results._study)
+    assert [row[0] for row in table.rows] == ["s1", "s3"]
+    assert table.note in repr(results)
     assert "s3 was chosen from a sweep on the same data" in results.verdict
 
 
@@ -190,11 +190,11 @@ def test_every_column_has_a_key():
     options = {"envelope": 4, "stop": "confidence"}
     study = run("iris", "margin", **options)._study
     first, many = study.boards[0], with_gains(np.full((2, 9), 0.1))._study.boards[0]
-    tables = [*sheets.answers(many), sheets.summaries(first), *sheets.extras(study)]
-    tables.append(sheets.one_dataset(first, first.datasets[0]))
-    assert len(tables) == 6
-    for sheet in tables:
-        assert [column for column, meaning in sheet.key if meaning.endswith(".")] == sheet.header
+    shown = [*tables.answers(many), tables.summaries(first), *tables.extras(study)]
+    shown.append(tables.one_dataset(first, first.datasets[0]))
+    assert len(shown) == 6
+    for table in shown:
+        assert [column for column, meaning in table.key if meaning.endswith(".")] == table.header
 
 
 def test_a_baseline_that_sometimes_fails_is_named_in_the_verdict_and_not_advised():

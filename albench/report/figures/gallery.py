@@ -1,29 +1,78 @@
-"""All the figures of a report, each with the name of its file."""
+"""The figures by name. Matplotlib is loaded only when one is drawn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
+from albench.analysis.leaderboard import Leaderboard
+from albench.analysis.scores import DatasetScores
 from albench.analysis.study import Study
-from albench.report.figures import curves, intervals, matrices, scatter
-from albench.report.figures.canvas import Canvas
+from albench.analysis.subsets import entrants_named
+from albench.contracts.errors import InputError, suggest
+from albench.data.formats.options import listed
 from albench.report.style import Lineup
 from albench.report.wording import slugs
 
+if TYPE_CHECKING:
+    from albench.report.figures.canvas import Canvas
 
-def all_figures(study: Study) -> Iterator[tuple[str, Canvas]]:
-    """Learning curves for every metric, and the other figures for the one that ranks."""
+KINDS = ("overview", "curves", "gain", "ranks", "wins", "penalties", "time", "picks")
+
+_Named = TypeVar("_Named")
+
+
+def all_figures(study: Study) -> Iterator[tuple[str, "Canvas"]]:
+    """Each with its file's name: curves for every metric, and the rest for the one that ranks."""
     models, metrics = slugs(study.manifest.models), slugs(study.metrics)
     for board in study.boards:
-        model, lineup, datasets = models[board.model], Lineup(study, board), board.datasets
-        if ranks := board.metric == study.metrics[0]:
-            yield f"overview-{model}", intervals.overview(study, board, lineup)
-        name = f"curves-{model}-{metrics[board.metric]}"
-        yield name, curves.curves(study, board, lineup, datasets)
-        if not ranks:
-            continue
-        yield f"gain-{model}", curves.curves(study, board, lineup, datasets, gain=True)
-        yield f"ranks-{model}", intervals.ranks(board, lineup)
-        yield f"wins-{model}", matrices.wins(board, lineup)
-        yield f"penalties-{model}", matrices.penalties(board, lineup)
-        yield f"time-{model}", scatter.time(board, lineup)
-        if datasets[0].name in study.comparison.maps:
-            yield f"picks-{model}", scatter.picked(study, board, lineup, datasets[0].name)
+        lineup = Lineup(study, board)
+        for kind in KINDS if board.metric == study.metrics[0] else ["curves"]:
+            if kind != "picks" or board.datasets[0].name in study.comparison.maps:
+                name = f"{kind}-{models[board.model]}" + f"-{metrics[board.metric]}" * (
+                    kind == "curves"
+                )
+                yield name, _draw(kind, study, board, lineup, board.datasets)
+
+
+def named_figure(
+    study: Study,
+    kind: str,
+    only: str | Sequence[str],
+    dataset: str | None = None,
+    model: str | None = None,
+    metric: str | None = None,
+) -> "Canvas":
+    """One of the `KINDS`, for the names that a user gave."""
+    if not study.boards:
+        raise InputError("no run has finished, so there is nothing to draw.")
+    board = _named("metric", metric, _named("model", model, study.boards))[0]
+    shown = [board.strategies.index(name) for name in entrants_named(study.manifest, listed(only))]
+    datasets = _named("name", dataset, board.datasets)
+    return _draw(kind, study, board, Lineup(study, board, shown), datasets)
+
+
+def _draw(
+    kind: str, study: Study, board: Leaderboard, lineup: Lineup, datasets: list[DatasetScores]
+) -> "Canvas":
+    from albench.report.figures import curves, intervals, matrices, scatter
+
+    if kind in ("curves", "gain"):
+        return curves.curves(study, board, lineup, datasets, gain=kind == "gain")
+    if kind == "picks":
+        return scatter.picked(study, board, lineup, datasets[0].name)
+    if kind == "overview":
+        return intervals.overview(study, board, lineup)
+    others = {
+        "ranks": intervals.ranks,
+        "wins": matrices.wins,
+        "penalties": matrices.penalties,
+        "time": scatter.time,
+    }
+    return others[kind](board, lineup)
+
+
+def _named(attribute: str, wanted: str | None, things: list[_Named]) -> list[_Named]:
+    found = [thing for thing in things if wanted in (None, getattr(thing, attribute))]
+    if not found:
+        names = [getattr(thing, attribute) for thing in things]
+        raise InputError(f"these results hold no {wanted!r}. {suggest(str(wanted), names)}")
+    return found

@@ -14,7 +14,7 @@ from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.questions import Answer
 from albench.analysis.study import Study
 from albench.contracts.arrays import Floats
-from albench.report import captions, sheets
+from albench.report import captions, tables
 from albench.report.figures.canvas import COLUMN, PAGE, Canvas, canvas, shortened, styled, widest
 from albench.report.figures.curves import (
     band_note,
@@ -45,7 +45,7 @@ _MARKS = {
 @styled()
 def overview(study: Study, board: Leaderboard, lineup: Lineup) -> Canvas:
     """All data sets in one picture: the mean lead over the baseline, and the tests of it."""
-    rows, answers = lineup.ranked + lineup.references, sheets.questions(board)
+    rows, answers = lineup.ranked + lineup.references, tables.questions(board)
     outcomes = [
         [_REFERENCE if i in board.references else one.outcome[i, board.baseline] for i in rows]
         for one in answers
@@ -114,7 +114,7 @@ def _draw_mean_curves(figure: Canvas, study: Study, board: Leaderboard, lineup: 
 @styled()
 def ranks(board: Leaderboard, lineup: Lineup) -> Canvas:
     """For each question: every entrant's rank with its interval, and the groups."""
-    answers, size = sheets.questions(board), len(board.order)
+    answers, size = tables.questions(board), len(board.order)
     note = (
         f"Ranks by {board.measure}, with {captions.evidence(board)}. {captions.RANKS} "
         f"{captions.GROUPS} {captions.reminders(board, lineup.ranked)}"

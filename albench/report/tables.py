@@ -36,7 +36,7 @@ _DATASET = "Data set", "The name of the data set."
 
 
 @dataclass
-class Sheet:
+class TextTable:
     """The first ``names`` columns hold text, and the rest numbers.
 
     ``key`` pairs columns with the sentences that explain them, and ``note`` is a remark to print
@@ -57,9 +57,11 @@ class Sheet:
         self.note = printable(self.note)
 
 
-def _sheet(board: Leaderboard, title: str, table: Any, header: list[str], note: str = "") -> Sheet:
+def _of_frame(
+    board: Leaderboard, title: str, frame: Any, header: list[str], note: str = ""
+) -> TextTable:
     def has_content(name: str) -> bool:
-        return name not in _OPTIONAL or bool(np.nan_to_num(table.get(_OPTIONAL[name], 0)).any())
+        return name not in _OPTIONAL or bool(np.nan_to_num(frame.get(_OPTIONAL[name], 0)).any())
 
     columns = {name: COLUMNS[name] for name in header if has_content(name)}
     rows = [
@@ -67,40 +69,40 @@ def _sheet(board: Leaderboard, title: str, table: Any, header: list[str], note: 
             MISSING if row.Index == board.baseline and column.relative else column.cell(row)
             for column in columns.values()
         ]
-        for row in table.itertuples()
+        for row in frame.itertuples()
     ]
-    margin = table["margin"].max()
+    margin = frame["margin"].max()
     words = {"baseline": board.baseline_name, "margin": f"{margin:g}", "spent": board.spent}
     key = [(name, column.meaning.format(**words)) for name, column in columns.items()]
-    return Sheet(title, list(columns), rows, key=key, note=note)
+    return TextTable(title, list(columns), rows, key=key, note=note)
 
 
-def _keyed(title: str, key: list[tuple[str, str]], rows: list[list[str]], names: int) -> Sheet:
-    return Sheet(title, [column for column, _ in key], rows, names, key)
+def _keyed(title: str, key: list[tuple[str, str]], rows: list[list[str]], names: int) -> TextTable:
+    return TextTable(title, [column for column, _ in key], rows, names, key)
 
 
 def heading(board: Leaderboard) -> str:
     return f"{board.measure}{' (lower is better)' * (board.sign < 0)} with {conditions(board)}"
 
 
-def leaderboard(board: Leaderboard, brief: bool = False) -> Sheet:
+def leaderboard(board: Leaderboard, brief: bool = False) -> TextTable:
     """The answer on these data sets, under the plain heading."""
     header = ["Strategy", "Mean rank", "AULC", "Gain", *_TESTED, "W/T/L", "Finding", "Rank"]
     header += (
         ["WSS@95", "Failed", "Fallback"] if brief else ["Group", "Seeds needed", "WSS@95", "Failed"]
     )
-    return _sheet(board, heading(board), board.table.loc[board.these.order], header)
+    return _of_frame(board, heading(board), board.table.loc[board.these.order], header)
 
 
-def answer(board: Leaderboard, question: Answer, brief: bool = False) -> Sheet:
+def answer(board: Leaderboard, question: Answer, brief: bool = False) -> TextTable:
     """One question's table, in its own order."""
     where = "On this data set" if len(board.datasets) == 1 else question.title
     if question is board.these:
-        sheet = leaderboard(board, brief)
-        sheet.title = f"{where}: {sheet.title}"
-        return sheet
-    table = board.table.loc[question.order]
-    own = {c.removeprefix("similar_"): table[c] for c in table if c.startswith("similar_")}
+        table = leaderboard(board, brief)
+        table.title = f"{where}: {table.title}"
+        return table
+    frame = board.table.loc[question.order]
+    own = {c.removeprefix("similar_"): frame[c] for c in frame if c.startswith("similar_")}
     header = ["Strategy", "Median gain", *_TESTED, "Finding", "Rank"]
     header += [] if brief else ["Group", "Sets needed"]
     note, fewest = "", fewest_signs(question.pair_factor)
@@ -109,7 +111,9 @@ def answer(board: Leaderboard, question: Answer, brief: bool = False) -> Sheet:
             f"Only comparisons with {board.baseline_name} narrow these ranks. To tell two other "
             f"strategies of {len(board.order)} apart takes at least {fewest} data sets."
         )
-    return _sheet(board, f"{question.title}: {heading(board)}", table.assign(**own), header, note)
+    return _of_frame(
+        board, f"{question.title}: {heading(board)}", frame.assign(**own), header, note
+    )
 
 
 def questions(board: Leaderboard) -> list[Answer]:
@@ -118,23 +122,23 @@ def questions(board: Leaderboard) -> list[Answer]:
     return list(board.answers) if enough and len(board.order) > 1 else [board.these]
 
 
-def answers(board: Leaderboard, brief: bool = False) -> list[Sheet]:
+def answers(board: Leaderboard, brief: bool = False) -> list[TextTable]:
     return [answer(board, question, brief) for question in questions(board)]
 
 
-def summaries(board: Leaderboard) -> Sheet:
+def summaries(board: Leaderboard) -> TextTable:
     header = ["Strategy", *_SUMMARIES, "ms/query", "Fallback"]
-    table = board.table.loc[board.these.order]
-    return _sheet(board, f"Other summaries: {heading(board)}", table, header)
+    frame = board.table.loc[board.these.order]
+    return _of_frame(board, f"Other summaries: {heading(board)}", frame, header)
 
 
-def one_dataset(board: Leaderboard, scores: DatasetScores) -> Sheet:
-    table = board.dataset_table(scores).sort_values("rank", kind="stable")
+def one_dataset(board: Leaderboard, scores: DatasetScores) -> TextTable:
+    frame = board.dataset_table(scores).sort_values("rank", kind="stable")
     header = ["Strategy", "AULC", "Gain", *_TESTED, "Finding", *_SUMMARIES]
-    return _sheet(board, scores.name, table, header)
+    return _of_frame(board, scores.name, frame, header)
 
 
-def gains(board: Leaderboard) -> Sheet:
+def gains(board: Leaderboard) -> TextTable:
     """Each strategy's gain on each data set."""
 
     def cell(scores: DatasetScores, entrant: int) -> str:
@@ -150,17 +154,17 @@ def gains(board: Leaderboard) -> Sheet:
     meaning = f"The lead in AULC over {board.baseline_name}: ▲ if better there, and ▼ if worse."
     title = f"Gain over {board.baseline_name} on each data set (▲ better, ▼ worse)"
     header = ["Strategy", *(one.name for one in board.datasets)]
-    return Sheet(title, header, rows, key=[_STRATEGY, ("Each data set", meaning)])
+    return TextTable(title, header, rows, key=[_STRATEGY, ("Each data set", meaning)])
 
 
-def references(board: Leaderboard) -> Sheet:
+def references(board: Leaderboard) -> TextTable:
     header = ["Reference", "AULC", "Gain", "Final", "WSS@95", "Failed"]
     note = "References show how much room is left. They are not ranked, tested or recommended."
-    table = board.table.loc[board.references]
-    return _sheet(board, f"References: {heading(board)}", table, header, note)
+    frame = board.table.loc[board.references]
+    return _of_frame(board, f"References: {heading(board)}", frame, header, note)
 
 
-def sweeps(board: Leaderboard) -> list[Sheet]:
+def sweeps(board: Leaderboard) -> list[TextTable]:
     """The variants of each sweep, in the order of its values."""
     header = ["Strategy", "AULC", "Gain", *_TESTED, "Finding", "Rank"]
     note = (
@@ -172,11 +176,11 @@ def sweeps(board: Leaderboard) -> list[Sheet]:
         own = (names[entrant] for entrant in variants)
         key = "".join(f"{name} stands for {spelt}. " for name, spelt in own if name != spelt)
         title = f"Sweep {spec}: {heading(board)}"
-        found.append(_sheet(board, title, board.table.loc[variants], header, key + note))
+        found.append(_of_frame(board, title, board.table.loc[variants], header, key + note))
     return found
 
 
-def envelope(board: Leaderboard) -> Sheet:
+def envelope(board: Leaderboard) -> TextTable:
     rows = []
     for one in board.datasets:
         if one.envelope is not None:
@@ -197,17 +201,17 @@ def envelope(board: Leaderboard) -> Sheet:
     return _keyed(f"Against random training sets: {heading(board)}", key, rows, 2)
 
 
-def stopping(study: Study) -> Sheet:
+def stopping(study: Study) -> TextTable:
     """Over all data sets. Each counts as often as the rule fired on it."""
     rows = []
-    for names, table in stop_table(study).groupby(["model", "rule", "strategy"], sort=False):
-        fired = table[table.fired > 0]
+    for names, frame in stop_table(study).groupby(["model", "rule", "strategy"], sort=False):
+        fired = frame[frame.fired > 0]
         at, reached, given_up = (
             np.average(fired[column], weights=fired.fired) if len(fired) else np.nan
             for column in ("stopped_at", "score", "given_up")
         )
         given_up = float(without_rounding(np.asarray(given_up), abs(reached)))
-        share = f"{table.fired.mean():.0%}"
+        share = f"{frame.fired.mean():.0%}"
         rows.append([*names, share, number(at, ".1f"), score(reached), number(given_up)])
     key = [
         ("Model", "The model that is scored."),
@@ -222,7 +226,7 @@ def stopping(study: Study) -> Sheet:
     return _keyed(f"Stopping rules: {ranking}, in the runs where they fired", key, rows, 3)
 
 
-def failures(study: Study) -> Sheet:
+def failures(study: Study) -> TextTable:
     rows = [[*what, str(count)] for what, count in study.failures.most_common(20)]
     more = f": the commonest 20 of {len(study.failures)} kinds" * (len(study.failures) > 20)
     key = [
@@ -234,12 +238,12 @@ def failures(study: Study) -> Sheet:
     return _keyed(f"Failed runs{more}", key, rows, 3)
 
 
-def extras(study: Study) -> list[Sheet]:
+def extras(study: Study) -> list[TextTable]:
     """The tables that only some comparisons have."""
     found = []
     for board in study.ranking_boards:
         found += [references(board), *sweeps(board), envelope(board)]
-    return [sheet for sheet in [*found, stopping(study), failures(study)] if sheet.rows]
+    return [table for table in [*found, stopping(study), failures(study)] if table.rows]
 
 
 def protocol(study: Study) -> str:

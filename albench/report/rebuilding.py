@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from albench.api.results import Results, merged
+from albench.analysis.reanalysis import reanalysed
+from albench.analysis.study import Study
 from albench.contracts.errors import InputError
-from albench.store.database import FILE, locked, open_store
-from albench.store.merge import mend_from
+from albench.report import folder as files
+from albench.store.database import FILE, Comparison, locked, open_store, read_store
+from albench.store.merge import mend_from, merge
 
 #: Where the reports of a subset, another baseline or another margin go, within the stored folder.
 REANALYSED = "reanalysed"
@@ -19,7 +21,7 @@ def rebuild(
     baseline: str | None = None,
     equal_within: float | None = None,
     at: Sequence[float] = (),
-) -> tuple[Results, Path]:
+) -> tuple[Study, Path]:
     """Write the reports and, if ``out`` is another folder, a store of the merged runs.
 
     With any argument of `Results.reanalyse`, no store is written and no full report is replaced.
@@ -28,9 +30,9 @@ def rebuild(
     if out is None and len(folders) > 1:
         raise InputError("merging folders needs --out, a folder for the merged results.")
     comparison = merged(folders)
-    results = Results(comparison)
+    study = Study(comparison)
     if only or baseline is not None or equal_within is not None:
-        results = results.reanalyse(only=only, baseline=baseline, equal_within=equal_within)
+        study = reanalysed(study, only, baseline, equal_within)
         out, needs_store = out or folders[0] / REANALYSED, False
     else:
         out = out or folders[0]
@@ -39,8 +41,23 @@ def rebuild(
         if needs_store:
             with open_store(out / FILE, create=True) as store:
                 mend_from(store, comparison)
-                results = Results(comparison)
+                study = Study(comparison)
                 store.add(list(comparison.records.items()), comparison.keys)
                 store.set_plan(comparison)
-        results.write_report(out, at=at)
-    return results, out
+        write_report(study, out, at)
+    return study, out
+
+
+def write_report(study: Study, folder: Path, at: Sequence[float]) -> None:
+    """See `Results.write_report`."""
+    if study.is_reanalysed and (folder / FILE).exists():
+        raise InputError(
+            f"{folder} holds a whole comparison, whose reports this one would replace. "
+            "Choose another folder."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    files.write_reports(study, folder, at)
+
+
+def merged(folders: list[Path]) -> Comparison:
+    return merge({str(folder): read_store(folder) for folder in folders})

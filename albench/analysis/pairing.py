@@ -36,7 +36,7 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Entries:
+class PairedRuns:
     """The runs of one data set and model.
 
     Attributes:
@@ -58,7 +58,7 @@ class Entries:
     def any_finished(self, entrants: Ints) -> bool:
         return any(record.status == "ok" for i in entrants for record in self.records[i])
 
-    def where_finished(self, baseline: int) -> "Entries":
+    def where_finished(self, baseline: int) -> "PairedRuns":
         """Without the seeds on which the baseline failed, unless that is all of them.
 
         Any score that stood in for the baseline's would distort the gain of every other entrant.
@@ -74,7 +74,7 @@ class Entries:
         )
 
 
-def paired_entries(comparison: Comparison) -> dict[tuple[str, str], Entries]:
+def paired_runs(comparison: Comparison) -> dict[tuple[str, str], PairedRuns]:
     """By data set and model. Only seeds that every entrant has run count."""
     manifest, records, draws = comparison.manifest, comparison.records, defaultdict(list)
     if manifest.published:
@@ -97,7 +97,7 @@ def paired_entries(comparison: Comparison) -> dict[tuple[str, str], Entries]:
             ]
             if seeds:
                 independent = _independent_seeds(comparison, dataset, model, seeds)
-                found[dataset, model] = Entries(
+                found[dataset, model] = PairedRuns(
                     seeds, rows, draws[dataset, model], independent, stream, facts.rows
                 )
     return found
