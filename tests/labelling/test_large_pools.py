@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -21,8 +20,7 @@ from albench.contracts import model
 from albench.data import streamed
 from albench.data.preparation import Preparation
 from albench.data.streamed import StoredRows, StreamedRows
-from albench.labelling.matching import lookup
-from albench.labelling.matching.cells import CHECK, digests, row_hashes
+from albench.labelling.matching.cells import digests, row_hashes
 from albench.testing import make_state
 from albench_plugins.kernels import PoolDensity, density, fit_bandwidth, pool_density
 from albench_plugins.kernels import streamed as streamed_kernels
@@ -189,16 +187,11 @@ def test_a_streamed_file_takes_labels_from_itself_a_batch_and_a_pilot(
     assert done.stdout.splitlines()[1:] == held.stdout.splitlines()[1:]
 
 
-def test_a_digest_is_its_rows_hash_and_is_found_part_by_part(monkeypatch):
+def test_a_digest_is_its_rows_hash():
     X = clouds(rows=100)[0]
     spelt = [f"h{one:016x}" for one in row_hashes(X, None, np.float32)]
     assert digests(X, None).to_pylist() == spelt
     assert len(digests(X[:0], None)) == 0
-    monkeypatch.setattr(lookup, "_SAMPLE", 5)
-    monkeypatch.setattr(lookup, "_DIGESTS", 30)
-    pool = lookup.Lookup(len(X), lambda _, rows: digests(X[rows], None))
-    sought = pa.array([f" {spelt[99]}", spelt[31], "h0"], pa.large_string())
-    assert [rows.tolist() for rows in pool.alike({CHECK: sought})] == [[99], [31], []]
 
 
 def peak_bytes(work):

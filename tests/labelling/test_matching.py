@@ -1,5 +1,6 @@
 """Labels follow their rows through any edit of the pool, or the file is refused."""
 
+import calendar
 from pathlib import Path
 
 import numpy as np
@@ -172,3 +173,51 @@ def test_every_conflict_names_both_places(tmp_path, pool, way):
     where = r"1.csv, line 4" if way == "one file" else r"2.csv, line 2"
     with pytest.raises(InputError, match=rf"'of 5' \(.*1.csv, line 3\) and 'other' \(.*{where}\)"):
         matched(tmp_path, pool.drop(index=5) if way == "deleted" else pool, *files)
+
+
+def as_excel_shows(code):
+    month, day = map(int, code.split("-"))
+    return f"{day}-{calendar.month_abbr[month]}" if month <= 12 else code
+
+
+@pytest.mark.parametrize("options", [{"identity": "id"}, {"drop": ["id"]}, {}])
+@pytest.mark.parametrize("few_values", [False, True])
+def test_ids_that_became_dates_still_name_their_rows(tmp_path, pool, options, few_values):
+    pool["id"] = [f"{7 * row % 20 + 1}-{row + 1}" for row in range(20)]
+    pool = pool[["id", "smokes"]] if few_values else pool
+    batch = batch_of(pool, [1, 2, 3, 7, 12])
+    batch["id"] = batch.id.map(as_excel_shows)
+    expected = {f"of {row}": 19 - row for row in batch.albench_row}
+    assert matched(tmp_path, pool[::-1], batch, **options) == expected
+
+
+@pytest.mark.parametrize(
+    "ids", [["1.1", "2.1"], ["1.20", "2.10"]], ids=["a lost zero", "typed over"]
+)
+def test_an_id_that_became_another_rows_goes_by_the_other_cells(tmp_path, pool, ids):
+    pool["id"] = ["1.10", "2.10", "1.1", "2.1", "1.20", *(f"9.{n}5" for n in range(15))]
+    batch = batch_of(pool, [0, 1]).assign(id=ids)
+    assert matched(tmp_path, pool, batch, identity="id") == {"of 0": 0, "of 1": 1}
+    assert matched(tmp_path, pool[::-1], batch, identity="id") == {"of 0": 19, "of 1": 18}
+
+
+def test_a_deleted_rows_label_does_not_go_to_the_next_long_id(tmp_path, pool):
+    pool = pool[["id", "smokes"]].assign(id=range(10**18 + 1, 10**18 + 21))
+    batch = batch_of(pool, [4, 6])
+    assert matched(tmp_path, pool.drop(index=4), batch, identity="id") == {"of 4": None, "of 6": 5}
+
+
+@pytest.mark.parametrize("kept", [[], ["ward"]])
+def test_row_numbers_alone_are_refused(tmp_path, pool, kept):
+    pool["ward"] = "east"
+    batch = batch_of(pool, [3, 4, 9])[["albench_row", *kept, "label"]]
+    with pytest.raises(InputError, match="only by its albench_row"):
+        matched(tmp_path, pool[::-1], batch)
+
+
+def test_a_tools_numbers_are_not_taken_for_the_ids_of_rows_with_equal_features(tmp_path):
+    pool = pd.DataFrame({"id": range(1, 21), "a": [1, 2] * 10})
+    export = batch_of(pool, [6, 8, 11, 13]).assign(
+        id=[1, 2, 3, 4], annotator=1, annotation_id=7, lead_time=3
+    )
+    assert list(matched(tmp_path, pool, export, identity="id").values()) == [6, 8, 11, 13]

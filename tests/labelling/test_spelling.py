@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from albench.labelling.matching.spelling import Likeness
+from albench.labelling.matching.spelling import alike_in_step
 
 
 def alike(first, second):
     texts = [pa.array(cells, pa.large_string()) for cells in (first, second)]
-    return Likeness(*texts).in_step().tolist()
+    return alike_in_step(*texts).tolist()
 
 
 SAME = [
@@ -32,6 +32,15 @@ SAME = [
     ("NA", ""),
     ("two  words\r\n", "two words"),
     ("=1+1", "'=1+1"),
+    *(
+        ("3-4", shown)
+        for shown in ("4-Mar", "03-Apr", "04. Mrz", "2026-03-04 00:00:00", "3/4/2026")
+    ),
+    ("1.5", "01. Mai"),
+    ("SEPT2", "2-Sep"),
+    ("2019-03", "Mar-19"),
+    ("3/2019", "2019-03-01"),
+    ("0012345678901234567", "12345678901234567"),
 ]
 DIFFERENT = [
     ("7", "7.3"),
@@ -44,6 +53,11 @@ DIFFERENT = [
     ("2024-03-13 09:10", "2024-03-13"),
     ("ab", "AB"),
     ("0", ""),
+    ("3-4", "4-3"),
+    ("3-4", "5-Mar"),
+    ("4-Mar", "3-Apr"),
+    ("2025-03-04", "2026-03-04"),
+    ("1234567890123456781", "1234567890123456782"),
 ]
 
 

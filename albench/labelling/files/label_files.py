@@ -234,7 +234,7 @@ class LabelFile:
     def sought(self, rows: Ints, target: int | None) -> Sought:
         """Some of its rows, as the matcher takes them."""
         if self._check is not None:
-            columns = {CHECK: as_text(self._check.take(rows))}
+            columns = {CHECK: pc.utf8_trim_whitespace(as_text(self._check.take(rows)))}
         elif self._pool.matrix is not None and self.shared:
             columns = {CHECK: digests(self.matrix()[rows], target)}
         else:

@@ -18,7 +18,7 @@ from albench.data.formats.files import about, read_table
 from albench.data.formats.folders import read_images
 from albench.data.formats.libsvm import aligned
 from albench.data.formats.options import Column, ReadOptions, listed
-from albench.data.formats.table import ROW_COLUMN, Table, plain_name
+from albench.data.formats.table import Table, plain_name
 from albench.data.guessing.cells import GAPS
 from albench.data.guessing.contents import read_features
 from albench.data.reading import folder_of
@@ -158,6 +158,10 @@ class Pool:
             if self.identity is not None and self.table.matrix is not None:
                 raise InputError("a matrix has no column of IDs. Leave out --id.")
             self.matcher = self.new_matcher()
+        # A campaign that has started cannot be given a column of IDs.
+        self._id_advice = "To follow edits, pass --id" * (
+            identity is None and not target_is_settled
+        )
         used = {name for at, name in enumerate(self.table.names) if at not in self.ignored}
         if {"predicted", "confidence"} <= used:
             self.notes.append(
@@ -322,7 +326,7 @@ class Pool:
             if moved is not None:
                 sought.hints = moved(sought)
             found = self.matcher.find(sought)
-            found.refuse_ambiguity()
+            found.refuse_ambiguity(self._id_advice)
             skipped = np.array([label == SKIP for label in labels])
             outside = np.flatnonzero((found.rows < 0) & ~skipped)
             if check is not None:
@@ -371,11 +375,6 @@ class Pool:
                 raise InputError(f"{file.name}: none of its rows has a label. Fill them in first.")
 
     def _tell_about(self, file: LabelFile, sought: Sought, found: Found) -> None:
-        if not sought.columns:
-            self.notes.append(
-                f"{file.name} holds none of the pool's cells, so its labels are placed by "
-                f"{ROW_COLUMN} alone. That is right only if the pool's rows have not moved"
-            )
         if found.edited:
             self.notes.append(
                 f"{file.name}: the cells in {listing(list(map(sought.place, found.edited)))} "
@@ -385,8 +384,7 @@ class Pool:
             self.notes.append(
                 f"{file.name}: the pool no longer has the rows in "
                 f"{listing(list(map(sought.place, gone.tolist())))}. The model still learns from "
-                "their labels"
-                + ("" if self.identity is not None else ". To follow edits, pass --id")
+                "their labels" + (self._id_advice and f". {self._id_advice}")
             )
 
     def add_rows(self, file: LabelFile, rows: Ints) -> Ints:

@@ -5,10 +5,9 @@ number is only a hint, which settles nothing that the cells leave in doubt, and 
 ambiguous is refused.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,10 +16,19 @@ from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.data.formats.table import ROW_COLUMN, Table
 from albench.labelling.matching.cells import CHECK, cells_of
-from albench.labelling.matching.lookup import NO_ROWS, Columns, Lookup, only, some_rows
+from albench.labelling.matching.lookup import (
+    IDENTIFYING,
+    MOST_COMPARED,
+    NO_ROWS,
+    Columns,
+    Lookup,
+    holds,
+    only,
+    some_rows,
+)
 
-#: Columns identify rows if they tell at least this share of a pool apart.
-_TELLING = 0.9
+#: Row numbers are believed if other rows would have their cells with a smaller chance than this.
+_BY_CHANCE = 0.001
 _SHOWN = 5
 
 
@@ -56,13 +64,27 @@ class Found:
     edited: list[int] = field(default_factory=list)
     ambiguous: dict[int, str] = field(default_factory=dict)
 
-    def refuse_ambiguity(self) -> None:
+    def refuse_ambiguity(self, further_advice: str = "") -> None:
         if self.ambiguous:
             raise InputError(
-                f"{listing(list(self.ambiguous.values()), '; ')}. Name a column of IDs with --id, "
-                "or copy those rows' cells from the pool. If a row has left the pool, empty its "
-                f"{ROW_COLUMN}."
+                f"{listing(list(self.ambiguous.values()), '; ')}. Copy those rows' cells from the "
+                f"pool. If a row has left the pool, empty its {ROW_COLUMN}."
+                + (further_advice and f" {further_advice}.")
             )
+
+
+class _Copies(NamedTuple):
+    """Identical rows, ascending. The iterators give them in the order of preference.
+
+    Attributes:
+        free: Those that no row of any file has been matched to.
+        unused: Those that no row of this file has been matched to.
+    """
+
+    rows: Ints
+    best: int
+    free: Iterator[int]
+    unused: Iterator[int]
 
 
 def counted(number: int, noun: str) -> str:
@@ -92,6 +114,9 @@ class Matcher:
         self._target, self._identity, self._ignored = target, identity, ignored
         #: For each row that has been matched, the hint of the row that it was matched to.
         self._taken: dict[int, int] = {}
+        #: For the first of some identical rows and a hint, the one that the hint was matched to.
+        self._copy_for: dict[tuple[int, int], int] = {}
+        self._logged: list[int] = []
         self._pool_size = len(table)
         self.preference: dict[int, int] = {}
         self.use(table)
@@ -101,23 +126,50 @@ class Matcher:
     def use(self, table: Table) -> None:
         self._table = table
         self._pool = Lookup(len(table), lambda at, rows: cells_of(table, at, rows, self._target))
-        self._distinct = cache(self._pool.distinct_share)
+        self._distinct = self._pool.distinct_share
 
     def restart(self, known: list[int]) -> None:
         """Forget all matches, except that each of these rows is the one that its number names."""
-        self._taken = {row: row for row in known}
+        self._taken, self._copy_for, self._logged = {row: row for row in known}, {}, known
 
     def find(self, sought: Sought) -> Found:
-        if not sought.columns:
-            if not ((sought.hints >= 0) & (sought.hints < len(self._table))).all():
-                raise InputError(
-                    "it shares no column with the pool, and its rows cannot be found by number. "
-                    "Give both files the same header and delimiter."
-                )
-            return Found(sought.hints.copy())
-        if self._identity in sought.columns and self._identity != sought.renumbered:
+        """The pool's row for each sought one.
+
+        Raises:
+            InputError: If only row numbers tell the rows apart, or the IDs have been renumbered.
+        """
+        if sought.renumbered in sought.columns and len(sought.columns) > 1:
+            fitting = self._look_up(sought.columns, np.arange(len(sought.hints)))
+            if np.mean([len(rows) > 0 for rows in fitting]) < IDENTIFYING:
+                kept = [at for at in sought.columns if at != sought.renumbered]
+                sought = replace(sought, columns=only(sought.columns, kept))
+        if self._identity in sought.columns:
             return self._by_id(sought)
-        return self._by_cells(sought)
+        if (
+            not sought.columns
+            and not ((sought.hints >= 0) & (sought.hints < self._pool.size)).all()
+        ):
+            raise InputError(
+                "it shares no column with the pool, and its rows cannot be found by number. "
+                "Give both files the same header and delimiter."
+            )
+        self._refuse_numbers_alone(sought)
+        return self._by_cells(sought) if sought.columns else Found(sought.hints.copy())
+
+    def _refuse_numbers_alone(self, sought: Sought) -> None:
+        """Unless a log has followed a row, only its cells show that it still has its number."""
+        features = set(range(len(self._table.names))) - self._ignored - {self._target}
+        if sought.distinct or CHECK in sought.columns or features <= sought.columns.keys():
+            return
+        rows = np.flatnonzero((sought.hints >= 0) & ~np.isin(sought.hints, self._logged))
+        fitting = self._look_up(sought.columns, rows) if sought.columns else []
+        chance = np.prod([max(len(others) - 1, 0) / self._pool.size for others in fitting])
+        if len(rows) and chance > _BY_CHANCE:
+            raise InputError(
+                f"{sought.place(rows[0])} can be told from other rows only by its {ROW_COLUMN}, "
+                "which names another row if the pool has been sorted or edited. Keep the batch's "
+                "other columns, or at least its IDs."
+            )
 
     def agreement(self, sought: Sought, which: Ints, rows: Ints) -> Any:
         """How many cells of each of some sought rows are like those of the row beside it, (n,)."""
@@ -141,44 +193,76 @@ class Matcher:
     def _by_id(self, sought: Sought) -> Found:
         assert self._identity is not None
         ids = only(sought.columns, [self._identity])
-        others = only(sought.columns, [at for at in sought.columns if at != self._identity])
         at_hint = self._pool.equal_at(ids, sought.hints)
-        found = Found(np.where(at_hint, sought.hints, -1))
-        rest = np.flatnonzero(~at_hint)
-        for row, (candidates, exact) in zip(rest.tolist(), self._look_up(ids, rest), strict=True):
-            if not exact and others and len(candidates):
-                # A respelt ID, such as 1.23E+15, counts only if the rest of the row bears it out.
-                copies = some_rows(others, np.full(len(candidates), row))
-                agreement = self._pool.alike_at(copies, candidates).mean(axis=1)
-                candidates = candidates[agreement >= max(0.5, agreement.max())]
-            if len(candidates) == 1:
-                found.rows[row] = candidates[0]
-            elif len(candidates):
-                found.ambiguous[row] = self._may_be(sought, row, candidates)
-        features = only(others, [at for at in others if at not in self._ignored])
+        found, rest = Found(np.where(at_hint, sought.hints, -1)), np.flatnonzero(~at_hint)
+        equal = self._pool.matching(some_rows(ids, rest), exact=True)
+        found.rows[rest] = [rows[0] if len(rows) else -1 for rows in equal]
+        self._by_respelt_id(sought, np.flatnonzero(found.rows < 0), found)
+        features = only(sought.columns, [at for at in sought.columns if at not in self._ignored])
         known = np.flatnonzero(found.rows >= 0)
-        if features and len(known):
-            alike = self._pool.alike_at(some_rows(features, known), found.rows[known])
-            found.edited = known[~alike.all(axis=1)].tolist()
-        if found.edited:
-            self._refuse_renumbering(sought, features, found)
+        alike = self._pool.alike_at(some_rows(features, known), found.rows[known])
+        if not alike.all():
+            self._edited_or_renamed(sought, features, known[~alike.all(axis=1)], found)
         return found
 
-    def _refuse_renumbering(self, sought: Sought, features: Columns, found: Found) -> None:
-        """An edit changes a row's cells. If they stand under another ID, the IDs have changed."""
+    def _by_respelt_id(self, sought: Sought, rows: Ints, found: Found) -> None:
+        """An ID such as 1.23E+15 or 4-Mar counts only if the rest of the row bears it out."""
         assert self._identity is not None
-        twins = self._pool.alike(some_rows(features, np.array(found.edited)))
-        moved = [(row, rows) for row, rows in zip(found.edited, twins, strict=True) if len(rows)]
-        telling = self._distinct(tuple(features)) >= _TELLING
-        many = len(moved) > 1 and len(moved) > len(found.edited) / 2
+        whole = self._pool.matching(some_rows(sought.columns, rows))
+        candidates = dict(zip(rows.tolist(), whole, strict=True))
+        rest = rows[[not len(fitting) for fitting in whole]]
+        others = some_rows(sought.columns, rest)
+        by_id = self._pool.matching({self._identity: others.pop(self._identity)})
+        compared = self._pool.compare(others, [fitting[:MOST_COMPARED] for fitting in by_id])
+        for row, fitting, alike in zip(rest.tolist(), by_id, compared, strict=True):
+            candidates[row] = fitting
+            if 0 < len(fitting) <= MOST_COMPARED:
+                agreement = alike.mean(axis=1)
+                candidates[row] = fitting[agreement >= max(0.5, agreement.max())]
+        hints = sought.hints
+        in_order = all(holds(one, hints[row]) for row, one in zip(rows, whole, strict=True))
+        for row, fitting in candidates.items():
+            if len(fitting) == 1 or in_order:
+                found.rows[row] = hints[row] if in_order else fitting[0]
+            elif len(fitting):
+                found.ambiguous[row] = self._may_be(sought, row, fitting)
+
+    def _edited_or_renamed(
+        self, sought: Sought, features: Columns, differing: Ints, found: Found
+    ) -> None:
+        """These rows differ from the one with their ID. Has a cell changed, or has the ID?"""
+        assert self._identity is not None
+        cells = some_rows(features, differing)
+        twins = self._pool.matching(cells)
+        ids = {self._identity: sought.columns[self._identity].take(differing)}
+        identifying = self._distinct(tuple(features)) >= IDENTIFYING
+        moved, renamed = {}, {}
+        pairs = zip(twins, self._pool.matching(cells | ids), strict=True)
+        for row, (rows, respelt) in zip(differing.tolist(), pairs, strict=True):
+            hint = sought.hints[row]
+            if found.rows[row] != hint and (len(respelt) == 1 or holds(respelt, hint)):
+                renamed[row] = respelt[0] if len(respelt) == 1 else hint  # 1.10 has become 1.1.
+            elif identifying and len(rows) == 1 and rows[0] == hint:
+                renamed[row] = hint
+            elif len(rows):
+                moved[row] = rows
+        many = len(moved) > 1 and len(moved) > len(differing) / 2
         counted = bool(moved) and self._counts(self._identity)
-        if (telling and (many or counted)) or (counted and len(moved) > len(found.rows) / 2):
-            row, rows = moved[0]
+        if (identifying and (many or counted)) or (counted and len(moved) > len(found.rows) / 2):
+            row, rows = next(iter(moved.items()))
             raise InputError(
                 f"{sought.place(row)} has the ID of the pool's {self._place(found.rows[row])}, but "
                 f"the cells of its {self._place(rows[0])}, so the IDs seem to have been "
-                "renumbered. Restore them, or match rows by their cells: use --drop for --id."
+                "renumbered. Restore them"
+                + ("." if sought.distinct else ", or remove their column from this file.")
             )
+        for row, rows in moved.items():
+            # The log's own copy of an ID cannot have been mistyped.
+            trusted = sought.distinct or found.rows[row] == sought.hints[row]
+            if identifying and len(rows) == 1 and not trusted:
+                renamed[row] = rows[0]
+        found.rows[list(renamed)] = list(renamed.values())
+        found.edited = [row for row in differing.tolist() if row not in renamed]
 
     def _counts(self, position: int) -> bool:
         """Whether a column just counts the rows, and so may be filled anew after any edit."""
@@ -198,48 +282,55 @@ class Matcher:
                 found.rows[row] = self._taken[hint] = hint
         rest = np.flatnonzero(found.rows < 0)
         candidates = dict(zip(rest.tolist(), self._candidates(sought, rest), strict=True))
-        in_order = all(hints[row] in rows for row, rows in candidates.items())
-        used: set[int] = set()
+        in_order = all(holds(rows, hints[row]) for row, rows in candidates.items())
+        # Candidates include every copy of a row, so the first and their number name the set.
+        sets = {(int(rows[0]), len(rows)): rows for rows in candidates.values() if len(rows)}
+        copies = {key: self._copies(rows) for key, rows in sets.items() if self._identical(rows)}
         for row, rows in candidates.items():
-            if len(rows) > 1 and in_order and not self._identical(rows):
-                rows = hints[row : row + 1]
-            if len(rows) and not self._identical(rows):
-                if hints[row] >= 0 or self._distinct(tuple(sought.columns)) >= _TELLING:
-                    found.ambiguous[row] = self._may_be(sought, row, rows)
-            elif len(rows):
-                found.rows[row] = self._one_copy(sought, int(hints[row]), rows, used)
+            if not len(rows):
+                continue
+            hint, identical = int(hints[row]), copies.get((int(rows[0]), len(rows)))
+            if identical is not None or in_order:
+                identical = identical or self._copies(hints[row : row + 1])
+                found.rows[row] = self._one_copy(sought, hint, identical)
+            elif hint >= 0 or self._distinct(tuple(sought.columns)) >= IDENTIFYING:
+                found.ambiguous[row] = self._may_be(sought, row, rows)
         missing = [row for row, rows in candidates.items() if not len(rows) and hints[row] >= 0]
         if missing and len(sought.columns) > 1:
             self._follow_edits(sought, np.array(missing), found)
         return found
 
-    def _look_up(self, columns: Columns, rows: Ints) -> list[tuple[Ints, bool]]:
-        """For each row, the pool's rows with its very cells or else with like ones, and which."""
-        if not len(rows):
-            return []
-        found = [(equal, True) for equal in self._pool.equal(some_rows(columns, rows))]
-        rest = np.flatnonzero([not len(equal) for equal, _ in found])
-        for place, alike in zip(
-            rest, self._pool.alike(some_rows(columns, rows[rest])), strict=True
-        ):
-            found[place] = alike, False
+    def _look_up(self, columns: Columns, rows: Ints) -> list[Ints]:
+        """For each row, the pool's rows with its very cells, or else with like ones."""
+        found = self._pool.matching(some_rows(columns, rows), exact=True)
+        rest = np.flatnonzero([not len(equal) for equal in found])
+        alike = self._pool.matching(some_rows(columns, rows[rest]))
+        for place, fitting in zip(rest, alike, strict=True):
+            found[place] = fitting
         return found
 
     def _candidates(self, sought: Sought, rows: Ints) -> list[Ints]:
         """The pool's rows that agree in all columns or, failing that, in all that are features."""
         columns = sought.columns
-        found = [candidates for candidates, _ in self._look_up(columns, rows)]
-        features = [at for at in columns if at not in self._ignored and at != sought.renumbered]
-        if not features or len(features) == len(columns):
-            return found
+        found = self._look_up(columns, rows)
+        features = [at for at in columns if at not in self._ignored]
+        ignored = [at for at in columns if at in self._ignored]
         rest = np.flatnonzero([not len(candidates) for candidates in found])
-        looser = [hit for hit, _ in self._look_up(only(columns, features), rows[rest])]
+        if not features or not ignored or not len(rest):
+            return found
+        looser = self._look_up(only(columns, features), rows[rest])
         # A row from elsewhere with equal features and another ID is another row.
-        from_pool = sought.renumbered is not None or all(len(hit) == 1 for hit in looser)
-        keys = self._keys_among(sought, [at for at in columns if at not in features], rows, found)
+        from_pool = all(len(hit) == 1 for hit in looser)
+        if keys := self._keys_among(sought, ignored, rows, found):
+            looser = self._look_up(only(columns, features + keys), rows[rest])
+        for position in (at for at in ignored if at not in keys):
+            several = np.flatnonzero([len(hit) > 1 for hit in looser])
+            fewer = self._look_up(only(columns, [*features, *keys, position]), rows[rest[several]])
+            for place, hit in zip(several, fewer, strict=True):
+                looser[place] = hit if 0 < len(hit) < len(looser[place]) else looser[place]
         for place, hit in zip(rest, looser, strict=True):
             if from_pool or sought.hints[rows[place]] >= 0:
-                found[place] = self._closest(columns, rows[place], hit, keys)
+                found[place] = hit
         return found
 
     def _keys_among(
@@ -250,20 +341,11 @@ class Matcher:
         return [
             position
             for position in positions
-            if position not in (sought.renumbered, CHECK)
+            if position != CHECK
             and self._distinct((position,)) == 1
-            and (some_agree or any(map(len, self._pool.alike(only(sought.columns, [position])))))
+            and (some_agree or any(map(len, self._pool.matching(only(sought.columns, [position])))))
             and not self._counts(position)
         ]
-
-    def _closest(self, columns: Columns, row: int, candidates: Ints, keys: list[int]) -> Ints:
-        """The candidates that agree with a row in its IDs, and in as many other cells as any."""
-        if not len(candidates):
-            return candidates
-        alike = self._pool.alike_at(some_rows(columns, np.full(len(candidates), row)), candidates)
-        same_id = alike[:, [list(columns).index(key) for key in keys]].all(axis=1)
-        agreement = alike.sum(axis=1)
-        return np.compress(same_id & (agreement == agreement[same_id].max(initial=0)), candidates)
 
     def _identical(self, rows: Ints) -> bool:
         """Whether rows of the pool are copies of one another, in every column but the labels."""
@@ -276,55 +358,50 @@ class Matcher:
             if position != self._target
         )
 
-    def _one_copy(self, sought: Sought, hint: int, copies: Ints, used: set[int]) -> int:
+    def _copies(self, rows: Ints) -> _Copies:
+        ordered = sorted(rows.tolist(), key=lambda row: -self.preference.get(row, 0))
+        free = (row for row in ordered if row not in self._taken)
+        unused = (row for row in ordered if row < self._pool_size or row in self.preference)
+        return _Copies(rows, ordered[0], free, unused)
+
+    def _one_copy(self, sought: Sought, hint: int, copies: _Copies) -> int:
         """One of some identical rows. Two sought rows share one only if they were the same row."""
-        rows = sorted(copies.tolist(), key=lambda row: -self.preference.get(row, 0))
-        free = [row for row in rows if row not in self._taken]
-        if sought.distinct:
-            if not free:
-                return -1
-            row = hint if hint in free else free[0]
-        elif hint >= 0:
-            earlier = [row for row in rows if self._taken.get(row) == hint]
-            if not (earlier or free or self._distinct(tuple(sought.columns)) == 1):
-                return -1  # It was a further copy, which has left the pool.
-            row = (earlier or ([hint] if hint in free else free) or rows)[0]
-        elif self._distinct(tuple(sought.columns)) == 1:
-            row = rows[0]
-        else:
+        key, all_differ = (copies.best, hint), self._distinct(tuple(sought.columns)) == 1
+        if hint < 0 and not sought.distinct:
             # Where many rows are alike, a further copy is a further row, with a label of its own.
-            known = [row for row in rows if row < self._pool_size or row in self.preference]
-            unused = [row for row in known if row not in used]
-            if not unused:
-                return -1
-            row = unused[0]
-            used.add(row)
-        self._taken.setdefault(row, hint)
-        return int(row)
+            row = copies.best if all_differ else next(copies.unused, -1)
+        elif key in self._copy_for and not sought.distinct:
+            row = self._copy_for[key]
+        elif holds(copies.rows, hint) and self._taken.get(hint, hint) == hint:
+            row = next(copies.free, -1) if sought.distinct and hint in self._taken else hint
+        else:
+            # If none is free, it was a further copy, which has left the pool.
+            row = next(copies.free, copies.best if all_differ and not sought.distinct else -1)
+        if row >= 0:
+            self._taken.setdefault(row, hint)
+            self._copy_for[key] = row
+        return row
 
     def _follow_edits(self, sought: Sought, missing: Ints, found: Found) -> None:
         """A row of the pool that is no longer there has been edited or deleted. Which?"""
-        columns = sought.columns
+        columns, hints = sought.columns, sought.hints[missing].tolist()
         lost = some_rows(columns, missing)
-        nothing = [NO_ROWS] * len(missing)
         ignored = [at for at in columns if at in self._ignored]
-        keys = self._keys_among(sought, ignored, missing, nothing)
-        with_id = self._pool.alike(only(lost, keys)) if keys else nothing
-        close = self._pool.but_for_one_cell(lost)
-        for row, same_id, similar in zip(missing.tolist(), with_id, close, strict=True):
-            rows = np.array(
-                [one for one in (same_id if keys else similar) if one not in self._taken]
-            )
-            if not len(rows):
-                continue
-            alike = self._pool.alike_at(some_rows(columns, np.full(len(rows), row)), rows)
-            agreeing = tuple(np.compress(alike[0], list(columns)).tolist())
-            differing = [self._table.title(at) for at in columns if at not in agreeing]
-            if keys and len(rows) == 1 and alike[0].mean() >= 0.5:
+        if keys := self._keys_among(sought, ignored, missing, [NO_ROWS]):
+            close = [rows[:MOST_COMPARED] for rows in self._pool.matching(only(lost, keys))]
+        else:
+            close = self._pool.nearly_matching(lost, list(columns))
+        compared = self._pool.compare(lost, close)
+        for row, hint, rows, alike in zip(missing.tolist(), hints, close, compared, strict=True):
+            free = np.array([self._taken.get(one, hint) == hint for one in rows], bool)
+            possible = free & (bool(keys) | ((~alike).sum(axis=1) <= 1))
+            rows, alike = rows[possible], alike[possible]
+            if keys and len(rows) == 1 and alike.mean() >= 0.5:
                 found.rows[row] = rows[0]
                 found.edited.append(row)
-                self._taken[int(rows[0])] = int(sought.hints[row])
-            elif keys or self._distinct(agreeing) >= _TELLING:
+                self._taken[int(rows[0])] = hint
+            elif len(rows):
+                differing = list(map(self._table.title, np.compress(~alike[0], list(columns))))
                 found.ambiguous[row] = (
                     f"{self._may_be(sought, row, rows)}, but for {listing(differing)}"
                 )

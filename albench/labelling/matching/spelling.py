@@ -5,6 +5,7 @@ in the way of its locale. So a cell that is a number or a date stands for a span
 would be written like it. Two cells are alike if the value of either lies in the span of the other.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from albench.contracts.arrays import Floats, Ints
 
 _GAPS = pa.array(["?", "na", "n/a", "nan", "#n/a", "null", "none", "<na>", "nat"])
 _TRUTH = pa.array(["true", "false"])
-#: A workbook cuts longer texts.
+#: A spreadsheet cuts longer texts.
 _LONGEST = 32_000
 #: A number with fewer digits is taken as exact. Otherwise 7 would pass for 7.3.
 _ROUNDED_DIGITS = 6
@@ -31,6 +32,17 @@ _PARTS = r"^[-+]?(?P<whole>\d*)\.?(?P<fraction>\d*)[eE]?\+?(?P<exponent>-?\d*)$"
 _YEAR_FIRST = r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}($|[ T])"
 _YEAR_LAST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})($|[ T])"
 _WORDED = r"(?i)^(\w+, )?(\d{1,2}\.?[- ][a-z]{3,9}\.?[- ]|[a-z]{3,9}\.? \d{1,2},? )\d{2,4}($| )"
+#: A whole number with more digits than a spreadsheet keeps, so none has rounded it.
+_UNROUNDED = r"^[1-9]\d{14,}[1-9]0*$"
+#: How the months' names start in English, German, Dutch, French, Italian, Spanish and Portuguese.
+_MONTHS = (
+    *("jan|gen|ene", "f[eé][bv]", "m[aä]r|mr[zt]", "a[bpv]r", "ma[giy]|mei", "jun|juin|giu"),
+    *("jul|juil|lug", "aug|aoû|ago", "se[pt]", "o[cktu]t", "nov", "d[eéi][cz]"),
+)
+_MONTH, _YEAR = f"({'|'.join(_MONTHS)})", r"((19|20)\d\d)"
+#: Codes that a spreadsheet takes for a day or a month, such as 3-4 or SEPT2, and how it shows them.
+_CODE = rf"(?i)^((\d\d?|{_YEAR})[-/.](\d\d?|{_YEAR})|{_MONTH}[a-z]{{0,6}}[- ]?\d\d?)$"
+_SHOWN_DAY = rf"(?i)^(\d\d?\.?[- ]{_MONTH}[a-z]?\.?|{_MONTH}[a-z]?\.?[- ]\d\d)$"
 
 
 def as_text(column: Any) -> Any:
@@ -41,49 +53,11 @@ def as_text(column: Any) -> Any:
     return column.cast(pa.large_string()).fill_null("")
 
 
-class Likeness:
-    """Compares one column of some sought rows with the same column of a pool.
-
-    Args:
-        sought, pool: The cells, as text.
-
-    Attributes:
-        counts: For each sought row, how many rows of the pool have a cell like its own.
-    """
-
-    def __init__(self, sought: Any, pool: Any) -> None:
-        ours, theirs = sought.dictionary_encode(), pool.dictionary_encode()
-        self._sought, self._pool = ours.indices.to_numpy(), theirs.indices.to_numpy()
-        self._alike = _alike(ours.dictionary, theirs.dictionary)
-        self._sizes = np.bincount(self._pool, minlength=len(theirs.dictionary))
-        self.counts: Ints = (self._alike @ self._sizes)[self._sought]
-        self._by_cell: tuple[Ints, Ints] | None = None
-
-    def like_any(self) -> Any:
-        """For each row of the pool, whether its cell is like that of any sought row."""
-        return np.isin(self._pool, self._alike.indices)
-
-    def holds(self, row: int, candidates: Ints) -> Any:
-        """For each of some rows of the pool, whether its cell is like that of one sought row."""
-        cells = self._cells_like(row)
-        found = self._pool[candidates]
-        return found == cells[0] if len(cells) == 1 else np.isin(found, cells)
-
-    def in_step(self) -> Any:
-        """For columns of one length: whether the two cells of each row are alike."""
-        return np.asarray(self._alike[self._sought, self._pool]).ravel() > 0
-
-    def rows_like(self, row: int) -> Ints:
-        """The rows of the pool whose cell is like that of one sought row."""
-        if self._by_cell is None:
-            self._by_cell = np.argsort(self._pool, kind="stable"), np.cumsum(self._sizes)
-        order, ends = self._by_cell
-        parts = [order[ends[k] - self._sizes[k] : ends[k]] for k in self._cells_like(row)]
-        return np.concatenate([order[:0], *parts])
-
-    def _cells_like(self, row: int) -> Ints:
-        cell, starts = self._sought[row], self._alike.indptr
-        return np.asarray(self._alike.indices[starts[cell] : starts[cell + 1]])
+def alike_in_step(first: Any, second: Any) -> Any:
+    """For two columns of text of one length, whether the two cells of each row are alike."""
+    first, second = first.dictionary_encode(), second.dictionary_encode()
+    alike = alike_pairs(first.dictionary, second.dictionary)
+    return np.asarray(alike[first.indices.to_numpy(), second.indices.to_numpy()]).ravel()
 
 
 @dataclass
@@ -96,24 +70,60 @@ class _Spans:
     high: Floats
 
 
-def _alike(first: Any, second: Any) -> Any:
-    """A matrix with a one for each pair of alike cells, of two lists of distinct texts."""
+def alike_pairs(first: Any, second: Any) -> Any:
+    """A matrix that is true for each pair of alike cells, of two lists of distinct texts."""
     first, second = _tidy(first), _tidy(second)
     same = pc.index_in(second, first).fill_null(-1).to_numpy()
     # Tidying can make distinct texts equal. Each then gets the pairs of the first of them.
     leader = pc.index_in(first, first).to_numpy()
     pairs = [(same[same >= 0], np.flatnonzero(same >= 0))]
-    for read in (_numbers, _dates):
-        ours = read(first)
-        if len(ours.cells):
-            theirs = read(second)
+    for read, one, other in _readings(first, second):
+        if len((ours := read(one)).cells):
+            theirs = read(other)
             pairs += [_within(ours, theirs), _within(theirs, ours)[::-1]]
+    pairs += [_turned_to_dates(first, second), _turned_to_dates(second, first)[::-1]]
     rows, columns = (np.concatenate(side) for side in zip(*pairs, strict=True))
     shape = len(first), len(second)
     from scipy import sparse
 
     found = sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), shape)
-    return found[leader].astype(np.int64)
+    return found[leader]
+
+
+def _readings(first: Any, second: Any) -> list[tuple[Any, Any, Any]]:
+    """Each way to read cells, with the two lists that are to be compared in that way."""
+    long = [pc.match_substring_regex(cells, _UNROUNDED) for cells in (first, second)]
+    if not (long[0].true_count and long[1].true_count):
+        return [(_numbers, first, second), (_dates, first, second)]
+    # Two long IDs may be equal as floats, but are alike only if their digits are the same.
+    short = pc.if_else(long[0], "", first), pc.if_else(long[1], "", second)
+    return [(_numbers, short[0], second), (_numbers, first, short[1]), (_dates, first, second)]
+
+
+def _turned_to_dates(codes: Any, dates: Any) -> tuple[Ints, Ints]:
+    """The pairs of a code such as 3-4, and a date such as 4-Mar that a spreadsheet makes of it."""
+    typed = _months_and_numbers(codes, f"{_CODE}|{_SHOWN_DAY}")
+    if not len(typed.cells):
+        return typed.cells, typed.cells
+    whole = _dates(dates)
+    days = pd.DatetimeIndex(whole.values.astype("M8[s]"))
+    month, first = days.month.to_numpy() * 100.0, days.day == 1
+    # A day gets the current year, and a month with its year gets the first day.
+    keys = np.append(month + days.day, (month + days.year % 100)[first])
+    shown = _Spans(np.append(whole.cells, whole.cells[first]), keys, keys, keys)
+    return _within(typed, _joined([shown, _months_and_numbers(dates, _SHOWN_DAY)]))
+
+
+def _months_and_numbers(cells: Any, pattern: str) -> _Spans:
+    """Each reading of the cells that fit, as 100 times a month plus a day or a year's end."""
+    places, readings = np.flatnonzero(_matches(cells, pattern)), []
+    for place, text in zip(places, cells.take(places).to_pylist(), strict=True):
+        numbers = list(map(int, re.findall(r"\d+", text)))
+        named = [n for n, name in enumerate(_MONTHS, 1) if re.match(rf"(?i)[\d. -]*({name})", text)]
+        orders = [(named[0], numbers[0])] if named else [numbers, numbers[::-1]]
+        readings += [(place, 100 * month + other % 100) for month, other in orders]
+    places, keys = np.array(readings, np.intp).reshape(-1, 2).T
+    return _Spans(places, keys, keys, keys)
 
 
 def _within(spans: _Spans, points: _Spans) -> tuple[Ints, Ints]:
@@ -131,6 +141,7 @@ def _tidy(cells: Any) -> Any:
     cells = pc.utf8_normalize(pc.utf8_slice_codeunits(cells, 0, _LONGEST), "NFKC")
     cells = pc.replace_substring_regex(cells, _BLANKS, " ")
     cells = pc.utf8_trim(cells, " '")
+    cells = pc.replace_substring_regex(cells, r"^0+(\d{16,})$", r"\1")
     lower = pc.utf8_lower(cells)
     cells = pc.if_else(pc.is_in(lower, _TRUTH), lower, cells)
     return pc.if_else(pc.is_in(lower, _GAPS), "", cells)
