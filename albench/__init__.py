@@ -4,10 +4,9 @@ The names in ``__all__``, ``albench.testing``, and ``kernels``, ``classifiers`` 
 ``albench_plugins`` are the public API. Every other module is private.
 """
 
+import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-from albench.registry import loads as _loads
 
 if TYPE_CHECKING:
     from albench.adapters.estimator import EstimatorModel
@@ -95,8 +94,8 @@ _HOMES = {
 }
 
 
-# From here on albench knows which version of a file is in memory.
-_loads.begin()
+# A file that was written after this moment may differ from its module in memory.
+_IMPORTED_AT = time.time()
 
 
 def __getattr__(name: str) -> Any:

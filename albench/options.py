@@ -268,6 +268,7 @@ class CompareKeywords(ReadKeywords):
     shard: str | None = _running(
         None, "Run only part I of N, from 1. albench report merges the parts.", "I/N"
     )
+    resume: bool = _running(False, "Keep the stored runs of your own code that has no version.")
     retry_failed: bool = _running(False, "Run stored failures again.")
     dry_run: bool = _running(False, "Only count the runs and estimate their time.")
     report: bool = _running(

@@ -1,12 +1,28 @@
 """Whether a suite's published runs still belong to the code."""
 
+import re
+from pathlib import Path
+
+import albench_plugins
 from albench.planning.entrants import named_recipes
 from albench.planning.keys import PROTOCOL_REVISION
 from albench.planning.options import resolve
 from albench.planning.plan import make_plan
 from albench.published.files import read_entries
 from albench.published.runs import PublishedRuns
-from albench.registry.dependencies import Survey
+
+
+def _raised_since(code):
+    """A file may have moved to another folder of its kind since its runs were published."""
+    files = Path(albench_plugins.__file__).parent
+    for label, stamp in code.items():
+        if label.startswith("built-in "):
+            _, *folders, name = label.split(".")
+            found = [*files.joinpath(*folders[:1]).rglob(f"{name}.py")] if folders else []
+            for file in found or files.glob(f"{name}.py"):
+                now = re.search(r"^REVISION = (\d+)", file.read_text(encoding="utf-8"), re.M)
+                if (now[1] if now else "1") != stamp:
+                    yield f"{label} went from revision {stamp} to {now[1] if now else 1}"
 
 
 def by_revisions(suite):
@@ -17,10 +33,7 @@ def by_revisions(suite):
     specs |= set(named_recipes("reference", options.reference, registry).recipes)
     faults = {f"the entrant {spec}" for spec in specs ^ {entry.spec for entry in entries}}
     for entry in entries:
-        revisions = {k: v for k, v in entry.code.items() if k.startswith("built-in ")}
-        moved = {k: k.replace(".eer", ".informative.eer") for k in revisions}
-        moved = {k: v.replace(".variance", ".informative.variance") for k, v in moved.items()}
-        faults.update(Survey().changes({moved[k]: v for k, v in revisions.items()}, {}))
+        faults.update(_raised_since(entry.code))
         if entry.suite != options.open_suite.title:
             faults.add("the suite's version")
         protocols = {one.identity["the revision of the protocol"] for one in entry.series.values()}

@@ -3,9 +3,7 @@
 from typing import Any
 
 from albench.contracts.errors import InputError, suggest
-from albench.registry import loads
 from albench.registry.binding import BASES, Binder
-from albench.registry.fingerprints import fingerprint
 from albench.registry.plugins import load_plugins
 from albench.registry.specs import parse
 
@@ -35,6 +33,4 @@ def make(kind: str, spec: str, /, **parameters: Any) -> Any:
     parsed = parse(spec)
     parsed.kwargs |= parameters
     bound = Binder(load_plugins(())).bind(kind, parsed)
-    # A run that makes a component depends on it.
-    loads.note_made(fingerprint(list(bound.factories())).reach.modules)
     return bound.build()

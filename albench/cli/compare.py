@@ -39,8 +39,8 @@ from albench.options import OPTIONS
 def compare(**given: Any) -> None:
     """Rank strategies against a baseline, paired over seeds.
 
-    Without data sets or strategies, those of the suite quick are used. The same command resumes,
-    and runs only what is not stored yet.
+    Without data sets or strategies, those of the suite quick are used. Stored runs of built-ins,
+    and of components with a version, are not computed again. --resume keeps those of other code.
     """
     from albench.api.comparison import run_comparison
 

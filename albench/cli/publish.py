@@ -29,7 +29,7 @@ from albench.cli.help import Command
     help="Where the files go.  [default: the suite's folder; for an entry, this one]",
 )
 @click.option("--rerun", is_flag=True, default=None, help="Also compute the runs that still count.")
-@shared.flags("retry_failed", "jobs", "scheduler")
+@shared.flags("resume", "retry_failed", "jobs", "scheduler")
 @shared.plugin
 @click.option(
     "--out",
@@ -40,8 +40,8 @@ from albench.cli.help import Command
 def publish(suite: str, credit: str | None, verify: bool, to: Path | None, **options: Any) -> None:
     """Compute what a suite lacks or what no longer counts, and write it as published runs.
 
-    With -s and --credit, write the file of an entry of your own instead. The same command resumes.
-    Nothing is uploaded. With --verify the exit status is 1 if the published runs are not confirmed.
+    With -s and --credit, write the file of an entry of your own instead. Nothing is uploaded.
+    With --verify the exit status is 1 if the published runs are not confirmed.
     """
     from albench.api import publishing
 

@@ -16,16 +16,20 @@ from albench.execution.sandbox import Sandbox
 from albench.execution.worker import pack
 from albench.planning import keys
 from albench.planning.plan import Plan
-from albench.registry.dependencies import Survey
+from albench.registry.stamps import changes, stamps_here
 from albench.store.record import Finished, RunId
 
 _log = logging.getLogger("albench")
 
 
-def _mismatches(protocol: int, stamps: dict[str, str]) -> list[str]:
+def _protocol() -> tuple[int, int]:
+    return keys.PROTOCOL_REVISION, keys.PREPARATION_REVISION
+
+
+def _mismatches(protocol: tuple[int, int], stamps: dict[str, str]) -> list[str]:
     """How this machine differs from the command's, in what the runs need."""
-    here = Survey().changes(stamps, {})
-    return here if protocol == keys.PROTOCOL_REVISION else ["albench has another protocol", *here]
+    here = changes(stamps, stamps_here(stamps))
+    return here if protocol == _protocol() else ["albench has another protocol", *here]
 
 
 class _SandboxPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
@@ -34,7 +38,7 @@ class _SandboxPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
     def __init__(self, plan: Plan, runs: list[RunId], timeout: float | None) -> None:
         self.pickled_setup, self.timeout = pack(plan.setup), timeout
         self.datasets = {name: pack(plan.datasets[name]) for name in {run.dataset for run in runs}}
-        self.expected = keys.PROTOCOL_REVISION, plan.identities.installed
+        self.expected = _protocol(), plan.identities.stamps
 
     def setup(self, worker: Any) -> None:
         self.sandboxes: dict[int, Sandbox] = {}

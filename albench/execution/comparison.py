@@ -68,12 +68,13 @@ def _complete(
     plan: Plan, comparison: Comparison, options: Options, supervised: bool, store: Store | None
 ) -> None:
     """Fills in the records: from the store, by running, and last from the published runs."""
-    reuse, published = Reuse(plan), PublishedRuns(plan, options)
+    reuse, published = Reuse(plan, options.resume), PublishedRuns(plan, options)
 
     def execute(due: list[RunId]) -> None:
         with ExitStack() as working:
             batches = schedule.execute(plan, due, options, supervised, working)
-            if store is not None:
+            # Until a rerun has finished, the store goes on reporting the comparison before it.
+            if store is not None and not is_rerun:
                 store.set_plan(comparison)
             advance = working.enter_context(progress_bar(len(due)))
             for finished in batches:
@@ -89,17 +90,24 @@ def _complete(
     due = published.set_aside(_due(own, comparison, options))
     for line in _work_ahead(own, due, reuse, published):
         _log.info("%s", line)
-    execute(due)
-    if late := published.drifted(comparison.records):
-        for line in _not_published(late, published):
-            _log.warning("%s", line)
-        execute(late)
+    for line in reuse.advice(due):
+        _log.warning("%s", line)
+    is_rerun = reuse.replaces(due)
+    try:
+        execute(due)
+        if late := published.drifted(comparison.records):
+            for line in _not_published(late, published):
+                _log.warning("%s", line)
+            execute(late)
+    except (KeyboardInterrupt, OSError):
+        doubts = (doubt for run in due for doubt in plan.identities.inputs(run).doubts)
+        if store is not None and (doubt := next(doubts, None)):
+            _log.warning("%s, so add --resume to keep its finished runs", doubt)
+        raise
     joined = published.join(comparison, own)
-    if store is not None and published.are_used:
+    if store is not None and (is_rerun or published.are_used):
         store.add(joined, comparison.keys)
         store.set_plan(comparison)
-    for doubt in reuse.doubts() if store else ():
-        _log.warning("some runs are stored but will not be reused: %s", doubt)
 
 
 def _notes_on_suite(options: Options, given: Mapping[str, Any]) -> list[str]:
@@ -152,7 +160,7 @@ def _tell_failures(comparison: Comparison) -> None:
 
 
 def _dry_run(plan: Plan, comparison: Comparison, options: Options, folder: Path | None) -> None:
-    reuse = Reuse(plan)
+    reuse = Reuse(plan, options.resume)
     if folder is not None and (folder / FILE).is_file():
         with open_store(folder / FILE) as store:
             comparison.records = reuse.stored(store)
@@ -160,7 +168,7 @@ def _dry_run(plan: Plan, comparison: Comparison, options: Options, folder: Path 
     due = published.set_aside(_due(own, comparison, options))
     seconds = schedule.estimate_seconds(plan, due, comparison.records, options)
     workers = schedule.workers(plan, options)
-    print(*_work_ahead(own, due, reuse, published), sep="\n")
+    print(*_work_ahead(own, due, reuse, published), *reuse.advice(due), sep="\n")
     print(f"Estimated time: roughly {duration(seconds / workers)} on {workers} workers")
 
 

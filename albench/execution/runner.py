@@ -11,11 +11,9 @@ from numba.core import event
 from albench.contracts.errors import NoModelYet, one_line
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
-from albench.execution.observer import Observer
 from albench.loop.scenarios import simulate
 from albench.loop.simulation import Components, Simulation
 from albench.planning.setup import Setup
-from albench.registry import loads
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe
 from albench.seeds import derive, global_seed
@@ -60,7 +58,6 @@ class Runner:
     ) -> None:
         self._setup = setup
         self._registry = Registry(setup.plugins)
-        self._observer = Observer(setup)
         self._on_build = on_build
         self._on_clock = on_clock
         self._builders: dict[int, Callable[[], Any]] = {}
@@ -68,12 +65,6 @@ class Runner:
 
     def run(self, run: RunId, dataset: Dataset) -> Record:
         """Whatever goes wrong fails this run alone. Warnings become its notes."""
-        with loads.watching() as seen:
-            record = self._attempt(run, dataset)
-        record.inputs = self._observer.inputs(run, seen)
-        return record
-
-    def _attempt(self, run: RunId, dataset: Dataset) -> Record:
         started, watch = perf_counter(), Stopwatch(self._on_clock)
         setup = self._setup
         try:

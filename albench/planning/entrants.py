@@ -78,6 +78,6 @@ def not_built_in(strategies: NamedRecipes, registry: Registry) -> list[str]:
 
 
 def _same(first: Recipe, second: Recipe) -> bool:
-    if first.fingerprint.doubts and not isinstance(first.source, Spec):
+    if first.fingerprint.unhashable and not isinstance(first.source, Spec):
         return first.source is second.source
-    return (first.spec, first.code) == (second.spec, second.code)
+    return (first.spec, first.fingerprint.digest) == (second.spec, second.fingerprint.digest)

@@ -1,14 +1,12 @@
 """The identity of each run: a key for what was asked, and a list of the code that it needs.
 
-The key is a hash of named parts, which are stored too. It holds no name that is shown, no version
-and no source of an imported module, so it is the same on every machine. Those are in the list,
-which `reuse` checks before a stored run counts.
+The key is a hash of named parts, which are stored too. It holds no version of a package, so it is
+the same on every machine. Those are in the list, which `reuse` checks before a stored run counts.
 """
 
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 
 import albench
 from albench.data.dataset import Dataset
@@ -16,18 +14,20 @@ from albench.data.encoding.images import ImageStack
 from albench.defaults import RANDOM
 from albench.planning.setup import Setup
 from albench.planning.traits import TraitsByName
-from albench.registry.dependencies import Dependencies, Survey
 from albench.registry.distributions import installation
 from albench.registry.fingerprints import fingerprint, settled_attributes
-from albench.registry.reach import Fingerprint, Reach
-from albench.registry.recipes import Recipe
+from albench.registry.recipes import Fingerprint, Recipe
+from albench.registry.stamps import library_stamps, raised_revisions
 from albench.store.record import Inputs, RunId
 
 #: Raise this whenever a change to albench itself can change the picks or scores of a run.
 PROTOCOL_REVISION = 1
+#: Raise this in its place if only the splits or the preparation of some data change, and those of
+#: every published suite stay the same to the last bit. Stored runs then run again; published stay.
+PREPARATION_REVISION = 2
 
 # Splitting and preparing the data use these, so they have a part in every run.
-_HARNESS = Reach(frozenset({"numpy", "scipy", "sklearn"}))
+_HARNESS = ("numpy", "scipy", "sklearn")
 _IN_CHECKSUM = ("X", "y", "costs", "features", "embed", "folder", "_source")
 _NOT_HASHED = (*_IN_CHECKSUM, "encoder_reaches", "name", "origin", "notes", "target")
 
@@ -42,30 +42,15 @@ def environment() -> dict[str, str]:
     }
 
 
-@dataclass(frozen=True)
-class _Piece:
-    """What one component or data set adds to the identity of a run."""
-
-    parts: dict[str, str]
-    reach: Reach
-    needs: Dependencies
-    doubts: list[str] = field(default_factory=list)
-
-    @property
-    def has_users_code(self) -> bool:
-        return bool(self.needs.paths or self.needs.plugin_files or self.reach.interactive)
-
-
 class Identities:
     """What is known of each run's inputs before it starts."""
 
     def __init__(self, setup: Setup, known: TraitsByName, datasets: Mapping[str, Dataset]) -> None:
-        self.survey = Survey()
         self._setup = setup
         self._pieces = {(r.kind, r.name): self._component(r, known) for r in setup.recipes}
         self._pieces |= {("dataset", name): self._data(one) for name, one in datasets.items()}
         self._datasets = list(datasets)
-        self._harness = self.survey.dependencies(_HARNESS).stamps
+        self._harness = library_stamps(_HARNESS)
         self._splits = [fingerprint(split).digest for split in setup.splits or ()]
         self._inputs: dict[tuple[str | int, ...], Inputs] = {}
 
@@ -76,17 +61,12 @@ class Identities:
         return {f"{r.kind} {r.name}": _hash(piece.parts)[:16] for r, piece in pieces}
 
     @property
-    def users_code(self) -> dict[tuple[str, str], Reach]:
-        """The components and data sets whose runs must be watched for what else they load."""
-        return {name: one.reach for name, one in self._pieces.items() if one.has_users_code}
-
-    @property
-    def installed(self) -> dict[str, str]:
-        """The stamps of the built-ins and the packages, which every machine must share."""
+    def stamps(self) -> dict[str, str]:
+        """Of all the code in the comparison, which every machine must share."""
         stamps = dict(self._harness)
         for piece in self._pieces.values():
-            stamps |= piece.needs.stamps
-        return {k: v for k, v in stamps.items() if k.startswith(("built-in ", "package "))}
+            stamps |= piece.code
+        return {label: one for label, one in stamps.items() if not label.startswith("import ")}
 
     def keys(self, seeds: int, envelope: int) -> dict[RunId, str]:
         """In running order, which keeps together the runs that share a split."""
@@ -111,51 +91,47 @@ class Identities:
     def _assemble(self, run: RunId) -> Inputs:
         setup = self._setup
         parts = {"the revision of the protocol": str(PROTOCOL_REVISION)}
+        parts["the preparation of data"] = str(PREPARATION_REVISION)
         parts |= {f"the option {name}": str(value) for name, value in vars(setup.protocol).items()}
         if self._splits:
             parts["the split"] = self._splits[run.seed]
         # A record holds its curves in the order of the metrics, and its stops by name.
         parts["the list of metrics"] = ", ".join(one.spec for one in setup.metrics.values())
         parts["the list of stopping rules"] = ", ".join(setup.stops)
-        stamps, paths, doubts = dict(self._harness), dict[str, str](), []
+        stamps, doubts = dict(self._harness), set[str]()
         for role, name in setup.roles(run).items():
             piece = self._pieces[name]
             parts |= {label.replace("{role}", role): one for label, one in piece.parts.items()}
-            stamps |= piece.needs.stamps
-            paths |= piece.needs.paths
-            doubts += [*piece.doubts, *piece.needs.doubts]
-        return Inputs(parts, stamps, paths, tuple(sorted(set(doubts))))
+            stamps |= piece.code
+            doubts.update(piece.doubts)
+        return Inputs(parts, stamps, doubts=tuple(sorted(doubts)))
 
-    def _component(self, recipe: Recipe, known: TraitsByName) -> _Piece:
+    def _component(self, recipe: Recipe, known: TraitsByName) -> Inputs:
         traits = known.get((recipe.kind, recipe.name))
-        built = traits.reach if traits else Reach()
-        doubts = list(recipe.fingerprint.doubts)
-        if built.interactive and not recipe.fingerprint.reach.interactive:
-            doubts.append(f"finds {min(built.interactive)} in a script or notebook by its name")
-        found = Fingerprint(recipe.code, recipe.fingerprint.reach | built, tuple(doubts))
-        return self._piece({"the {role}": recipe.spec}, recipe.name, found)
+        found = traits.fingerprint if traits else recipe.fingerprint
+        return _piece({"the {role}": recipe.spec}, recipe.name, [found])
 
-    def _data(self, dataset: Dataset) -> _Piece:
+    def _data(self, dataset: Dataset) -> Inputs:
         """Whatever a data set holds counts, such as its labels as written and its column names."""
         held = {k: v for k, v in settled_attributes(dataset).items() if k not in _NOT_HASHED}
         if dataset.given is dataset.X or isinstance(dataset.given, ImageStack):
             del held["given"]
         if self._setup.protocol.scenario != "synthesis":
             held.pop("labeler", None)
-        found = fingerprint(held)
-        for reach in dataset.encoder_reaches:
-            found = replace(found, reach=found.reach | reach)
-        return self._piece({"the data": dataset.checksum}, dataset.name, found)
+        found = fingerprint([type(dataset), held], any_library=True)
+        fingerprints = [found, *dataset.encoder_reaches]
+        return _piece({"the data": dataset.checksum}, dataset.name, fingerprints)
 
-    def _piece(self, parts: dict[str, str], name: str, found: Fingerprint) -> _Piece:
-        needs = self.survey.dependencies(found.reach)
-        # Two objects that cannot be hashed may differ in nothing else but their names.
-        parts["the content of the {role}"] = found.digest + (f" of {name}" if found.doubts else "")
-        for label, revision in needs.raised_revisions.items():
-            names = label.removeprefix("built-in ").split(".")
-            parts[f"the revision of {'.'.join(names[:2] + names[2:][-1:])}"] = revision
-        parts |= {f"the plugin {file}": digest for file, digest in needs.plugin_files.items()}
-        return _Piece(parts, found.reach, needs, [f"{name} {doubt}" for doubt in found.doubts])
+
+def _piece(parts: dict[str, str], name: str, fingerprints: list[Fingerprint]) -> Inputs:
+    """What a component adds to the inputs of a run, or a data set with its encoders after it."""
+    stamps = {label: one for found in fingerprints for label, one in found.stamps.items()}
+    doubts = tuple(found.unknown for found in fingerprints if found.unknown)
+    # Two objects whose code is unknown may differ in nothing that is seen but their names.
+    parts["the content of the {role}"] = fingerprints[0].digest + (f" of {name}" if doubts else "")
+    for module, revision in raised_revisions(stamps).items():
+        parts[f"the revision of {module}"] = revision
+    return Inputs(parts, stamps, doubts=doubts)
 
 
 def _hash(parts: dict[str, str]) -> str:

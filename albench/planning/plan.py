@@ -120,7 +120,6 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         suite=options.open_suite.title if options.open_suite else "",
         parts=options.open_suite.parts if options.open_suite else {},
     )
-    setup = replace(setup, users_code=identities.users_code)
     keys = identities.keys(seeds, options.envelope)
     listed = [name for name in listed if name in setup.entrants]
     return Plan(setup, datasets, keys, manifest, maps, identities, listed)

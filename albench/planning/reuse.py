@@ -1,9 +1,19 @@
-"""Decides which stored runs still count, and says why the others do not."""
+"""Decides which stored runs still count, and says why the others do not.
 
+A run of built-ins and of components with a ``version`` counts while its key and its stamps are
+the same. A run of any other code counts only with ``resume``, by which the user says that all which
+that code reads is unchanged.
+"""
+
+import uuid
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
 
 from albench.planning.plan import Plan
+from albench.registry.stamps import changes, stamps_here
 from albench.store.database import Store
 from albench.store.record import Finished, Inputs, Record, RunId
 
@@ -11,53 +21,100 @@ _MOST_REASONS = 8
 
 
 class Reuse:
-    """Sorts a store's runs for one plan, and completes the inputs of those that are run."""
+    """Sorts a store's runs for one plan, and gives those that are computed their inputs."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan, self._identities = plan, plan.identities
-        self._changes: dict[str, list[str]] = {}
-        self._joined: dict[tuple[str, str], Inputs] = {}
+    def __init__(self, plan: Plan, resume: bool) -> None:
+        self._plan, self._identities, self._resume = plan, plan.identities, resume
+        self._changes: dict[tuple[str, str], list[str]] = {}
+        self._completed: dict[str, Inputs] = {}
         self._reasons: dict[RunId, str] = {}
+        self._resumable: set[RunId] = set()
+        # It keeps this command's runs of unknown code apart from those of earlier commands.
+        self._attempt = f"attempt {uuid.uuid4().hex}"
+        self._sources = {
+            k: v for k, v in self._identities.stamps.items() if k.startswith("module ")
+        }
 
     def stored(self, store: Store) -> dict[RunId, Record]:
         """The records that running again would give."""
-        found, earlier = {}, store.planned_inputs()
+        valid, earlier = {}, store.planned_inputs()
         for run, key in self._plan.keys.items():
             planned, candidates = self._identities.inputs(run), store.records(key)
-            if planned.doubts:
-                if candidates or run in earlier:
-                    self._reasons[run] = planned.doubts[0]
-            elif valid := [one for one in candidates if not self._objections(one.inputs)]:
-                found[run] = next((one for one in valid if one.status == "ok"), valid[0])
+            same = [one for one in candidates if not self._objections(one.inputs, planned)]
+            if same and planned.doubts and not self._resume:
+                self._reasons[run] = planned.doubts[0]
+                self._resumable.add(run)
+            elif same:
+                valid[run] = same
             elif candidates:
-                self._reasons[run] = self._objections(candidates[0].inputs)[0]
+                self._reasons[run] = self._objections(candidates[0].inputs, planned)[0]
             elif run in earlier and earlier[run].parts != planned.parts:
-                edits = self._objections(earlier[run])
-                self._reasons[run] = edits[0] if edits else planned.difference(earlier[run])
+                self._reasons[run] = planned.difference(earlier[run])
+        found, refuted = {}, _refuted_attempts(valid.values())
+        for run, records in valid.items():
+            if kept := [one for one in records if one.inputs.doubts not in refuted]:
+                found[run] = next((one for one in kept if one.status == "ok"), kept[0])
+            else:
+                self._reasons[run] = "their code has given other results since they were stored"
         return found
 
     def reasons(self, due: Iterable[RunId]) -> list[str]:
-        """A line for each cause that makes runs of the store's last comparison run again."""
-        counts = Counter(self._reasons[run] for run in due if run in self._reasons)
-        common = counts.most_common(_MOST_REASONS)
+        """A line for each cause that makes stored runs run again, but for those of `advice`."""
+        known = (run for run in due if run in self._reasons and run not in self._resumable)
+        common = Counter(self._reasons[run] for run in known).most_common(_MOST_REASONS)
         return [f"{count:,} to run again: {reason}" for reason, count in common]
 
+    def advice(self, due: Iterable[RunId]) -> list[str]:
+        """How to keep the stored runs that run again only because their code is unknown."""
+        counts = Counter(self._reasons[run] for run in due if run in self._resumable)
+        return [
+            f"{count:,} to run again: {reason}, so albench cannot tell whether the stored runs "
+            "still hold. To keep them, add --resume (in Python, resume=True). Those of a component "
+            "with a version attribute are kept without it"
+            for reason, count in counts.most_common(_MOST_REASONS)
+        ]
+
+    def replaces(self, due: Iterable[RunId]) -> bool:
+        """Whether any of these runs takes the place of a stored one."""
+        return any(run in self._reasons for run in due)
+
     def complete(self, finished: Finished) -> None:
-        """Adds what planning knew to what each run was seen to load. A crash tells nothing."""
+        """Gives each record its inputs."""
+        # A worker imports a module when it starts, and so may have read a later version of it.
+        edited = {label for label, _ in stamps_here(self._sources).items() - self._sources.items()}
         for run, record in finished:
             planned = self._identities.inputs(run)
-            pair = planned.digest, record.inputs.digest
-            if pair not in self._joined:
-                self._joined[pair] = planned.joined(record.inputs)
-            record.inputs = self._joined[pair]
+            if planned.digest not in self._completed:
+                doubts = (*planned.doubts, self._attempt) if planned.doubts else ()
+                self._completed[planned.digest] = replace(planned, doubts=doubts)
+            record.inputs = self._completed[planned.digest]
+            if unsure := dict.fromkeys(edited & planned.code.keys(), "edited during the run"):
+                record.inputs = replace(record.inputs, code=planned.code | unsure)
 
-    def doubts(self) -> list[str]:
-        """Why runs that were just completed will not be reused."""
-        return sorted({doubt for inputs in self._joined.values() for doubt in inputs.doubts})
+    def _objections(self, stored: Inputs, planned: Inputs) -> list[str]:
+        if (pair := (stored.digest, planned.digest)) not in self._changes:
+            code = stored.code
+            if self._resume:
+                code = {k: v for k, v in code.items() if not k.startswith("import ")}
+            doubts = () if planned.doubts else stored.doubts
+            self._changes[pair] = changes(code, planned.code) + [
+                f"at the last run, {doubt}" for doubt in doubts
+            ]
+        return self._changes[pair]
 
-    def _objections(self, inputs: Inputs) -> list[str]:
-        if inputs.digest not in self._changes:
-            earlier = [f"at the last run, {doubt.partition('. ')[0]}" for doubt in inputs.doubts]
-            changes = self._identities.survey.changes(inputs.code, inputs.paths)
-            self._changes[inputs.digest] = changes + earlier
-        return self._changes[inputs.digest]
+
+def _refuted_attempts(runs: Iterable[list[Record]]) -> set[tuple[str, ...]]:
+    """The doubts that mark an earlier attempt, if a later one gave another result for some run.
+
+    So resuming an interrupted rerun never mixes its runs with those from before an edit.
+    """
+    refuted = set()
+    for records in runs:
+        finished = [one for one in records if one.inputs.doubts and one.status == "ok"]
+        refuted |= {one.inputs.doubts for one in finished[1:] if _differ(one, finished[0])}
+    return refuted
+
+
+def _differ(one: Record, other: Record) -> bool:
+    same_scores = np.array_equal(one.scores, other.scores, equal_nan=True)
+    return not (same_scores and np.array_equal(one.rows, other.rows) and one.stops == other.stops)

@@ -1,12 +1,11 @@
 """All that a worker needs besides the data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
 from albench.data.splits import Split, draw_split
-from albench.registry.reach import Reach
 from albench.registry.recipes import Recipe
 from albench.store.manifest import Protocol
 from albench.store.record import RunId
@@ -19,7 +18,6 @@ class Setup:
     Attributes:
         entrants: The strategies, then the references.
         splits: The user's own, one for each seed.
-        users_code: The components and data sets that hold code of the user's, by kind and name.
     """
 
     protocol: Protocol
@@ -31,7 +29,6 @@ class Setup:
     oracle: Recipe
     query_model: Recipe | None
     splits: list[Split] | None
-    users_code: dict[tuple[str, str], Reach] = field(default_factory=dict)
 
     @property
     def shared(self) -> list[Recipe]:

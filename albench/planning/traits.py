@@ -8,10 +8,8 @@ from albench.contracts.capabilities import names, serves
 from albench.contracts.errors import InputError
 from albench.contracts.reference import Reference
 from albench.contracts.strategy import Strategy, all_needs, held, scenarios, served_tasks
-from albench.registry import loads
 from albench.registry.plugins import Registry
-from albench.registry.reach import Reach
-from albench.registry.recipes import Recipe
+from albench.registry.recipes import Fingerprint, Recipe
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Traits:
         favours_errors: Whether a scorer gives wrong predictions the higher score.
         depends_on_unit: Whether a scorer's values follow the unit of the labels.
         parts: For each strategy that a strategy holds, by the name of its class, the tasks served.
-        reach: Leads to the code that it holds once it is built, which its spec need not show.
+        fingerprint: Of the recipe and the built component together.
     """
 
     tasks: set[str]
@@ -38,7 +36,7 @@ class Traits:
     device: str = "cpu"
     whole_pool: bool = False
     parts: dict[str, set[str]] = field(default_factory=dict)
-    reach: Reach = field(default_factory=Reach)
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
 
     def serves(self, task: str) -> bool:
         return serves(self.tasks, task)
@@ -67,12 +65,8 @@ def inspect_recipes(
 
 
 def inspect_recipe(recipe: Recipe, registry: Registry) -> Traits:
-    from albench.registry.fingerprints import fingerprint
-
-    with loads.watching() as seen:
-        component = recipe.builder(registry)()
-    reach = fingerprint(component).reach | Reach(frozenset(seen.made))
-    return replace(traits_of(component), reach=reach)
+    component, found = recipe.identified(registry)
+    return replace(traits_of(component), fingerprint=found)
 
 
 def _has_foreign_factory(recipe: Recipe, registry: Registry) -> bool:

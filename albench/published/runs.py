@@ -16,12 +16,14 @@ from albench.defaults import RANDOM
 from albench.planning.options import Options
 from albench.planning.plan import Plan
 from albench.published.files import STOOD_IN, Entry, Series, read_entries, rounded
-from albench.registry.dependencies import INSTALLED
 from albench.store.database import Comparison
 from albench.store.record import Finished, Inputs, Record, RunId
 
 #: The largest mean difference from published scores that is put down to the processor's rounding.
 TOLERANCE = 0.001
+
+# The data's checksum is published. The hash of all else that it holds varies with pandas's version.
+_NOT_PUBLISHED = ("the content of the data set", "the preparation of data")
 
 #: A data set and a model.
 Cell = tuple[str, str]
@@ -30,11 +32,9 @@ Cell = tuple[str, str]
 def identity(plan: Plan, run: RunId) -> dict[str, str]:
     """The parts of a run's key, and the source of any code that is the user's."""
     inputs = plan.identities.inputs(run)
-    # The data's checksum stays. The hash of all else that it holds varies with pandas's version.
-    parts = {k: v for k, v in inputs.parts.items() if k != "the content of the data set"}
+    parts = {k: v for k, v in inputs.parts.items() if k not in _NOT_PUBLISHED}
     # Which libraries are installed is no part of it, or an extra would decide whether a run counts.
-    code = (label for label, stamp in inputs.code.items() if stamp != INSTALLED)
-    own = (label for label in code if not label.startswith(("built-in ", "package ")))
+    own = (label for label in inputs.code if label.startswith(("module ", "file ")))
     return parts | {f"the {label}": inputs.code[label] for label in sorted(own)}
 
 

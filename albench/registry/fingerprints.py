@@ -1,75 +1,86 @@
-"""A hash of the values that an object holds, and a list of the modules that its code lies in.
+"""A hash of the values that an object holds, and a list of the code that it holds.
 
-A class or function that can be imported counts by its name here, and `dependencies` looks after
-its source. One from a notebook or a script has no file to go by, so it counts by its bytecode and
-by the globals that it reads.
+Code counts by its name. Nothing is followed into the modules, files or variables that it reads,
+which is why the user's own code needs a ``version`` before its runs are reused.
 """
 
-import dis
+import contextlib
 import functools
 import hashlib
 import pickle
-import re
 import sys
 import types
-from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 from joblib.hashing import Hasher
 
+import albench
 from albench.contracts.originals import is_frame
-from albench.registry import loads
-from albench.registry.imports import COMPUTING
-from albench.registry.plugins import PLUGIN_FILES
-from albench.registry.reach import BUILT_INS, Fingerprint, Reach
+from albench.registry import stamps
+from albench.registry.distributions import installation
+from albench.registry.recipes import Fingerprint
 
 _PLAIN = {str, bytes, int, float, bool, type(None)}
+# Objects of these libraries count by the library's version, though no spec names it.
+_KNOWN_LIBRARIES = ("joblib", "numba", "numpy", "pandas", "pyarrow", "scipy", "sklearn", "torch")
 # The flag of a class that is written in C.
 _IMMUTABLE_TYPE = 1 << 8
 _CACHED = type(functools.cache(len))
 _SLOTS = types.MemberDescriptorType | types.GetSetDescriptorType
 
 
-def fingerprint(thing: Any) -> Fingerprint:
-    hasher = _Hasher()
+def fingerprint(thing: Any, any_library: bool = False) -> Fingerprint:
+    """With ``any_library``, no installed package but a plugin counts as the user's code."""
+    hasher = _Hasher(any_library)
     digest = hasher.hash(thing)[:16]
-    reach = Reach(
+    sources: dict[str, str] = {}
+    for module in sorted(hasher.users_modules):
+        # What the user's code takes from albench is not known, so all of albench counts.
+        sources |= stamps.source_stamps(module) | {"release of albench": albench.__version__}
+    return Fingerprint(
+        digest,
         frozenset(hasher.modules),
-        frozenset(hasher.files),
-        hasher.computes_imports,
-        frozenset(hasher.interactive),
+        sources,
+        hasher.has_version,
+        tuple(sorted(hasher.unversioned)),
+        tuple(sorted(hasher.unhashable)),
     )
-    return Fingerprint(digest, reach, tuple(sorted(hasher.doubts)))
 
 
 class _Hasher(Hasher):  # type: ignore[misc]
     """joblib's hash, with a stand-in for what it would refuse or hash by address or layout."""
 
-    def __init__(self) -> None:
+    def __init__(self, any_library: bool) -> None:
         super().__init__("sha1")
         self.modules: set[str] = set()
-        self.files: set[str] = set()
-        self.interactive: set[str] = set()
-        self.doubts: set[str] = set()
-        self.computes_imports = False
+        self.users_modules: set[str] = set()
+        self.unversioned: set[str] = set()
+        self.unhashable: set[str] = set()
+        self.has_version = False
+        self._any_library = any_library
+        self._inside_versioned = False
         self._replaced: dict[int, tuple[int, Any]] = {}
 
     def save(self, thing: Any, **_: Any) -> None:
         if type(thing) in _PLAIN:
             super().save(thing)
-        elif id(thing) in self._replaced:
-            super().save(("seen", self._replaced[id(thing)][0]))
-        else:
-            try:
-                if (stand_in := self._stand_in(thing)) is None:
-                    super().save(thing)
-                else:
-                    self._replaced[id(thing)] = len(self._replaced), thing
-                    super().save(stand_in)
-            except Exception:
-                self.doubts.add(f"holds a {type(thing).__name__}, which cannot be hashed")
+            return
+        outside = self._inside_versioned
+        try:
+            self._note_version(thing)
+            if id(thing) in self._replaced:
+                super().save(("seen", self._replaced[id(thing)][0]))
+            elif (stand_in := _code_stand_in(thing) or _data_stand_in(thing)) is None:
+                super().save(thing)
+            else:
+                self._replaced[id(thing)] = len(self._replaced), thing
+                super().save(stand_in)
+        except Exception:
+            self.unhashable.add(type(thing).__name__)
+        finally:
+            self._inside_versioned = outside
 
     def memoize(self, thing: Any) -> None:
         # Whether two equal tuples are one object differs from one process to the next.
@@ -79,9 +90,8 @@ class _Hasher(Hasher):  # type: ignore[misc]
     def save_global(self, thing: Any, name: str | None = None) -> None:
         """Objects that are pickled by name, such as NumPy's functions."""
         home = pickle.whichmodule(thing, name or "")  # type: ignore[attr-defined]
-        if _is_interactive(home):
-            raise pickle.PicklingError
-        self.modules.add(home)
+        if self._is_users(home) and not self._inside_versioned:
+            self.unversioned.add(str(name))
         super().save((home, name))
 
     def _batch_setitems(self, items: Any, *_: Any) -> None:
@@ -89,78 +99,54 @@ class _Hasher(Hasher):  # type: ignore[misc]
         for item in items:
             self.save(item)
 
-    def _stand_in(self, thing: Any) -> tuple[Any, ...] | None:
-        if isinstance(thing, type | types.FunctionType):
-            return self._definition(thing)
-        if isinstance(thing, types.ModuleType):
-            name = thing.__name__
-            is_imported = self._note_home(name, vars(thing))
-            if not is_imported and (_is_interactive(name) or "__file__" not in vars(thing)):
-                self.doubts.add(f"holds the module {name}, whose source is unknown")
-            return "module", thing.__name__
-        return _data_stand_in(thing) or _code_stand_in(thing)
+    def _note_version(self, thing: Any) -> None:
+        """A version covers all that its object holds, except other components."""
+        is_definition = isinstance(thing, type | types.FunctionType | types.ModuleType)
+        definition = thing if is_definition else type(thing)
+        bases = getattr(definition, "__mro__", [definition])
+        homes = [_home(base) for base in bases]
+        is_users = any([self._is_users(home) for home in homes])  # noqa: C419  (Each is noted.)
+        if is_users:
+            version = getattr(thing, "version", None)
+        else:
+            # The user may have set one on a pipeline or on a built-in that holds their code.
+            version = None if is_definition else getattr(thing, "__dict__", {}).get("version")
+        is_component = not is_definition and any(
+            home.startswith("albench.contracts.") for home in homes
+        )
+        if isinstance(version, str | int | float | tuple):
+            self.has_version = self._inside_versioned = True
+            super().save(("version", repr(version)))
+        elif is_users and (is_component or not self._inside_versioned):
+            self.unversioned.add(definition.__name__)
 
-    def _definition(self, thing: Any) -> tuple[Any, ...]:
-        home = str(thing.__module__)
-        if _is_importable(thing):
-            self.modules.add(home)
-            if isinstance(thing, type):
-                self.modules.update(base.__module__ for base in thing.__mro__)
-            # albench's own may move to another file, and stay the same.
-            return "name", "" if _is_albench(home) else home, thing.__qualname__
-        if _is_interactive(home):
-            self.interactive.add(thing.__qualname__)
-        if isinstance(thing, types.FunctionType):
-            return self._function(thing)
-        # Dunder data, such as line numbers and dataclass fields, varies without changing behaviour.
-        members = {
-            name: value
-            for name, value in vars(thing).items()
-            if isinstance(value, types.FunctionType | classmethod | staticmethod)
-            or not name.startswith(("__", "_abc_"))
-        }
-        return "class", thing.__qualname__, type(thing), thing.__bases__, members
+    def _is_users(self, module: str) -> bool:
+        """Notes the module, and tells whether its code is the user's."""
+        if module not in self.modules:
+            self.modules.add(module)
+            if not (stamps.is_albench(module) or self._is_library(module)):
+                self.users_modules.add(module)
+        return module in self.users_modules
 
-    def _function(self, function: types.FunctionType) -> tuple[Any, ...]:
-        scope, code = function.__globals__, function.__code__
-        home = str(scope.get("__name__"))
-        cells = [one.cell_contents for one in function.__closure__ or () if _is_filled(one)]
-        held = function.__defaults__, function.__kwdefaults__, cells, vars(function)
-        if self._note_home(home, scope):
-            return "function", function.__qualname__, None if _is_albench(home) else code, held
-        names = [name for one in _nested(code) for name in one.co_names]
-        if COMPUTING.intersection(names) or {"sys", "modules"}.issubset(names):
-            self.computes_imports = True
-        self.modules.update(name for one in _nested(code) for name in _imports(one))
-        read = [name for one in _nested(code) for name in _globals_read(one)]
-        if {"query", "eval"}.intersection(names):
-            # pandas looks up the globals that a text names, as in ``rows.query("age > @LIMIT")``.
-            texts = [text for one in _nested(code) for text in one.co_consts if type(text) is str]
-            read += re.findall(r"@(\w+)", " ".join(texts))
-        for name in sorted({"exec", "eval", "globals"}.intersection(read) - scope.keys()):
-            self.doubts.add(f"calls {name}, which hides what it reads")
-        values = {name: scope[name] for name in read if name in scope}
-        for module in (one for one in values.values() if isinstance(one, types.ModuleType)):
-            self._note_submodules(module, set(names))
-        return "function", code, held, values
-
-    def _note_home(self, name: str, scope: dict[str, Any]) -> bool:
-        """Notes the module or file that these globals belong to, and tells whether there is one."""
-        if _is_interactive(name):
-            return False
-        if getattr(sys.modules.get(name), "__dict__", None) is scope:
-            self.modules.add(name)
+    def _is_library(self, module: str) -> bool:
+        """A plugin is none, since its author installs it again and again under one version."""
+        top = module.partition(".")[0]
+        if top in _KNOWN_LIBRARIES or stamps.is_standard(module):
             return True
-        if isinstance(file := scope.get("__file__"), str):
-            self.files.add(loads.absolute(file))
-        return False
+        if not (self._any_library and stamps.distributions_of(module)):
+            return False
+        return all(point.module.partition(".")[0] != top for _, point in installation().plugins)
 
-    def _note_submodules(self, package: types.ModuleType, names: set[str]) -> None:
-        """After ``import a.b`` code holds only ``a``, and reaches ``b`` as an attribute."""
-        for name in names:
-            if (inner := sys.modules.get(f"{package.__name__}.{name}")) not in (None, package):
-                self.modules.add(f"{package.__name__}.{name}")
-                self._note_submodules(inner, names - {name})
+
+def _home(definition: Any) -> str:
+    """A function's ``__module__`` can be that of another which it wraps, so its globals decide."""
+    if isinstance(definition, types.ModuleType):
+        return definition.__name__
+    if not isinstance(definition, types.FunctionType):
+        return str(definition.__module__)
+    name = str(definition.__globals__.get("__name__"))
+    is_loaded = getattr(sys.modules.get(name), "__dict__", None) is definition.__globals__
+    return name if is_loaded else "__main__"
 
 
 def _data_stand_in(thing: Any) -> tuple[Any, ...] | None:
@@ -175,7 +161,7 @@ def _data_stand_in(thing: Any) -> tuple[Any, ...] | None:
     if kind is list and len(thing) > 100 and set(map(type, thing)) <= _PLAIN:
         return "list", hashlib.sha256(ascii(thing).encode()).hexdigest()
     if kind in (set, frozenset):
-        return "set", sorted(thing, key=lambda member: fingerprint(member).digest)
+        return "set", sorted(thing, key=lambda member: _Hasher(False).hash(member))
     if kind is types.MappingProxyType:
         return "mapping", dict(thing)
     if isinstance(thing, PurePath):
@@ -218,6 +204,10 @@ def _file_digest(path: PurePath) -> str:
 
 
 def _code_stand_in(thing: Any) -> tuple[Any, ...] | None:
+    if isinstance(thing, type | types.FunctionType):
+        return _definition_stand_in(thing)
+    if isinstance(thing, types.ModuleType):
+        return "module", thing.__name__
     if isinstance(thing, types.CodeType):
         counts = thing.co_argcount, thing.co_kwonlyargcount, thing.co_flags
         names = thing.co_names, thing.co_varnames, thing.co_freevars
@@ -239,52 +229,33 @@ def _code_stand_in(thing: Any) -> tuple[Any, ...] | None:
     return None
 
 
+def _definition_stand_in(thing: Any) -> tuple[Any, ...]:
+    """Its name or, for a lambda or the code of a notebook, what it is made of."""
+    is_albench = stamps.is_albench(_home(thing))
+    if _is_importable(thing):
+        # albench's own may move to another file, and stay the same.
+        return "name", "" if is_albench else thing.__module__, thing.__qualname__
+    if isinstance(thing, types.FunctionType):
+        closure = []
+        for cell in thing.__closure__ or ():
+            with contextlib.suppress(ValueError):  # The cell is empty.
+                closure.append(cell.cell_contents)
+        held = thing.__defaults__, thing.__kwdefaults__, closure, vars(thing)
+        return "function", thing.__qualname__, None if is_albench else thing.__code__, held
+    # Dunder data, such as line numbers and dataclass fields, varies without changing behaviour.
+    members = {
+        name: value
+        for name, value in vars(thing).items()
+        if isinstance(value, types.FunctionType | classmethod | staticmethod)
+        or not name.startswith(("__", "_abc_"))
+    }
+    return "class", thing.__qualname__, type(thing), thing.__bases__, members
+
+
 def _is_importable(definition: Any) -> bool:
     """Whether its name leads to it. That of a class from before a reload does not."""
     found: Any = sys.modules.get(definition.__module__)
     for name in definition.__qualname__.split("."):
         found = getattr(found, name, None)
     is_compiled = isinstance(definition, type) and bool(definition.__flags__ & _IMMUTABLE_TYPE)
-    return not _is_interactive(str(definition.__module__)) and (found is definition or is_compiled)
-
-
-def _is_interactive(module: str) -> bool:
-    """Whether it is a script or a notebook's namespace, which no import would find."""
-    top = module.partition(".")[0]
-    if top in ("__main__", "__mp_main__"):
-        return True
-    has_no_spec = top in sys.modules and getattr(sys.modules[top], "__spec__", None) is None
-    return has_no_spec and top not in PLUGIN_FILES
-
-
-def _is_albench(module: str) -> bool:
-    return module.partition(".")[0] in ("albench", BUILT_INS)
-
-
-def _is_filled(cell: types.CellType) -> bool:
-    try:
-        cell.cell_contents  # noqa: B018
-    except ValueError:
-        return False
-    return True
-
-
-def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _nested(constant)
-
-
-def _globals_read(code: types.CodeType) -> list[str]:
-    steps = dis.get_instructions(code)
-    return [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-
-
-def _imports(code: types.CodeType) -> Iterator[str]:
-    module = ""
-    for step in dis.get_instructions(code):
-        if step.opname == "IMPORT_NAME":
-            yield (module := step.argval)
-        elif step.opname == "IMPORT_FROM":
-            yield f"{module}.{step.argval}"
+    return definition.__module__ != "__main__" and (found is definition or is_compiled)

@@ -4,8 +4,7 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from albench.registry import loads
-from albench.registry.imports import locate, outline
+from albench.registry.imports import imports, locate, parsed
 
 _added: set[str] = set()
 
@@ -18,7 +17,7 @@ def reach_helpers(path: str, source: bytes) -> None:
     Raises:
         ImportError: If a helper's name already stands for a helper of another plugin.
     """
-    folder = str(Path(loads.absolute(path)).parent)
+    folder = str(Path(path).parent.resolve())
     for name, beside in _helpers(folder, source).items():
         if (found := locate(name)) is None:
             if folder not in sys.path:
@@ -36,7 +35,7 @@ def _helpers(folder: str, source: bytes) -> dict[str, ModuleSpec]:
     found: dict[str, ModuleSpec] = {}
     waiting = [source]
     while waiting:
-        for name in {one.partition(".")[0] for one in outline(waiting.pop(), "").imports}:
+        for name in {one.partition(".")[0] for one, _ in imports(parsed(waiting.pop()))}:
             if name not in found and (spec := PathFinder.find_spec(name, [folder])):
                 found[name] = spec
                 if spec.origin and spec.origin.endswith(".py") and Path(spec.origin).is_file():

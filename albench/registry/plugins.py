@@ -17,18 +17,12 @@ from albench.contracts import hooks
 from albench.contracts.errors import InputError, one_line, suggest
 from albench.contracts.hooks import KINDS
 from albench.contracts.target import Target
-from albench.registry import loads
 from albench.registry.distributions import installation
-from albench.registry.imports import outline
 from albench.registry.plugin_folders import reach_helpers
 from albench.registry.specs import is_word
 from albench.targets import Task
 
 _HOOKS = {kind.hook: kind.name for kind in KINDS.values()}
-
-#: The single-file plugins that were loaded, by the name of their module.
-PLUGIN_FILES: dict[str, "PluginFile"] = {}
-_IMPORTED: dict[str, dict[str, int]] = {}
 
 
 @dataclass(frozen=True)
@@ -41,49 +35,43 @@ class PluginFile:
     @classmethod
     def read(cls, path: str | Path) -> "PluginFile":
         try:
-            return cls(str(path), Path(path).read_bytes())
+            plugin = cls(str(path), Path(path).read_bytes())
         except OSError as error:
             raise InputError(
                 f"cannot read the plugin {path}: {error.strerror}. Name a .py file."
             ) from None
+        # The user cannot reload it, and what its top level reads may have changed.
+        sys.modules.pop(plugin._module_name, None)
+        return plugin
+
+    @property
+    def _module_name(self) -> str:
+        return f"albench_plugin_{hashlib.sha256(self.source).hexdigest()[:16]}"
 
     def load(self) -> types.ModuleType:
         from importlib.util import decode_source
 
         reach_helpers(self.path, self.source)
-        name = f"albench_plugin_{hashlib.sha256(self.source).hexdigest()[:16]}"
-        # The user cannot reload it, so it is executed again once a module that it imports is.
-        if name not in sys.modules or self._imported() != _IMPORTED.get(name):
+        if (name := self._module_name) not in sys.modules:
             text = decode_source(self.source)
             linecache.cache[self.path] = len(text), None, text.splitlines(True), self.path
             module = sys.modules[name] = types.ModuleType(name)
-            module.__file__ = self.path
+            vars(module).update(__file__=self.path, __source__=self.source)
             try:
                 exec(compile(text, self.path, "exec"), vars(module))
             except BaseException:
                 del sys.modules[name]
                 raise
-            _IMPORTED[name] = self._imported()
-        PLUGIN_FILES[name] = self
         return sys.modules[name]
-
-    def _imported(self) -> dict[str, int]:
-        """When each module that its top level imports was last executed."""
-        names = outline(self.source, "").at_top.intersection(sys.modules)
-        return {name: loads.moment_of(sys.modules[name]) for name in names}
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A named component, and the package or file that offers it.
-
-    ``offered_by`` is a hash of the file with its hook, unless it is built in.
-    """
+    """A named component, and the package or file that offers it."""
 
     name: str
     factory: Callable[..., Any]
     origin: str
-    offered_by: str = ""
 
     @property
     def summary(self) -> str:
@@ -94,7 +82,6 @@ class Entry:
 class Plugin:
     name: str
     origin: str
-    source_hash: str = ""
     components: int = 0
     problems: list[str] = field(default_factory=list)
 
@@ -149,9 +136,7 @@ class Registry:
         manager.add_hookspecs(_hooks_in(hooks))
         try:
             loaded = load()
-            if plugin.origin != "albench":
-                plugin.source_hash = _source_hash(loaded)
-            elif inspect.ismodule(loaded):
+            if plugin.origin == "albench" and inspect.ismodule(loaded):
                 loaded = _hooks_in(loaded)
             if inspect.isfunction(loaded):
                 loaded = types.SimpleNamespace(**{loaded.__name__: loaded})
@@ -188,7 +173,7 @@ class Registry:
             elif holder:
                 plugin.problems.append(f"the {kind} name {name!r} is taken by {holder}. Rename it.")
             else:
-                self.entries[kind][name] = Entry(name, factory, plugin.origin, plugin.source_hash)
+                self.entries[kind][name] = Entry(name, factory, plugin.origin)
                 plugin.components += 1
 
 
@@ -197,17 +182,6 @@ def _hooks_in(module: types.ModuleType) -> types.ModuleType:
     kept = types.ModuleType(module.__name__)
     vars(kept).update({name: one for name, one in vars(module).items() if name in _HOOKS})
     return kept
-
-
-def _source_hash(plugin: Any) -> str:
-    module = inspect.getmodule(plugin)
-    if module is None or module.__name__ == "__main__":
-        return ""
-    if module.__name__ in PLUGIN_FILES:
-        return module.__name__
-    path = Path(getattr(module, "__file__", None) or "")
-    source = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
-    return hashlib.sha256(source).hexdigest()[:16]
 
 
 def load_plugins(plugins: Any) -> Registry:

@@ -26,9 +26,9 @@ class Inputs:
 
     Attributes:
         parts: What was asked, by name: the options, the data and the components. They give the key.
-        code: A stamp for each module and package that was used. See `registry.dependencies`.
-        paths: Where those of the user's lay.
-        doubts: Why this may not be all. With any, the run is never reused.
+        code: A stamp for each module and package that was used. See `registry.stamps`.
+        paths: Where the user's modules lay. Only release 0.2.0 wrote them.
+        doubts: Why these may not be all the inputs. With any, only ``resume`` reuses the run.
     """
 
     parts: dict[str, str] = field(default_factory=dict)
@@ -52,16 +52,6 @@ class Inputs:
     def key(self, seed: int, draw: int) -> str:
         return _hash(f"{self._parts_digest} {seed} {draw}")
 
-    def joined(self, seen: "Inputs") -> "Inputs":
-        """With the code that the run was seen to load."""
-        differing = [
-            f"{self.paths.get(label, label)} was not the same for the command and for its worker"
-            for label, stamp in seen.code.items()
-            if self.code.get(label, "") not in ("", stamp)
-        ]
-        doubts = tuple(sorted({*self.doubts, *seen.doubts, *differing}))
-        return Inputs(self.parts, self.code | seen.code, self.paths | seen.paths, doubts)
-
     def difference(self, earlier: "Inputs") -> str:
         """In words, the most telling part in which the key differs from an earlier one."""
         if not (earlier.parts and self.parts):
@@ -71,8 +61,6 @@ class Inputs:
         name = min(differing, key=lambda name: name.startswith("the content of"))
         if name.startswith(("the option", "the revision")):
             return f"{name} went from {earlier.parts.get(name, 1)} to {self.parts.get(name, 1)}"
-        if name.startswith("the plugin") and name not in self.parts:
-            return f"{name} is no longer used"
         return f"{name} has changed"
 
     @cached_property

@@ -12,7 +12,6 @@ import albench
 from albench.api import publishing
 from albench.planning import keys
 from albench.published.files import entry_path, read_entries, write_entry
-from albench.registry.dependencies import Survey
 from tests import outdated
 
 SUITE = """
@@ -116,16 +115,10 @@ def test_the_verdict_places_a_newcomer_as_the_leaderboard_does(tiny):
     assert "The verdict on" not in join().verdict
 
 
-@pytest.mark.parametrize("change", [{"module hmmlearn": "installed"}, {"package hmmlearn": "9"}])
-def test_runs_count_whichever_extras_are_installed(tiny, caplog, monkeypatch, change):
-    follow = Survey.dependencies
-
-    def with_an_extra(survey, reach):
-        found = follow(survey, reach)
-        found.stamps |= change
-        return found
-
-    monkeypatch.setattr(Survey, "dependencies", with_an_extra)
+def test_runs_count_whichever_libraries_are_installed(tiny, caplog):
+    for entry in read_entries(tiny / "runs").values():
+        entry.code.update({"package hmmlearn": "9", "package numpy": "0.1"})
+        write_entry(tiny / "runs", entry)
     join()
     assert "24 published" in caplog.text
 
@@ -196,7 +189,7 @@ def test_a_raised_revision_reruns_and_republishes_only_what_it_touches(tiny, cli
 def test_the_checks_of_ci_notice_runs_that_no_longer_belong_to_the_code(tiny):
     assert outdated.by_revisions("tiny.toml") == outdated.by_plan("tiny.toml") == []
     entry = read_entries(tiny / "runs")["egl"]
-    entry.code[next(label for label in entry.code if label.startswith("built-in"))] = "0"
+    entry.code["built-in albench_plugins.strategies.gradients"] = "0"
     write_entry(tiny / "runs", entry)
     (tiny / "tiny.toml").write_text(SUITE.replace('"entropy"', '"qbc"').replace("= 16", "= 17"))
     raised, *entrants = outdated.by_revisions("tiny.toml")

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from albench.registry.dependencies import Survey
+import albench_plugins
 from albench.registry.fingerprints import fingerprint
 from albench.registry.plugins import load_plugins
 from albench.registry.recipes import recipe_for
@@ -58,7 +59,7 @@ VALUES = {
 @pytest.mark.parametrize("make", VALUES.values(), ids=VALUES)
 def test_a_value_counts_by_its_content(make):
     first = fingerprint(make(1))
-    assert first.doubts == ()
+    assert first.unhashable == ()
     assert first.digest == fingerprint(make(1)).digest != fingerprint(make(2)).digest
 
 
@@ -80,7 +81,7 @@ def test_hashes_are_equal_when_values_are(first, second):
 def test_what_cannot_be_hashed_is_told_and_a_cycle_ends():
     cycle = [threading.Lock()]
     cycle.append(cycle)
-    assert fingerprint(cycle).doubts == ("holds a lock, which cannot be hashed",)
+    assert fingerprint(cycle).unhashable == ("lock",)
 
 
 @pytest.mark.slow
@@ -94,7 +95,7 @@ def test_another_process_gives_the_same_hash():
         "    words: frozenset = frozenset('abcdef')\n"
         "    def f(self, x): return x in {'u', 'v', 'w'} and Side.left\n"
         "found = fingerprint([A(), pd.DataFrame({'a': ['x'], 'b': [1]})])\n"
-        "print(found.digest, found.doubts)"
+        "print(found.digest, found.unhashable)"
     )
     first, second = (
         subprocess.check_output(
@@ -107,10 +108,25 @@ def test_another_process_gives_the_same_hash():
 
 def test_a_built_in_counts_those_that_it_holds_and_no_others():
     def counted(spec):
-        reach = recipe_for("strategy", spec, load_plugins(())).fingerprint.reach
-        return {label.rpartition(".")[2] for label in Survey().dependencies(reach).stamps}
+        stamps = recipe_for("strategy", spec, load_plugins(())).fingerprint.stamps
+        return {label.rpartition(".")[2] for label in stamps}
 
     assert {"hybrid", "ise", "uncertainty", "package numba"} <= counted("hybrid")
     assert {"density", "committee"} <= counted("density(base=qbc)")
     assert not {"networks", "package torch"} & counted("qbc")
     assert not {"ise", "committee", "package numba"} & counted("random")
+
+
+def test_no_two_files_of_a_kind_share_the_name_under_which_their_revision_counts():
+    for folder in Path(albench_plugins.__file__).parent.iterdir():
+        names = [file.name for file in folder.rglob("[a-z]*.py")]
+        assert len(names) == len(set(names)), folder
+
+
+@pytest.mark.parametrize("kind", ["strategy", "model", "metric", "oracle", "stopping rule"])
+def test_every_built_in_is_reused_without_a_version(kind):
+    registry = load_plugins(())
+    for name, entry in registry.entries[kind].items():
+        if entry.origin == "albench" and name not in ("skactiveml", "sklearn", "scorer", "network"):
+            component, found = recipe_for(kind, name, registry).identified(registry)
+            assert (name, found.sources, fingerprint(component).unknown) == (name, {}, "")

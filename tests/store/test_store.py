@@ -10,7 +10,6 @@ import pytest
 
 import albench
 from albench.store import database
-from albench.store.record import Inputs
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -163,8 +162,3 @@ def test_merging_again_keeps_what_was_retried(cli, no_reports):
     for folders in (["part1", "part2"], ["part1", "whole"], ["part2"]):
         assert cli("report", *folders, "--out", "whole").exit_code == 0
         assert albench.load("whole").curves.equals(retried.curves)
-
-
-def test_a_plugin_that_a_run_has_lost_is_not_said_to_have_changed():
-    earlier = Inputs({"the split": "a", "the plugin far.py": "b"})
-    assert Inputs({"the split": "a"}).difference(earlier) == "the plugin far.py is no longer used"
