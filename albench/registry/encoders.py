@@ -6,6 +6,7 @@ from albench.data.encoding.blocks import NamedEncoder
 from albench.data.encoding.columns import Builder
 from albench.registry.plugins import Registry
 from albench.registry.recipes import recipe_for
+from albench.registry.stamps import is_albench
 
 
 def encoder_builder(registry: Registry) -> Builder:
@@ -16,7 +17,10 @@ def encoder_builder(registry: Registry) -> Builder:
         if not found.sources:
             # A built-in's rows are its model's, and hours of them must outlast a library's upgrade.
             stamps = {name: one for name, one in stamps.items() if name.startswith("built-in ")}
-        sources = None if found.unknown else stamps
+        # For the cache, a model_revision that the user wrote does the work of a version.
+        has_own_revision = not is_albench(type(encoder).model_revision.__module__)
+        is_known = not found.unhashable and (has_own_revision or not found.unversioned)
+        sources = stamps if is_known else None
         return NamedEncoder(encoder, recipe.spec, found.digest, sources, found)
 
     return build

@@ -127,7 +127,7 @@ def stamps_here(stamps: Mapping[str, str]) -> dict[str, str]:
 def changes(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
     """In words, each stamp of ``before`` that differs now."""
     found = []
-    for label, stamp in sorted(before.items()):
+    for label, stamp in sorted(before.items(), key=lambda item: item[0].startswith("import ")):
         sort, _, name = label.partition(" ")
         if now.get(label) == stamp:
             continue

@@ -142,9 +142,6 @@ class Net(LogisticRegression):
 
 
 class Letters(albench.Encoder):
-    def model_revision(self):
-        return "first"
-
     def encode(self, items):
         return np.array([[text.count("ab"[sign() < 0])] for text in items])
 
@@ -163,7 +160,7 @@ WAYS_IN = {
     ),
     "inside a versioned component": (lambda: {"strategies": Holder(Signed())}, 1),
     "subclass of a built-in": (lambda: {"strategies": SignedMargin()}, 1),
-    "named in a spec": (lambda: {"models": f"sklearn('{__name__}.Net')"}, 2),
+    "named in a spec": (lambda: {"models": "sklearn('net.Net')"}, 2),
     "function in a pipeline": (
         lambda: {"models": make_pipeline(FunctionTransformer(shifted), LogisticRegression())},
         2,
@@ -184,6 +181,7 @@ WAYS_IN = {
 @pytest.mark.parametrize("way", WAYS_IN)
 def test_code_without_a_version_runs_again_after_a_file_that_it_reads_changed(project, way):
     options, due = WAYS_IN[way]
+    project.write({"net.py": f"from {__name__} import Net"})
     project.write({"sign.txt": "+1", "top.py": strategy(f"SIGN = {READ}")})
     project.write({"mine.py": strategy("import numpy", sign=f"9 + {READ}")})
 
@@ -362,14 +360,20 @@ def test_a_library_that_a_spec_names_counts_by_its_version(project, monkeypatch)
     )
 
 
-def test_a_versioned_encoder_is_cached(project):
-    project.write({"sign.txt": "+1"})
-    encoder = Letters()
-    encoder.version = 1
-    data = albench.Dataset(*TEXTS, embed=encoder)
-    before = project.compare("random", datasets=data, out=None)
+def test_an_encoders_rows_are_cached_until_its_model_revision_changes(project):
+    class Pretrained(Letters):
+        def model_revision(self):
+            return Path("revision.txt").read_text()
+
+    def compare():
+        return project.compare("random", datasets=albench.Dataset(*TEXTS, embed=Pretrained()))
+
+    project.write({"sign.txt": "+1", "revision.txt": "first"})
+    before = compare()
     Path("sign.txt").unlink()
-    assert project.compare("random", datasets=data, out=None) == before
+    assert compare() == before
+    project.write({"sign.txt": "-1", "revision.txt": "second"})
+    assert compare() != before
 
 
 def test_a_value_that_cannot_be_hashed_runs_again(project):
