@@ -29,7 +29,7 @@ PREPARATION_REVISION = 2
 # Splitting and preparing the data use these, so they have a part in every run.
 _HARNESS = ("numpy", "scipy", "sklearn")
 _IN_CHECKSUM = ("X", "y", "costs", "features", "embed", "folder", "_source")
-_NOT_HASHED = (*_IN_CHECKSUM, "encoder_reaches", "name", "origin", "notes", "target")
+_NOT_HASHED = (*_IN_CHECKSUM, "encoder_reaches", "name", "origin", "notes", "reading", "target")
 
 
 def environment() -> dict[str, str]:
