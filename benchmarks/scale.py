@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.oversized import FILES
 from benchmarks.selecting import classes, closing_line, start_up, streaming
 from benchmarks.timing import duration, show
 
@@ -85,9 +87,34 @@ def pools(shrink):
     show("1,000 picks by ISE from 16 features, on one core", ["Rows", "Time", "Memory"], rows())
 
 
+_REFUSAL = """
+import sys, time, albench
+read, started = albench.read, time.process_time()
+try:
+    read(sys.argv[1])
+except albench.InputError as error:
+    print(started, time.process_time() - started, error)
+"""
+
+
+def limits(shrink):
+    def rows():
+        for name in list(FILES)[::shrink]:
+            measured("-c", f"from benchmarks.oversized import *; write({name!r})")
+            command = ["prlimit", "--as=2000000000", sys.executable, "-c", _REFUSAL, name]
+            imports, refusal, message = subprocess.check_output(command, text=True).split(" ", 2)
+            assert f"limit of {FILES[name][0]}" in message, message
+            size = f"{Path(name).stat().st_size / 1e6:.2f} MB"
+            Path(name).unlink()
+            yield name, size, FILES[name][0], duration(float(imports)), duration(float(refusal))
+
+    header = ["File", "Its size", "Limit", "Python and imports", "Refusal"]
+    show("Processor time to refuse a file, with 2 GB of address space", header, rows())
+
+
 if __name__ == "__main__":
     of_select = start_up, closing_line, classes, streaming
-    parts = {part.__name__: part for part in (workers, store, reading, pools, *of_select)}
+    parts = {part.__name__: part for part in (workers, store, reading, limits, pools, *of_select)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")

@@ -36,7 +36,9 @@ def check_memory(needed: float, advice: str = "") -> None:
     """Refuse work that needs more bytes than are free."""
     import psutil
 
-    free = psutil.virtual_memory().available
+    free, process = psutil.virtual_memory().available, psutil.Process()
+    if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        free = min(free, cap - process.memory_info().rss)
     if needed > free:
         raise InputError(
             f"it needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free. "

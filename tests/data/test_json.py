@@ -57,12 +57,17 @@ def test_vectors_and_objects_become_columns(tmp_path):
         albench.read(tmp_path / "t.jsonl")
 
 
-def test_text_stays_text_until_an_option_says_otherwise(tmp_path):
+def test_measurements_and_dates_that_are_stored_as_text_are_read_as_such(tmp_path):
+    records = [{key: str(value) for key, value in record.items()} for record in RECORDS]
+    assert read(tmp_path, lines(records), "t.jsonl").checksum == read(tmp_path, text()).checksum
+    grades = read(tmp_path, labelled("grade", ["1", "2", "3"] * 4), "t.jsonl")
+    assert grades.X.iloc[:3, 0].tolist() == ["1", "2", "3"]
+
+
+def test_codes_stay_text_until_an_option_says_otherwise(tmp_path):
     content = labelled("zip", ["007", "7", "NA", "7.0"])
     dataset = read(tmp_path, content, "t.jsonl")
     assert dataset.X.iloc[:, 0].tolist() == ["007", "7", "na", "7.0"]
-    assert "--decimal" in dataset.notes[0]
-    assert read(tmp_path, content, "t.jsonl", text="zip").notes == []
     np.testing.assert_equal(
         read(tmp_path, content, "t.jsonl", decimal=".").X.T, [[7, 7, np.nan, 7]]
     )

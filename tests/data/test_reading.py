@@ -65,6 +65,9 @@ SAVINGS = {
     "decimal commas": text(changed(0, lambda v: str(v).replace(".", ",")), delimiter=";"),
     "quoted": text(quoting=csv.QUOTE_ALL),
     "bom and crlf": "\ufeff" + text(lineterminator="\r\n"),
+    "utf-16": text().encode("utf-16"),
+    "utf-16, big-endian": ("\ufeff" + text(delimiter="\t")).encode("utf-16-be"),
+    "full-width digits": text().replace("-7.63", "－７．６３").replace(",25,", ",２５,"),
     "empty rows": "\n" + text().replace("yes\n", "yes\n\n,,,,\n"),
     "title": "Survey of 2024\n\n" + text(),
     "padded title": "Survey of 2024,,,,\n,,,,\n" + text(),
@@ -95,7 +98,7 @@ def test_other_formats_are_the_same_data_set(tmp_path):
     for path in (tmp_path / "t.parquet", tmp_path / "t.xlsx", titled):
         assert albench.read(path).checksum == expected
     assert read(tmp_path, gzip.compress(text().encode()), "t.csv.gz").checksum == expected
-    assert read(tmp_path, text().encode("utf-16"), encoding="utf-16").checksum == expected
+    assert read(tmp_path, text().encode("utf-16-le"), encoding="utf-16-le").checksum == expected
     assert read(tmp_path, text(), target=" LABEL").checksum == expected
 
 
@@ -149,6 +152,8 @@ def test_numbers_survive_any_dialect(tmp_path_factory, values, delimiter, end, h
         (text(), {"target": "size"}, "column 'size'.*continuous"),
         (text(), {"target": "lable"}, "Did you mean label"),
         (text(ROWS[::2]), {}, "two classes"),
+        (text([["cm", "pieces", "", "", ""], *ROWS]), {}, r"words \(cm, pieces\) above"),
+        ("n;y\n1.000;a\n2.371;b\n", {}, "--decimal"),
         (text([]), {}, "no rows"),
         ("", {}, "no rows"),
         (gzip.compress(text().encode())[:80], {"name": "t.csv.gz"}, "Check that it is whole"),
@@ -180,18 +185,6 @@ def test_an_id_column_is_named(tmp_path):
     content = text([[f"{i:05}", *row] for i, row in enumerate(ROWS)], ["customer_id", *HEADER])
     assert "--drop customer_id" in read(tmp_path, content).notes[0]
     assert read(tmp_path, content, drop="customer_id").notes == []
-
-
-def test_what_is_past_a_limit_or_the_memory_is_refused(tmp_path, monkeypatch):
-    with pytest.raises(albench.InputError, match="limit of 2,000,000"):
-        read(tmp_path, "1 1:1\n0 900000000:1\n", "t.libsvm")
-    with pytest.raises(albench.InputError, match="limit of 5,000"):
-        albench.Dataset(np.zeros((12_000, 1)), np.arange(12_000) // 2)
-    with pytest.raises(albench.InputError, match="limit of 20,000,000 rows"):
-        albench.Dataset(np.broadcast_to(0.0, (20_000_001, 1)), [])
-    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 999}))
-    with pytest.raises(albench.InputError, match="GB are free"):
-        read(tmp_path, text())
 
 
 @pytest.mark.parametrize(

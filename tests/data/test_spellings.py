@@ -64,10 +64,12 @@ def test_a_row_of_totals_is_noticed(tmp_path, last):
     assert "line 26 looks like a row of totals" in read(tmp_path, text([*ROWS, last])).notes[0]
 
 
-def test_categories_that_differ_in_case_are_named_and_can_be_kept(tmp_path):
-    content = "gene,y\n" + "AA,p\nAa,q\naa,p\n" * 5
-    assert "'AA' and 'Aa' are taken for one value" in read(tmp_path, content).notes[0]
-    assert read(tmp_path, content, text="gene").X.nunique().tolist() == [3]
+def test_words_that_differ_in_case_are_one_category_and_short_codes_are_not(tmp_path):
+    content = "colour,gene,y\n" + "Red,AA,p\nred,Aa,q\nblue,aa,p\n" * 5
+    dataset = read(tmp_path, content)
+    assert dataset.X.nunique().tolist() == [2, 3]
+    assert "'Red' and 'red' are taken for one value" in dataset.notes[0]
+    assert read(tmp_path, content, text="colour").X.nunique().tolist() == [3, 3]
 
 
 @pytest.mark.parametrize(

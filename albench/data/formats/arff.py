@@ -1,20 +1,21 @@
 """ARFF files, dense and sparse, as Weka reads them."""
 
+import io
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
-from albench.data.features import check_memory
+from albench.data.features import check_shape
 from albench.data.formats.attributes import Attribute, declared, tokens
+from albench.data.formats.limits import check_filled, check_text
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.formats.text import check_size, ending, open_text, write_like
+from albench.data.formats.text import ending, open_text, write_like
 
 _NUMBERED = re.compile(rf"% {ROW_COLUMN} (\d{{1,18}})")
 
@@ -23,9 +24,11 @@ Values = list[Any] | dict[int, Any]
 
 
 def read_arff(path: Path, options: ReadOptions) -> Table:
-    check_size(path, 1, bytes_per_byte=20)
+    check_text(path, bytes_per_byte=20)
     with open_text(path, options.encoding) as stream:
-        text = stream.readlines()
+        whole = stream.read()
+    check_shape(0, whole.count("@attribute") + whole.count("@ATTRIBUTE") - 1)
+    text = io.StringIO(whole, newline="").readlines()
     attributes, start = _read_header(text)
     lines, rows, weights = [], [], set()
     for line, own in enumerate(text[start:], start + 1):
@@ -56,7 +59,7 @@ def read_arff(path: Path, options: ReadOptions) -> Table:
         table.matrix = _sparse_matrix(rows, len(attributes))
         table.levels = {i: one.levels for i, one in enumerate(attributes) if one.levels}
         return table
-    check_memory(24.0 * len(rows) * len(attributes))
+    check_filled(len(rows), len(attributes), sum(map(len, rows)))
     columns = zip(*(_dense(row, attributes) for row in rows), strict=True)
     table.columns = [one.column(values) for one, values in zip(attributes, columns, strict=True)]
     table.declared_text = {i for i, one in enumerate(attributes) if one.parse is str}
@@ -100,7 +103,9 @@ def _dense(row: Values, attributes: list[Attribute]) -> list[Any]:
     return [row.get(position, one.omitted) for position, one in enumerate(attributes)]
 
 
-def _sparse_matrix(rows: list[Values], width: int) -> sparse.csr_array:
+def _sparse_matrix(rows: list[Values], width: int) -> Any:
+    from scipy import sparse
+
     cells = [row if isinstance(row, dict) else dict(enumerate(row)) for row in rows]
     values = np.array([value for row in cells for value in row.values()], np.float64)
     positions = np.array([position for row in cells for position in row], np.intp)

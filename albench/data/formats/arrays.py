@@ -1,6 +1,6 @@
 """NumPy files: a .npy matrix, or a .npz that holds X and perhaps y."""
 
-import zipfile
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from albench.contracts.arrays import Ints, is_sparse
 from albench.contracts.errors import InputError
 from albench.data.encoding.detection import split_sequences
 from albench.data.features import check_memory, check_shape
+from albench.data.formats.limits import check_archive
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.series import sequence_table
 from albench.data.formats.table import ROW_COLUMN, Table
@@ -25,12 +26,9 @@ def read_arrays(path: Path, options: ReadOptions) -> Table:
         mapped = np.load(path, mmap_mode="r", allow_pickle=False)
         stored = {"X": mapped if is_large(mapped) and mapped.dtype == "e" else _native(mapped)}
     else:
-        from scipy import sparse
-
-        with zipfile.ZipFile(path) as archive:
-            check_memory(2.0 * sum(member.file_size for member in archive.infolist()))
+        check_archive(path, bytes_per_byte=2)
         with np.load(path, allow_pickle=False) as arrays:
-            stored = {"X": sparse.load_npz(path).tocsr()} if "format" in arrays else _named(arrays)
+            stored = {"X": _sparse(path, arrays)} if "format" in arrays else _named(arrays)
     matrices = [name for name, array in stored.items() if array.ndim in (2, 3, 4)]
     key = "X" if "X" in matrices else matrices[0] if len(matrices) == 1 else None
     if key is None or stored[key].dtype.kind not in "biuf":
@@ -60,6 +58,7 @@ def read_arrays(path: Path, options: ReadOptions) -> Table:
 def _items_table(stored: dict[str, Any], key: str) -> Table:
     """Images, or sequences in hmmlearn's layout."""
     X = stored[key]
+    check_shape(len(stored.get("lengths", X)), math.prod(X.shape[1:]))
     check_memory(16.0 * X.size)
     items = X if X.ndim > 2 else split_sequences(X, stored["lengths"])
 
@@ -97,6 +96,13 @@ def _with_labels(table: Table, stored: dict[str, Any]) -> Table:
     if ROW_COLUMN in stored:
         table.row_numbers = pa.array(stored[ROW_COLUMN])
     return table
+
+
+def _sparse(path: Path, arrays: Any) -> Any:
+    check_shape(*arrays["shape"][[0, -1]].tolist())
+    from scipy import sparse
+
+    return sparse.load_npz(path).tocsr()
 
 
 def _named(arrays: Any) -> dict[str, Any]:

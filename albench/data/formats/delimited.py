@@ -3,22 +3,29 @@
 import csv
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
+from albench.data.features import check_memory, check_shape
+from albench.data.formats.formulas import unescaped
 from albench.data.formats.grid import Row, filled, read_grid
+from albench.data.formats.limits import check_text
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.formats.text import check_size, ending, open_text, write_like
+from albench.data.formats.text import ending, open_text, unzipped, write_like
 from albench.data.guessing.layout import HEAD, usual_width
 
 # Of two that fit equally well, the earlier wins: with decimal commas, a comma fits by accident.
 _DELIMITERS = "\t;,| "
+#: It stands for the delimiter of a file in which each line is one text, whatever commas it has.
+_NO_DELIMITER = "\x1f"
 _LONGEST_CELL = 2**31 - 1
 #: A cell between tabs that starts with a quote, but is no quoted cell.
 _STRAY_QUOTE = re.compile(r'(?:^|\t) *"(?![^"\t]*(?:""[^"\t]*)*" *(?:\t|\r?$))')
@@ -43,12 +50,11 @@ def _long_cells() -> Iterator[None]:
 
 @_long_cells()
 def read_delimited(path: Path, options: ReadOptions) -> Table:
-    tabs = _Dialect("\t", quoted=not _has_stray_quotes(path, options))
-    dialects = {
-        one: tabs if one == "\t" else _Dialect(one) for one in options.separator or _DELIMITERS
-    }
-    delimiter = options.separator or _find_delimiter(path, dialects, options)
-    dialect = dialects[delimiter]
+    count = check_text(path, bytes_per_byte=4, header_lines=1)
+    dialect = _find_dialect(path, options)
+    first = next(filled(_rows(path, dialect, options), options), (0, []))
+    check_memory(40.0 * count * len(first[1]))
+    delimiter = "," if dialect.delimiter == _NO_DELIMITER else dialect.delimiter
 
     @_long_cells()
     def write(out: Path, rows: Ints, new_column: str | None) -> None:
@@ -56,24 +62,27 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
         wanted = [(ROW_COLUMN, header, new_column)] if header else []
         wanted += [(str(row), table.lines[row], "") for row in rows]
         starts, raw = {line for _, line, _ in wanted}, {}
-        for line, _, text in _records(path, dialect, options):
+        for line, cells, text in _records(path, dialect, options):
             if line in starts:
                 raw[line] = "".join(text)
+                if delimiter != dialect.delimiter and re.search('[",]', raw[line]):
+                    raw[line] = _quoted(cells[0]) + ending(raw[line])
         newline = ending(raw[min(raw)]) or "\n"
         lines = []
         for number, line, added in wanted:
             own = raw[line].rstrip("\r\n")
             if new_column is not None:
-                quoted = '"' + (added or "").replace('"', '""') + '"'
-                plain = not added or added.isidentifier() or not dialect.quoted
-                own += delimiter + ((added or "") if plain else quoted)
+                plain = (
+                    not added or added.isidentifier() or (delimiter == "\t" and not dialect.quoted)
+                )
+                own += delimiter + ((added or "") if plain else _quoted(added or ""))
             lines.append(f"{number}{delimiter}{own}{newline}")
         write_like(path, options.encoding, out, lines)
 
-    first = next(filled(_rows(path, dialect, options), options), (0, []))
-    check_size(path, len(first[1]))
     joined: list[int] = []
     table, header = read_grid(_rows(path, dialect, options, joined), options, write)
+    table.names = unescaped(pa.array(table.names)).to_pylist()
+    table.columns = list(map(unescaped, table.columns))
     table.delimiter = delimiter
     if joined:
         table.notes.append(
@@ -81,6 +90,10 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
             "remove the quote"
         )
     return table
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
 
 
 def _rows(
@@ -145,17 +158,38 @@ def _has_stray_quotes(path: Path, options: ReadOptions) -> bool:
     return stray
 
 
-def _find_delimiter(path: Path, dialects: dict[str, _Dialect], options: ReadOptions) -> str:
-    """The delimiter that gives most of the first rows one length of at least two cells."""
-    fits: dict[str, float] = {}
-    for delimiter, dialect in dialects.items():
+def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
+    """With the delimiter that gives most of the first rows one length of at least two cells."""
+    with open_text(path, options.encoding) as stream:
+        first = next(filter(str.strip, islice(stream, options.skip_rows, None)), "")
+    check_shape(0, max(len(first.split()) - 1, *map(first.count, _DELIMITERS.strip(" "))))
+    tabs = _Dialect("\t", quoted=not _has_stray_quotes(path, options))
+    dialects = [tabs if one == "\t" else _Dialect(one) for one in options.separator or _DELIMITERS]
+    if options.separator:
+        return dialects[0]
+    fits: dict[_Dialect, float] = {}
+    for dialect in dialects:
         head: list[list[str]] = []
-        try:
+        # A dialect is judged by the rows before a fault. If it wins, the fault is met again.
+        with suppress(InputError):
             for _, cells in islice(filled(_rows(path, dialect, options), options), HEAD):
                 head.append(cells)
-        except InputError:
-            pass  # Judge it by the rows before the fault. If it wins, the fault is met again.
         width, share = usual_width(head) if head else (0, 0.0)
-        if width > 1 and (delimiter != " " or not fits or max(fits.values()) < 0.5 < share):
-            fits[delimiter] = share
-    return max(fits, key=lambda delimiter: fits[delimiter], default=",")
+        unrivalled = max(fits.values(), default=0) < min(0.5, share)
+        if width > 1 and (dialect.delimiter != " " or (unrivalled and _are_values(head))):
+            fits[dialect] = share
+    if fits or _names_columns(first):
+        return max(fits, key=lambda dialect: fits[dialect], default=_Dialect(","))
+    return _Dialect(_NO_DELIMITER, quoted=unzipped(path).suffix.lower() != ".txt")
+
+
+def _are_values(rows: list[list[str]]) -> bool:
+    """Whether the pieces between spaces are cells, and not words or a vector's numbers."""
+    cells = [cell for row in rows[len(rows) // 2 :] for cell in row[:100]]
+    values = sum(cell == "?" or any(map(str.isdigit, cell)) for cell in cells)
+    return values >= len(cells) / 2 and not rows[-1][0].startswith(("[", "array("))
+
+
+def _names_columns(line: str) -> bool:
+    """Whether a line is like text,label, so that rows of one cell below it are too short."""
+    return re.fullmatch(r"[^\s,]+(,[^\s,]+)+\s*", line) is not None and line.isascii()

@@ -4,42 +4,57 @@ import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from albench.contracts.errors import InputError, one_line, suggest
+from albench.data.formats.arff import read_arff
+from albench.data.formats.arrays import read_arrays
+from albench.data.formats.delimited import read_delimited
 from albench.data.formats.folders import holds_images, read_images
-from albench.data.formats.libsvm import LINE
+from albench.data.formats.libsvm import LINE, read_libsvm
 from albench.data.formats.options import ReadOptions
+from albench.data.formats.parquet import read_parquet
+from albench.data.formats.records import read_json
+from albench.data.formats.references import FIRST_LINE, read_references
+from albench.data.formats.series import read_series
 from albench.data.formats.table import Table
 from albench.data.formats.text import open_text
 from albench.data.formats.text import unzipped as unzipped
+from albench.data.formats.workbook import read_workbook
 
-_SUFFIXES = {
-    "delimited": (".csv", ".tsv", ".tab", ".txt", ".data", ".dat"),
-    "workbook": (".xlsx", ".xlsm"),
-    "parquet": (".parquet", ".pq"),
-    "json": (".json", ".jsonl", ".ndjson"),
-    "arff": (".arff",),
-    "libsvm": (".libsvm", ".svm", ".svmlight"),
-    "series": (".ts",),
-    "arrays": (".npy", ".npz"),
+
+class Format(NamedTuple):
+    suffixes: tuple[str, ...]
+    read: Callable[[Path, ReadOptions], Table]
+
+
+#: A reader imports a slow library only when it is called, so that start-up stays quick.
+FORMATS = {
+    "delimited": Format((".csv", ".tsv", ".tab", ".txt", ".data", ".dat"), read_delimited),
+    "workbook": Format((".xlsx", ".xlsm"), read_workbook),
+    "parquet": Format((".parquet", ".pq"), read_parquet),
+    "json": Format((".json", ".jsonl", ".ndjson"), read_json),
+    "references": Format((".ris", ".nbib", ".ciw"), read_references),
+    "arff": Format((".arff",), read_arff),
+    "libsvm": Format((".libsvm", ".svm", ".svmlight"), read_libsvm),
+    "series": Format((".ts",), read_series),
+    "arrays": Format((".npy", ".npz"), read_arrays),
 }
-_MODULES = {"json": "records"}
 _UNREAD = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".zip", ".h5", ".bz2")
 _LABEL_ALONE = re.compile(r"\s*(\?|[-+]?\d+(\.\d*)?)(\s+qid:\w+)?\s*(#.*)?\s*")
+_FIRST_CHARACTERS = 20_000
 
 _log = logging.getLogger("albench")
 
 
 def format_of(path: Path) -> str | None:
     suffix = unzipped(path).suffix.lower()
-    return next((name for name, suffixes in _SUFFIXES.items() if suffix in suffixes), None)
+    return next((name for name, known in FORMATS.items() if suffix in known.suffixes), None)
 
 
 def data_files(folder: Path) -> list[Path]:
@@ -65,7 +80,7 @@ def about(path: Path) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(
             f"{path} is not {getattr(error, 'encoding', 'that')} text. Save it as UTF-8, or name "
-            "its encoding, as in --encoding cp1252 or --encoding utf-16."
+            "its encoding, as in --encoding cp1252."
         ) from None
     except MemoryError:
         raise InputError(f"{path} does not fit in memory. Use a sample of its rows.") from None
@@ -90,10 +105,9 @@ def read_table(path: Path, options: ReadOptions) -> Table:
             )
         try:
             kind = format_of(path) or "delimited"
-            if kind == "delimited" and _looks_like_libsvm(path, options):
-                kind = "libsvm"
-            module = import_module(f"albench.data.formats.{_MODULES.get(kind, kind)}")
-            table: Table = getattr(module, f"read_{kind}")(path, options)
+            if kind == "delimited" and options.delimiter is None:
+                kind = _format_of_text(path, options)
+            table = FORMATS[kind].read(path, options)
         except (InputError, UnicodeError):
             raise
         except (
@@ -127,9 +141,15 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     return table
 
 
-def _looks_like_libsvm(path: Path, options: ReadOptions) -> bool:
+def _format_of_text(path: Path, options: ReadOptions) -> str:
+    """LIBSVM files and the exports of literature databases are often named .txt."""
     with open_text(path, options.encoding) as stream:
-        rows = (line for line in stream if line.strip() and line[0] != "#")
-        # A row whose features are all zero is a label alone.
-        first = next((row for row in islice(rows, 100) if not _LABEL_ALONE.fullmatch(row)), "")
-    return options.delimiter is None and LINE.fullmatch(first) is not None
+        head = stream.read(_FIRST_CHARACTERS)
+    if len(head) == _FIRST_CHARACTERS:
+        head = head.rpartition(" ")[0]  # The last index:value may be cut in two.
+    rows = (line for line in head.splitlines() if line.strip() and line[0] != "#")
+    # A row whose features are all zero is a label alone.
+    first = next((row for row in rows if not _LABEL_ALONE.fullmatch(row)), "")
+    if FIRST_LINE.match(first):
+        return "references"
+    return "libsvm" if LINE.fullmatch(first) else "delimited"

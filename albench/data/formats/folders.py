@@ -1,15 +1,14 @@
 """A folder of images, as a table of their paths. Each folder inside it is a class."""
 
-import csv
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
-from albench.contracts.arrays import Ints
 from albench.data.encoding.images import SUFFIXES
 from albench.data.formats.options import ReadOptions
-from albench.data.formats.table import ROW_COLUMN, Table
+from albench.data.formats.table import Table
+from albench.data.formats.text import csv_writer
 
 _SIDES = ("train", "training", "val", "valid", "validation", "test")
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
@@ -50,15 +49,5 @@ def read_images(folder: Path, options: ReadOptions, classes: bool = True) -> Tab
         cells["label"] = [place[0] if place else None for place in places]
     if others := [str(path) for path in files if path.suffix.lower() not in SUFFIXES]:
         notes.append(f"{len(others):,} of its files are no images, such as {others[0]}")
-
-    def write(out: Path, rows: Ints, new_column: str | None) -> None:
-        added = [] if new_column is None else [new_column]
-        with out.open("w", encoding="utf-8", newline="") as stream:
-            writer = csv.writer(stream)
-            writer.writerow([ROW_COLUMN, *cells, *added])
-            for row in rows:
-                own = [column[row] for column in cells.values()]
-                writer.writerow([row, *own, *[""] * len(added)])
-
     columns = [pa.array(column, pa.string()) for column in cells.values()]
-    return Table(list(cells), write, columns, notes=notes)
+    return Table(list(cells), csv_writer(list(cells), columns), columns, notes=notes)

@@ -11,9 +11,10 @@ import pyarrow as pa
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.data.features import check_shape
+from albench.data.formats.limits import check_text
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.formats.text import check_size, ending, open_text, write_like
+from albench.data.formats.text import ending, open_text, write_like
 from albench.data.guessing.labels import MULTI_LABEL
 
 LINE = re.compile(r"\s*([^\s:,;]+\s+)?(qid:\w+\s+)?(\d+:[-+.\w]+(\s+|$))+(#.*)?\s*")
@@ -21,7 +22,7 @@ _NUMBERED = re.compile(rf"# {ROW_COLUMN} (\d{{1,18}})\s*$")
 
 
 def read_libsvm(path: Path, options: ReadOptions) -> Table:
-    check_size(path, 1, bytes_per_byte=8)
+    check_text(path, bytes_per_byte=8)
     with open_text(path, options.encoding) as stream:
         text = {n: line for n, line in enumerate(stream, 1) if line.partition("#")[0].strip()}
     if not text:
@@ -33,8 +34,10 @@ def read_libsvm(path: Path, options: ReadOptions) -> Table:
             raise InputError(f"line {number} has the labels {first[:40]}. {MULTI_LABEL}")
         labels.append("" if ":" in first else first)
         features.append(f"0 {line if ':' in first else ''.join(rest)}".strip())
+        # Indices ascend, so the last shows a file that is too wide before it is parsed.
+        last = features[-1].partition("#")[0].rpartition(":")[0][-30:].split()
+        check_shape(0, int(last[-1]) if last and last[-1].isdecimal() else 0)
     matrix = _parse(features, lines)
-    check_shape(matrix.shape[0], matrix.shape[1] - 1)
     # Indices count from 1, unless 0 is among them.
     first_index = int(matrix.nnz > 0 and matrix.indices.min() > 0)
     matrix = _shifted(matrix, -first_index, matrix.shape[1] - first_index)

@@ -5,18 +5,16 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
-import pyarrow.compute as pc
-
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
+from albench.data.formats.limits import check_text
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import ROW_COLUMN, Table, Writer
-from albench.data.formats.text import check_size, open_text, unzipped, write_text
+from albench.data.formats.text import open_text, unzipped, write_text
 from albench.data.formats.typed import add_objects, keys_of
 
 Record = dict[str, Any]
 
-_ISO_DATE = r"^(\d{4}-\d\d-\d\d([ T]\d\d:\d\d[\d:.]* ?(Z|[-+][\d:]+)?)?)?$"
 _TASK_KEYS = {"annotations", "predictions"}
 _SHAPE = (
     'Write one object for each row, as in [{"text": "…"}, …], or one object a line. '
@@ -43,10 +41,11 @@ def read_json(path: Path, options: ReadOptions) -> Table:
         write_records(out, chosen)
 
     objects = [record["data"] for record in records] if tasks else records
-    keys = dict.fromkeys(keys_of(objects))
     table = table_of(objects, write, lines)
+    keys = dict.fromkeys(keys_of(objects))
     if tasks and any(record.get("annotations") for record in records):
         table.notes.append("only the tasks' data are read as columns, and not their annotations")
+        table.target_doubt = "its tasks' annotations are no column. Name the labels with --target."
     return table
 
 
@@ -56,14 +55,12 @@ def table_of(objects: list[Record], write: Writer, lines: list[int] | None = Non
     add_objects(table, objects)
     if not table.columns:
         raise InputError(f"it holds no {'columns' if objects else 'rows'}. {_SHAPE}")
-    # JSON has no type for dates, and ISO 8601 is how they are written in it.
-    table.declared_text -= {i for i in table.declared_text if _holds_dates(table.columns[i])}
     return table
 
 
 def read_records(path: Path, options: ReadOptions) -> tuple[list[Record], list[int] | None]:
     """A file's objects and, unless they are in an array, the line of each."""
-    check_size(path, 1, bytes_per_byte=12)
+    check_text(path, bytes_per_byte=12)
     found = dict(_numbered_records(path, options))
     return list(found.values()), None if 0 in found else list(found)
 
@@ -129,10 +126,3 @@ def _as_record(value: Any, unit: str, number: int) -> Record:
     if not isinstance(value, dict):
         raise InputError(f"{unit} {number} is not an object. {_SHAPE}")
     return value
-
-
-def _holds_dates(column: Any) -> bool:
-    return all(
-        pc.all(pc.match_substring_regex(cells, _ISO_DATE), min_count=0).as_py()
-        for cells in (column[:100], column)
-    )

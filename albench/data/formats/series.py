@@ -10,6 +10,7 @@ from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.data.encoding.detection import Sequences
 from albench.data.features import check_memory
+from albench.data.formats.limits import check_text
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import Table, Writer
 from albench.data.formats.text import open_text
@@ -34,6 +35,7 @@ def sequence_table(sequences: Any, write: Writer) -> Table:
 
 def read_series(path: Path, options: ReadOptions) -> Table:
     """A line holds one sequence: its channels, then any label, with colons between them."""
+    check_text(path, bytes_per_byte=8)
     with open_text(path, options.encoding) as stream:
         numbered = [(number, line.strip()) for number, line in enumerate(stream, 1)]
     head = [line for _, line in numbered if line.startswith("@")]
@@ -72,7 +74,7 @@ def read_series(path: Path, options: ReadOptions) -> Table:
 
 
 def _check_labels(table: Table, labels: list[str], head: list[str], options: ReadOptions) -> None:
-    """Holds the last field of each line against what the header declares."""
+    """Checks the last field of each line against what the header declares."""
     for row, label in enumerate(labels):
         if "," in label:
             raise InputError(
@@ -80,8 +82,8 @@ def _check_labels(table: Table, labels: list[str], head: list[str], options: Rea
                 "Add the labels, or write @classLabel false."
             )
     for keyword, *words in (line.lower().split() for line in head):
-        if keyword == "@targetlabel" and words == ["true"] and not options.label_kind.is_numeric:
-            table.notes.append("its header declares numbers as labels. Pass --task regression")
+        if keyword == "@targetlabel" and words == ["true"] and options.task is None:
+            raise InputError("its header declares numbers as labels. Pass --task regression.")
         if keyword == "@classlabel" and len(words) > 1:
             allowed = {*words[1:], "?", ""}
             strange = [i for i, label in enumerate(labels) if label.strip().lower() not in allowed]

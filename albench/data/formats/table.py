@@ -31,6 +31,7 @@ class Table:
         declared_text: The columns that the format declares as text, so that 007 is no number.
         number_cells: For a text column of mixed cells, an Arrow array of those that the format
             declares as numbers.
+        metadata: The columns that describe a row and are no features, such as a paper's DOI.
         vectors: The columns into which each column of vectors was spread, by its name.
         first_index: The index of a LIBSVM file's first column, 0 or 1.
         target_doubt: Why the last column must not be taken for the target unasked, if so.
@@ -52,6 +53,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     declared_text: set[int] = field(default_factory=set)
     number_cells: dict[int, Any] = field(default_factory=dict)
+    metadata: set[int] = field(default_factory=set)
     vectors: dict[str, range] = field(default_factory=dict)
     first_index: int | None = None
     target_doubt: str | None = None

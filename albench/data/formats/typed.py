@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from albench.data.features import check_memory
+from albench.data.formats.limits import check_filled
 from albench.data.formats.table import Table
 
 _ARROW_TYPES: list[tuple[set[type], Any]] = [
@@ -51,11 +51,10 @@ def number_spellings(values: Sequence[Any]) -> Any:
 
 def keys_of(objects: Sequence[dict[str, Any]]) -> list[str]:
     """The keys of some JSON objects. One that the first lacks stands where a later one has it."""
-    shapes = dict.fromkeys(map(tuple, objects))
-    check_memory(24.0 * len(objects) * len({key for shape in shapes for key in shape}))
-    keys: list[str] = []
-    known: set[str] = set()
-    for shape in shapes:
+    shapes = list(dict.fromkeys(map(tuple, objects)))
+    keys = list(shapes[0]) if shapes else []
+    known = set(keys)
+    for shape in shapes[1:]:
         for key, following in reversed(list(pairwise([*shape, None]))):
             if key is not None and key not in known:
                 keys.insert(len(keys) if following is None else keys.index(following), key)
@@ -65,6 +64,8 @@ def keys_of(objects: Sequence[dict[str, Any]]) -> list[str]:
 
 def add_objects(table: Table, objects: Sequence[dict[str, Any]], prefix: str = "") -> None:
     """Give the table a column for each key of some JSON objects."""
+    columns = len(set[str]().union(*objects))
+    check_filled(len(objects), columns, sum(map(len, objects)), len(table.names))
     for key in keys_of(objects):
         _add_values(table, prefix + key, [one.get(key) for one in objects])
 
@@ -99,6 +100,13 @@ def add_array(table: Table, name: str, column: Any) -> None:
         add_array(table, name, column.storage)
     elif pa.types.is_string_view(kind):
         add_array(table, name, column.cast(pa.large_string()))
+    elif pa.types.is_struct(kind) and {field.name for field in kind} == {"bytes", "path"}:
+        # Hugging Face stores an image as its file's bytes and name, or as its path alone.
+        contents, paths = pc.struct_field(column, "bytes"), pc.struct_field(column, "path")
+        if contents.null_count < len(column) and paths.null_count < len(column):
+            table.metadata.add(len(table.names))
+            add_array(table, f"{name}.path", paths)
+        add_array(table, name, contents if contents.null_count < len(column) else paths)
     elif pa.types.is_struct(kind):
         for field, part in zip(kind, column.flatten(), strict=True):
             add_array(table, f"{name}.{field.name}", part)
@@ -106,6 +114,7 @@ def add_array(table: Table, name: str, column: Any) -> None:
         add_array(table, name, only_items(column))
     elif is_list(column) and _is_vector(column):
         start, length = len(table.names), _longest(column)
+        check_filled(len(column), length, len(column.flatten()), start)
         table.vectors[name] = range(start, start + length)
         items, present = column.flatten(), pc.is_valid(column)
         firsts = pc.cumulative_sum(pc.if_else(present, length, None), -length, skip_nulls=True)

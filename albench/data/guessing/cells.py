@@ -28,6 +28,7 @@ _TIDYING = [
     (r"^\((.*)\)$", r"-\1"),
     (r"^([\d.,]+)-$", r"-\1"),
 ]
+_FULL_WIDTH = r"^[-\d.,]*[！-～][-\d.,！-～]*$"
 _TRUTH = ("false", "true")
 _ISO_DATE = r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}($|[ T])"
 _SHORT_DATE = r"^(\d{1,2})([-/.])(\d{1,2})[-/.](?:\d{4}|\d{2})(?:$|[ T])"
@@ -37,6 +38,8 @@ _DATE = f"{_ISO_DATE}|{_SHORT_DATE}|{_WORDED_DATE}"
 _TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 #: Among more values than this, two that differ only in case are not worth a notice.
 _FEW_CATEGORIES = 50
+#: Numbers that are stored as text are categories if they have no more different values than this.
+_FEW_CODES = 20
 
 
 def is_text(column: Any) -> bool:
@@ -73,6 +76,8 @@ def _all(mask: Any) -> bool:
 
 def _tidied(cells: Any) -> Any:
     """Numbers without currency signs, per cent signs and spaces between thousands."""
+    if pc.any(wide := _matches(cells, _FULL_WIDTH)).as_py():
+        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
     for pattern, replacement in _TIDYING:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells
@@ -102,25 +107,25 @@ class Converter:
         self._decimal = options.decimal or (shown.pop() if len(shown) == 1 else None)
 
     def feature(self, position: int, as_text: bool = False) -> Any:
-        """As `convert`, but declared text stays text unless an option says how to read it."""
-        if as_text or position not in self._table.declared_text:
-            return self.convert(position, as_text)
-        column, options = self._table.column(position), self._options
-        head = cleaned(column.drop_null()[:1000], options)
-        for looks_so, kind, given, option in (
-            (bool(_marks(_tidied(head))), "numbers", options.decimal, "--decimal ."),
-            (_all(_matches(head, _DATE)), "dates", options.date_order, "--date-order dmy or mdy"),
-        ):
-            if looks_so and given:
-                return self.convert(position)
-            if looks_so:
-                self.notes.append(
-                    f"{self._table.title(position)} is stored as text and is read so, though it "
-                    f"looks like {kind}. Pass {option} to read {kind}, or name it with --text"
-                )
-        return self.convert(position, as_text=True)
+        """As `convert`, but codes that are stored as text stay text, and odd cells become gaps."""
+        if not as_text and position in self._table.declared_text:
+            as_text = not self._spells_values(self._table.column(position))
+        return self.convert(position, as_text, odd_cells_are_gaps=True)
 
-    def convert(self, position: int, as_text: bool = False) -> Any:
+    def _spells_values(self, column: Any) -> bool:
+        """Whether a column that is stored as text holds dates, or numbers that are no codes."""
+        cells = cleaned(column, self._options).drop_null()
+        if _all(_matches(cells[:100], _DATE)) and _all(_matches(cells, _DATE)):
+            return True
+        if not _marks(_tidied(cells[:100])) or not _marks(_tidied(distinct := cells.unique())):
+            return False
+        varied = len(distinct) > min(_FEW_CODES, len(cells) / 2)
+        padded = pc.any(_matches(distinct, r"^0\d")).as_py()
+        return bool(self._options.decimal or (varied and not padded))
+
+    def convert(
+        self, position: int, as_text: bool = False, odd_cells_are_gaps: bool = False
+    ) -> Any:
         """A float array, with dates as days since 1970, or a pandas Categorical."""
         column = self._table.column(position)
         kind = column.type
@@ -142,11 +147,16 @@ class Converter:
         if not is_text(column):
             return self._without_named_gaps(_floats(column))
         cells = cleaned(column, self._options)
-        for attempt in (self._mixed_numbers, self._dates):
-            if (values := attempt(cells, position)) is not None:
-                return values
-        self._refuse_strays(cells, position)
-        return self._categories(cells, position, exact=False)
+        values = self._numbers_or_dates(cells, position, odd_cells_are_gaps)
+        if values is None:
+            odd = self._odd_cells(cells, position, odd_cells_are_gaps)
+            if odd is not None:
+                values = self._numbers_or_dates(pc.if_else(odd, None, cells), position, True)
+        return self._categories(cells, position, exact=False) if values is None else values
+
+    def _numbers_or_dates(self, cells: Any, position: int, odd_cells_are_gaps: bool) -> Any:
+        values = self._mixed_numbers(cells, position)
+        return self._dates(cells, position, odd_cells_are_gaps) if values is None else values
 
     def _without_named_gaps(self, values: Any) -> Any:
         """A number can mark a gap too, as in --missing -999."""
@@ -154,7 +164,7 @@ class Converter:
         return np.where(np.isin(values, marks), np.nan, values) if len(marks) else values
 
     def _mixed_numbers(self, cells: Any, position: int) -> Any:
-        """As `numbers`, but a cell that the format declares as a number is never in doubt."""
+        """As `numbers`, but a cell that the format declares as a number is never read again."""
         if position not in self._table.number_cells:
             return self.numbers(cells, position)
         declared = pc.is_in(cells, self._table.number_cells[position])
@@ -170,8 +180,9 @@ class Converter:
         lower = pc.utf8_normalize(pc.utf8_lower(spellings), "NFKC")
         names = pc.replace_substring_regex(lower, r"\s+", " ").to_pandas()
         repeats = names.duplicated().to_numpy()
-        if repeats.any() and exact:
-            names = spellings.to_pandas()
+        # In short codes, such as the genotypes AA and Aa, the case is what tells them apart.
+        if repeats.any() and (exact or (names[repeats].str.len() <= 2).all()):
+            names = spellings.to_pandas().str.normalize("NFC")
         elif repeats.any() and len(names) <= _FEW_CATEGORIES:
             one, other, *_ = spellings.filter((names == names[repeats.argmax()]).to_numpy())
             self.notes.append(
@@ -182,8 +193,10 @@ class Converter:
 
     def numbers(self, cells: Any, position: int) -> Any:
         """The cells as floats, or None if any is not a number."""
-        doubtful = self._decimal == "," or (self._decimal is None and self._table.delimiter == ";")
-        if not doubtful or cells.null_count == len(cells):
+        maybe_comma = self._decimal == "," or (
+            self._decimal is None and self._table.delimiter == ";"
+        )
+        if not maybe_comma or cells.null_count == len(cells):
             try:
                 return _floats(cells)
             except pa.ArrowInvalid:
@@ -205,11 +218,13 @@ class Converter:
     def _likely_mark(self, cells: Any, position: int) -> str:
         """For numbers such as 1,234 and 1.234, when nothing else in the file shows the mark."""
         marked = _matches(cells, "[.,]")
-        if pc.any(_matches(cells, ",")).as_py() or (pc.any(marked).as_py() and not _all(marked)):
+        # Files with semicolons come from places where a point may stand between thousands.
+        only_fractions = _all(marked) and self._table.delimiter != ";"
+        if pc.any(_matches(cells, ",")).as_py() or (marked.true_count and not only_fractions):
             raise self._error(cells, marked, position, "can be read in two ways", _SAY_DECIMAL)
         return "."
 
-    def _dates(self, cells: Any, position: int) -> Any:
+    def _dates(self, cells: Any, position: int, odd_cells_are_gaps: bool) -> Any:
         if not _all(_matches(cells, _DATE)):
             return None
         self.dates.add(position)
@@ -234,27 +249,52 @@ class Converter:
             days = _days(dates)
         values = np.append(days, np.nan)[codes]
         if (wrong := np.isnan(values) & (codes >= 0)).any():
-            raise self._error(cells, pa.array(wrong), position, "is no date", _SAY_TEXT)
+            allowed = odd_cells_are_gaps and wrong.mean() <= 0.2
+            self._report_odd(cells, pa.array(wrong), position, "is no date", allowed)
         return values
 
-    def _refuse_strays(self, cells: Any, position: int) -> None:
-        """A few words among numbers or dates would turn the whole column into categories."""
+    def _odd_cells(self, cells: Any, position: int, allowed: bool) -> Any:
+        """A mask of the few words among numbers or dates, or None if there are none or many.
+
+        They would turn the whole column into categories. Among whole numbers and dates they are
+        usual, as the volume 3-4 or the page e0412. Among measurements they are a mistake.
+
+        Raises:
+            InputError: If they are not ``allowed``, or lie among measurements.
+        """
         distinct = cells.unique().drop_null()
         if len(distinct) <= 5:
-            return
+            return None
         tidy = _tidied(distinct)
         fits = [(_matches(tidy, pattern), "number") for pattern in _PATTERNS.values()]
         fits.append((_matches(distinct, _DATE), "date"))
-        mask, kind = max(fits, key=lambda fit: pc.sum(fit[0]).as_py())
+        mask, kind = max(fits, key=lambda fit: fit[0].true_count)
         either = pc.or_(fits[0][0], fits[1][0]) if kind == "number" else mask
-        if pc.sum(either).as_py() >= 0.8 * len(distinct):
-            strays = pc.is_in(cells, distinct.filter(pc.invert(mask)))
-            raise self._error(cells, strays, position, f"is no {kind} like the others", _SAY_TEXT)
+        if either.true_count < 0.8 * len(distinct) or not mask.false_count:
+            return None
+        words = distinct.filter(pc.invert(mask))
+        odd, fault = pc.is_in(cells, words), f"is no {kind} like the others"
+        usual = kind == "date" or _matches(tidy, r"^\d+$").true_count > len(distinct) / 2
+        repeats_header = self._table.names[position] in words.to_pylist()
+        self._report_odd(cells, odd, position, fault, allowed and usual and not repeats_header)
+        return odd
 
-    def _error(self, cells: Any, mask: Any, position: int, fault: str, fix: str) -> InputError:
+    def _report_odd(self, cells: Any, odd: Any, position: int, fault: str, allowed: bool) -> None:
+        if not allowed:
+            raise self._error(cells, odd, position, fault, _SAY_TEXT)
+        self.notes.append(
+            f"{self._first(cells, odd, position)} {fault}. Such cells ({odd.true_count:,}) count "
+            "as gaps, unless you name the column with --text"
+        )
+
+    def _first(self, cells: Any, mask: Any, position: int) -> str:
+        """The place and the value of the first cell in a mask."""
         row = pc.index(mask, True).as_py()
         where = f"{self._table.place(row)}, {self._table.title(position)}"
-        return InputError(f"{where}: {str(cells[row].as_py())[:40]!r} {fault}. {fix}")
+        return f"{where}: {str(cells[row].as_py())[:40]!r}"
+
+    def _error(self, cells: Any, mask: Any, position: int, fault: str, fix: str) -> InputError:
+        return InputError(f"{self._first(cells, mask, position)} {fault}. {fix}")
 
 
 _SAY_DECIMAL = "Pass --decimal , or --decimal . to say which mark starts the fraction."

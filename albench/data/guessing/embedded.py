@@ -11,8 +11,9 @@ from albench.data.encoding.detection import kind_of
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import Table
 from albench.data.guessing.cells import cleaned, declared_cells, is_text
+from albench.data.guessing.vectors import read_vectors
 
-_WORDED = r"\pL[^\pL]*\s|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\.\pL{3,4}\s*$"
+_WORDED = r"\pL[^\pL]*\s|[^\x00-\x7f]|\.\pL{3,4}\s*$"
 
 
 def named_choices(table: Table, options: ReadOptions) -> list[Choice]:
@@ -27,15 +28,20 @@ def named_choices(table: Table, options: ReadOptions) -> list[Choice]:
 def item_columns(
     table: Table, options: ReadOptions, positions: list[int], choices: list[Choice]
 ) -> dict[int, Any]:
-    """The cells of those columns that are named for an encoder, or hold free text or images."""
+    """The cells of those columns that are named for an encoder, or hold free text or images.
+
+    A column of vectors that are written as text gives their numbers, as an array (n, length).
+    """
     named = {choice.column for choice in choices}
     found = {}
     for position in positions:
         column = table.column(position)
         if pa.types.is_dictionary(column.type) and table.names[position] in named:
             column = column.dictionary_decode()
-        if table.names[position] in named:
+        if table.names[position] in named or "binary" in str(column.type).partition("<")[0]:
             found[position] = column.to_pandas()
+        elif is_text(column) and (vectors := read_vectors(table, position, options)) is not None:
+            found[position] = vectors
         elif is_text(column) and _may_hold_items(column):
             tidy = declared_cells if position in table.declared_text else cleaned
             gaps = tidy(column, options).is_null()
@@ -55,12 +61,19 @@ def assemble(table: Table, columns: dict[int, Any]) -> tuple[Any, Any]:
 
     Those have the file's column names, and its own spelling of categories.
     """
-    names = [table.names[position] for position in columns]
+    names, cleaned_values, as_spelt = [], [], []
+    for position, values in columns.items():
+        name, parts = table.names[position], list(values.T) if values.ndim == 2 else [values]
+        names += [f"{name}[{at}]" for at in range(len(parts))] if values.ndim == 2 else [name]
+        cleaned_values += parts
+        as_spelt += [_as_spelt(table, position, part) for part in parts]
     if all(isinstance(values, np.ndarray) for values in columns.values()):
         X = np.column_stack(list(columns.values()))
         return X, pd.DataFrame(X, columns=names, copy=False) if table.has_header else X
-    spelt = {position: _as_spelt(table, position, values) for position, values in columns.items()}
-    X, given = (pd.DataFrame(part).set_axis(names, axis=1) for part in (columns, spelt))
+    X, given = (
+        pd.DataFrame(dict(enumerate(parts))).set_axis(names, axis=1)
+        for parts in (cleaned_values, as_spelt)
+    )
     return X, given
 
 

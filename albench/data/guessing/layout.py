@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from albench.contracts.errors import InputError
 from albench.data.formats.options import ReadOptions, listed
@@ -13,6 +14,8 @@ HEAD = 300
 _NUMBERLIKE = re.compile(
     r"""['"(]?[-+−$€£]*\s?[.,]?\d[\d.,:/\s'’TZ+-]*([eE][-+]?\d+)?\s?[%$€£'")]?"""
 )
+#: One or two words, which may head a file's only column.
+_NAME = re.compile(r"[\w-]{1,8}|[A-Za-z\d_-]+( [\w-]+)?|[a-zA-ZÀ-ӿ]+")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,24 @@ def find_layout(head: list[list[str]], options: ReadOptions) -> Layout:
     if start and not header and not lone:
         # Those rows may be damaged data, which must be reported and not skipped.
         start, header = 0, _is_header(rows[0], rows[1:], options)
+    if header and options.missing is None:
+        _refuse_second_header(rows[start + 1 :])
     return Layout(start, header, width)
+
+
+def _refuse_second_header(body: list[list[str]]) -> None:
+    """A row of units or of further names has a word above every column of numbers."""
+    above_numbers = [
+        cell
+        for cell, *below in islice(zip(*body, strict=False), 2000)
+        if len(below) >= 5 and sum(map(_numberlike, below)) > 0.8 * len(below)
+    ]
+    words = [cell for cell in above_numbers if cell.casefold() not in ("", *GAPS)]
+    if len(words) > 1 and not any(_numberlike(word) or word[-1].isdigit() for word in words):
+        raise InputError(
+            f"the row below the header has words ({', '.join(words[:4])}) above its numbers. Keep "
+            "one row of names, or name those words as gaps with --missing."
+        )
 
 
 def _first_full_row(rows: list[list[str]], width: int) -> int:
@@ -65,6 +85,9 @@ def _is_header(first: list[str], body: list[list[str]], options: ReadOptions) ->
     words = {plain_name(name) for name in named if isinstance(name, str) and not _numberlike(name)}
     if words & set(map(plain_name, first)):
         return True
+    if len(first) == 1 and not _NAME.fullmatch(first[0]):
+        # The first of a column of texts or paths, unless numbers lie below it.
+        return not _numberlike(first[0]) and bool(body) and _numberlike(body[0][0])
     gaps = {"", *GAPS, *(gap.casefold() for gap in listed(options.missing))}
     recurs, stands_out, numbers = False, False, 0
     for position, cell in enumerate(first[:2000]):

@@ -85,7 +85,8 @@ def test_a_ts_file_is_held_to_its_header(tmp_path, walks):
     assert "line 34 has the label 'upp'" in " ".join(albench.read(path).notes)
     numbers = ts_text(sequences, [1, 2] * 15)
     path.write_text(numbers.replace("@classLabel true down up", "@targetLabel true"))
-    assert "--task regression" in " ".join(albench.read(path).notes)
+    with pytest.raises(albench.InputError, match="--task regression"):
+        albench.read(path)
     unlabelled = ts_text(sequences, y).replace(":up", "").replace(":down", "")
     path.write_text(unlabelled)
     with pytest.raises(albench.InputError, match="line 5 ends in several values"):
