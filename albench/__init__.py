@@ -24,12 +24,14 @@ if TYPE_CHECKING:
     from albench.contracts.oracle import Answers, Oracle, Truth
     from albench.contracts.reference import Hidden, Reference
     from albench.contracts.sample import Sample
+    from albench.contracts.scenario import Scenario
     from albench.contracts.state import State
     from albench.contracts.stopping import StoppingRule
     from albench.contracts.strategy import Strategy, best
     from albench.contracts.target import Target
     from albench.data.dataset import Dataset
     from albench.data.reading import read
+    from albench.loop.simulation import Simulation
 
 __version__ = "0.2.0"
 
@@ -54,6 +56,8 @@ __all__ = [
     "Regressor",
     "Results",
     "Sample",
+    "Scenario",
+    "Simulation",
     "State",
     "StoppingRule",
     "Strategy",
@@ -90,6 +94,8 @@ _HOMES = {
     "contracts.stopping": ["StoppingRule"],
     "contracts.strategy": ["Strategy", "best"],
     "contracts.target": ["Target"],
+    "contracts.scenario": ["Scenario"],
+    "loop.simulation": ["Simulation"],
     "data.reading": ["read"],
 }
 

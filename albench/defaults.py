@@ -5,8 +5,6 @@ The default model, metrics and suite belong to the task's target: see `albench.t
 
 from typing import Final
 
-#: The suite whose lists a search uses where none are named.
-SEARCH_SUITE: Final = "quick_search"
 #: The strategy that runs in every comparison, and the default baseline.
 RANDOM: Final = "random"
 #: The strategy of ``select``.

@@ -233,8 +233,11 @@ class CompareKeywords(ReadKeywords):
     scale: Literal["standard", "none"] = _protocol(
         defaults.SCALE, "Whether to standardise numeric features."
     )
-    scenario: Literal["pool", "stream", "synthesis", "search"] = _protocol(
-        defaults.SCENARIO, "How rows are offered to a strategy."
+    scenario: Any = _protocol(
+        defaults.SCENARIO,
+        "How rows are offered to a strategy: pool, stream, synthesis, search, or a plugin's way.",
+        "SPEC",
+        kind="scenario",
     )
     oracle: Any = _protocol(defaults.ORACLE, "Who gives the labels.", "SPEC", kind="oracle")
     query_model: Any = _protocol(

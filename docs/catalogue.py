@@ -12,7 +12,8 @@ import numpy as np
 
 import albench
 from albench.contracts.capabilities import in_words, serves
-from albench.contracts.strategy import all_needs, scenarios, served_tasks
+from albench.contracts.strategy import all_needs, own_methods, served_tasks
+from albench.planning.compatibility import scenarios_for
 from albench.registry.naming import signature_text
 from albench.registry.plugins import load_plugins
 from albench.report.picks import background, picks
@@ -69,6 +70,10 @@ def strategies():
     return [(one, signature_text(one, registry)) for one in sorted(own, key=lambda one: one.name)]
 
 
+def _scenarios(entry):
+    return list(scenarios_for(own_methods(entry.factory), load_plugins(())))
+
+
 def page():
     overview, sections = (
         ["| Strategy | Tasks | Scenarios | Needs of the model |", "|---|---|---|---|"],
@@ -76,7 +81,7 @@ def page():
     )
     for entry, signature in strategies():
         needs = [in_words(need) for need in sorted(all_needs(entry.factory()))]
-        places = ", ".join(scenarios(entry.factory))
+        places = ", ".join(_scenarios(entry))
         tasks = [task for task in BUILT_IN if serves(served_tasks(entry.factory()), task)]
         cells = [
             f"[{entry.name}](#{entry.name})",
@@ -99,7 +104,7 @@ def draw(entry):
     from matplotlib.colors import to_rgb
     from matplotlib.figure import Figure
 
-    scenario = scenarios(entry.factory)[0]
+    scenario = _scenarios(entry)[0]
     options = {"oracle": "by_class"} if scenario == "classes" else {"scenario": scenario}
     if entry.name == "cost_aware":
         options["oracle"] = "cost"

@@ -57,9 +57,13 @@ def built_in(kind, task="classification"):
 
 
 def pool_strategies():
-    from albench.contracts.strategy import scenarios
+    from albench.contracts.strategy import own_methods
 
-    return [name for name in built_in("strategy") if "pool" in scenarios(type(strategy(name)))]
+    return [
+        name
+        for name in built_in("strategy")
+        if {"query", "score"} & own_methods(type(strategy(name)))
+    ]
 
 
 def sq_distances(A, B):

@@ -17,9 +17,9 @@ from albench_plugins import classifiers, kernels, networks
 MODULES = [albench, albench.testing, kernels, classifiers, networks]
 PUBLIC = {f"{module.__name__}.{name}": module for module in MODULES for name in module.__all__}
 # albench makes these, so a user never calls their constructors.
-HANDED_OUT = {"Evaluation", "Hidden", "Results", "State", "Truth"}
+HANDED_OUT = {"Evaluation", "Hidden", "Results", "Simulation", "State", "Truth"}
 # The example of the contract that takes or returns them shows these.
-SHOWN_ELSEWHERE = {"Answers", "Evaluation", "Hidden", "Truth"}
+SHOWN_ELSEWHERE = {"Answers", "Evaluation", "Hidden", "Simulation", "Truth"}
 
 
 def named(name):

@@ -9,6 +9,7 @@ from albench import defaults
 from albench.contracts.capabilities import in_words, names, serves
 from albench.contracts.errors import InputError, suggest
 from albench.contracts.hooks import KINDS
+from albench.planning.compatibility import scenarios_for
 from albench.planning.traits import traits_of
 from albench.registry import annotations
 from albench.registry.binding import Binder
@@ -31,6 +32,7 @@ def overview(
         registry.task(task)
         topics = [one for one in topics if one not in _WITHOUT_TASK]
     if scenario:
+        registry.find("scenario", scenario)
         topics = [one for one in topics if one == "strategies"]
     if not topics:
         flag = "--scenario" if scenario else "--task"
@@ -66,7 +68,7 @@ def _caveat(
 ) -> str | None:
     """None if the component fails the filters, and otherwise any condition on its passing them."""
     built = _built(kind, entry, registry)
-    facts = _facts(kind, entry, built)
+    facts = _facts(kind, entry, built, registry)
     if not facts:
         return "(What it serves shows only once it is used.)"
     if scenario and scenario not in facts["Scenarios"]:
@@ -99,7 +101,7 @@ def _described(kind: str, entry: Entry, registry: Registry) -> str:
     text = (inspect.getdoc(entry.factory) or "").replace("``", "`")
     # A data set's text is one long line.
     parts = [text if "\n" in text else textwrap.fill(text, 98, break_long_words=False)]
-    facts = _facts(kind, entry, _built(kind, entry, registry))
+    facts = _facts(kind, entry, _built(kind, entry, registry), registry)
     parts.append("\n".join(f"{key}: {', '.join(words)}" for key, words in facts.items() if words))
     allowed = [
         f"  {key}: {_allowed(parameter.annotation)}"
@@ -131,7 +133,7 @@ def _built(kind: str, entry: Entry, registry: Registry) -> Any:
         return None
 
 
-def _facts(kind: str, entry: Entry, built: Any) -> dict[str, list[str]]:
+def _facts(kind: str, entry: Entry, built: Any, registry: Registry) -> dict[str, list[str]]:
     """What a component declares with its default parameters. It is empty if that is not known."""
     if kind == "dataset":
         tasks = sorted(names(getattr(entry.factory, "tasks", ())))
@@ -147,7 +149,7 @@ def _facts(kind: str, entry: Entry, built: Any) -> dict[str, list[str]]:
     traits = traits_of(built)
     return {
         "Tasks": sorted(traits.tasks),
-        "Scenarios": traits.scenarios,
+        "Scenarios": list(scenarios_for(traits.methods, registry)) if traits.methods else [],
         "Needs of the model": [in_words(need) for need in sorted(traits.needs)],
         "Offers": sorted(traits.offers),
     }

@@ -159,7 +159,7 @@ class Request:
         return component
 
     def start(self, pool: PartlyLabelled) -> Selection:
-        jobs = self.jobs if self.jobs != -1 else 1 if len(pool.y) < _THREADED_ROWS else _cores()
+        jobs = self.jobs if self.jobs != -1 else 1 if pool.y.shape[0] < _THREADED_ROWS else _cores()
         return Selection(pool, self._strategy, self._spec, self._model, self.scale, self.seed, jobs)
 
 

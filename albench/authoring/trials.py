@@ -11,11 +11,12 @@ import numpy as np
 from albench import defaults
 from albench.authoring.audit import Audit
 from albench.authoring.cases import Case
-from albench.contracts.capabilities import unmet
+from albench.contracts.capabilities import serves, unmet
 from albench.contracts.errors import ContractError
+from albench.contracts.scenario import Scenario
 from albench.loop.scenarios import simulate
-from albench.loop.simulation import Components, Simulation
-from albench.planning.compatibility import check_needs, check_task, those_that
+from albench.loop.simulation import RunComponents, Simulation
+from albench.planning.compatibility import check_needs, check_task, scenarios_for, those_that
 from albench.planning.traits import Traits, traits_of
 from albench.registry.binding import Binder
 from albench.registry.plugins import Registry
@@ -25,7 +26,6 @@ from albench.targets import target_for
 
 # They are quick, and give what the default models lack.
 _SMALL_MODELS = ("committee(size=3)", "random_forest(n_estimators=5)")
-_CLASSES_ONLY = ("search", "classes")
 
 
 @dataclass
@@ -68,18 +68,22 @@ class Trials:
 
     def run(self, case: Case) -> list[Any]:
         """All that the component's runs on this case give, as arrays. A broken rule raises."""
-        scenarios = self._traits.scenarios if self.recipe.kind == "strategy" else ["pool"]
-        # A search asks as a pool does.
-        left_out = _CLASSES_ONLY if target_for(case.task).is_numeric else ("search",)
-        if not (scenarios := [scenario for scenario in scenarios if scenario not in left_out]):
+        methods = self._traits.methods if self.recipe.kind == "strategy" else {"query"}
+        # Of the scenarios that ask a strategy alike, such as pool and search, the first will do.
+        scenarios: dict[frozenset[str], Scenario] = {}
+        for scenario in scenarios_for(methods, self.registry).values():
+            if serves(scenario.tasks, case.task):
+                scenarios.setdefault(frozenset(methods.intersection(scenario.methods)), scenario)
+        if not scenarios:
             raise ContractError(
                 "a strategy must implement score() or query(), or a scenario's method"
             )
-        return [outcome for scenario in scenarios for outcome in self._run(case, scenario)]
+        return [outcome for scenario in scenarios.values() for outcome in self._run(case, scenario)]
 
-    def _run(self, case: Case, scenario: str) -> list[Any]:
+    def _run(self, case: Case, scenario: Scenario) -> list[Any]:
         kind, component, bind = self.recipe.kind, self.build(), Binder(self.registry).bind
-        parts = Components(
+        parts = RunComponents(
+            scenario,
             component
             if kind in ("strategy", "reference")
             else bind("strategy", defaults.RANDOM).build(),
@@ -93,7 +97,7 @@ class Trials:
         if not parts.metrics:
             parts.metrics["audit"] = audit
         budget = case.initial + case.rounds * case.batch
-        protocol = Protocol(budget, case.initial, case.batch, scenario=scenario)
+        protocol = Protocol(budget, case.initial, case.batch)
         data = case.prepared()
         before = data.truth.X.copy(), data.test_X.copy()
         with warnings.catch_warnings(action="ignore"):
@@ -117,14 +121,14 @@ class Trials:
     def _suitable_model(self, task: str) -> Recipe:
         """The task's default model if that gives what is needed, or else another that does."""
 
-        def serves(model: Traits) -> bool:
+        def suits(model: Traits) -> bool:
             return model.serves(task) and not unmet(self._traits.needs, model.offers)
 
         for spec in (target_for(task).default_model, *_SMALL_MODELS):
             recipe = recipe_for("model", spec, self.registry)
-            if serves(traits_of(recipe.builder(self.registry)())):
+            if suits(traits_of(recipe.builder(self.registry)())):
                 return recipe
-        if found := those_that("model", serves, self.registry):
+        if found := those_that("model", suits, self.registry):
             return recipe_for("model", found[0], self.registry)
         raise ContractError(
             f"needs holds {' and '.join(unmet(self._traits.needs, ()))}, which no installed model "

@@ -40,7 +40,8 @@ class _TopicOrName(click.Choice[str]):
 )
 @click.option(
     "--scenario",
-    type=click.Choice(["pool", "stream", "synthesis", "search", "classes"]),
+    metavar="NAME",
+    shell_complete=shared.names_of("scenario"),
     help="Only the strategies that can run in it. classes is that of --oracle by_class.",
 )
 @shared.plugin

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from albench.contracts.arrays import Matrix
+from albench.contracts.component import Component
 
 
-class Encoder:
+class Encoder(Component):
     """Implement ``encode``, and ``fit`` if the encoder learns from the data.
 
     An encoder with a ``fit`` of its own is copied and fitted for each split, on the pool alone. Any

@@ -111,6 +111,12 @@ def albench_targets() -> Factories:
     return {}
 
 
+@_kind("scenario", "Scenario", "--scenario")
+def albench_scenarios() -> Factories:
+    """Factories that return an `albench.Scenario`."""
+    return {}
+
+
 @_kind("suite", None, "--suite")
 def albench_suites() -> Factories:
     """Factories that return a dictionary of `albench.compare`'s keywords."""
@@ -127,7 +133,7 @@ def albench_reproductions() -> Factories:
     return {}
 
 
-#: The kinds that can be checked, and nested in specs. A task or a scenario sets the terms of a run.
+#: The kinds that can be checked, and nested in specs.
 CONTRACT_KINDS = [
     name for name, kind in KINDS.items() if kind.contract and name not in ("task", "scenario")
 ]

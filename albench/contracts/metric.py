@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from albench.contracts.arrays import Ints
+from albench.contracts.component import Component
 from albench.contracts.model import Predictions
 from albench.contracts.state import State
 from albench.contracts.target import Labels
@@ -39,7 +40,7 @@ class Evaluation:
         return self._confusion
 
 
-class Metric:
+class Metric(Component):
     """A score of a run at one moment. Implement ``score``.
 
     An object serves one run, so it may keep caches.
@@ -61,7 +62,7 @@ class Metric:
     #: True if it is a mean error in the labels' own unit, as rmse is. Leaderboards then bound it,
     #: and across data sets divide it, by the standard deviation of each set's labels.
     in_label_units: bool = False
-    #: The tasks that it serves, of ``classification`` and ``regression``.
+    #: The tasks that it serves, such as ``regression``, or ``any``.
     tasks: Collection[str] = ("classification",)
 
     @property

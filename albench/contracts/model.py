@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from albench.contracts.arrays import Floats, Ints, Matrix, frozen, is_sparse
+from albench.contracts.component import Component
 from albench.contracts.errors import ContractError
 from albench.contracts.originals import linked_blocks
 from albench.contracts.sample import Sample
@@ -22,11 +23,11 @@ _MOST_OUTPUTS = 1 << 24
 _BLOCK_CELLS = 1 << 18
 
 
-class Model:
+class Model(Component):
     """A way to learn. Implement ``fit``. An object serves one run, so it may keep caches.
 
     Attributes:
-        tasks: The tasks that it serves, of ``classification`` and ``regression``.
+        tasks: The tasks that it serves, such as ``regression``, or ``any``.
         path_dependent: True if a fit depends on ``previous``, and not on its sample alone, as that
             of a warm-started network does.
         device: Where it computes. Off the ``cpu``, a comparison starts one worker by default.

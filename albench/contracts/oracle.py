@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from albench.contracts.arrays import Floats, Matrix
+from albench.contracts.component import Component
 from albench.contracts.target import Labels
 
 
@@ -45,7 +46,7 @@ class Answers:
     quoted_classes: Floats | None = None
 
 
-class Oracle:
+class Oracle(Component):
     """The source of labels, with its mistakes and prices. Implement ``answer``.
 
     All answers are fixed before a run starts, from the seed alone, so every strategy meets the
@@ -62,7 +63,7 @@ class Oracle:
 
     #: True if the learner asks it for a row of a given class, and not for a row's class.
     by_class: bool = False
-    #: The tasks that it serves, of ``classification`` and ``regression``.
+    #: The tasks that it serves, such as ``regression``, or ``any``.
     tasks: Collection[str] = ("classification",)
 
     def answer(self, truth: Truth, rng: np.random.Generator) -> Answers:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from albench.contracts.arrays import Ints
+from albench.contracts.component import Component
 from albench.contracts.sample import Sample
 from albench.contracts.state import State
 from albench.contracts.target import Labels
@@ -23,12 +24,12 @@ class Hidden:
     score: Callable[[Sample], float]
 
 
-class Reference:
+class Reference(Component):
     """Implement ``query``, or set ``whole_pool``. It is drawn and listed, but never ranked.
 
     Attributes:
         whole_pool: True if it is a level line: the score with every label of the pool.
-        tasks: The tasks that it serves, of ``classification`` and ``regression``.
+        tasks: The tasks that it serves, such as ``regression``, or ``any``.
 
     Example:
         >>> class Mistakes(albench.Reference):

@@ -2,20 +2,49 @@
 
 import copy
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from albench.contracts.arrays import Floats, Ints, Matrix, frozen
-from albench.contracts.errors import NoModelYet
-from albench.contracts.model import Classifier, Predictions
+from albench.contracts.errors import NoModelYet, TooFewLabels
+from albench.contracts.model import Classifier, Model, Predictions
 from albench.contracts.sample import Sample
-from albench.contracts.target import Labels
-
-if TYPE_CHECKING:
-    from albench.loop.ledger import Ledger
+from albench.contracts.target import Labels, Target
 
 _Value = TypeVar("_Value")
+
+
+class _Fitter(Protocol):
+    model: Model
+    refusal: TooFewLabels | None
+
+    def fitted(self, sample: Sample) -> Classifier: ...
+
+
+class LedgerView(Protocol):
+    """What a `State` reads of the loop's record of a run."""
+
+    X: Matrix
+    target: Target
+    relevant: int | None
+    costs: Floats | None
+    class_costs: Floats | None
+    rate: float
+    jobs: int
+    fallbacks: int
+
+    @property
+    def fitter(self) -> _Fitter: ...
+    @property
+    def labeled(self) -> Ints: ...
+    @property
+    def unlabeled(self) -> Ints: ...
+    @property
+    def y(self) -> Labels: ...
+    @property
+    def sample(self) -> Sample: ...
+    def note(self, text: str) -> None: ...
 
 
 class State:
@@ -35,7 +64,7 @@ class State:
 
     __slots__ = ("_cache", "_ledger", "_offered", "_on_pool", "_rng")
 
-    def __init__(self, ledger: "Ledger", rng: np.random.Generator) -> None:
+    def __init__(self, ledger: LedgerView, rng: np.random.Generator) -> None:
         self._ledger = ledger
         self._rng = rng
         self._cache: dict[Hashable, Any] = {}
@@ -70,7 +99,7 @@ class State:
 
     @property
     def task(self) -> str:
-        """``classification`` or ``regression``."""
+        """The name of the task, such as ``classification`` or ``regression``."""
         return self._ledger.target.task
 
     @property
@@ -162,7 +191,7 @@ class State:
         Returns:
             What ``build()`` returned at the first call.
         """
-        key = key, len(self._ledger.free)  # Query synthesis makes the pool grow.
+        key = key, self.X.shape[0]  # Query synthesis makes the pool grow.
         if key not in self._cache:
             self._cache[key] = build()
         value: _Value = self._cache[key]

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection
 
+from albench.contracts.component import Component
 from albench.contracts.state import State
 
 
-class StoppingRule:
+class StoppingRule(Component):
     """Implement ``should_stop``. An object serves one run, so it may keep a history.
 
     Attributes:
-        tasks: The tasks that it serves, of ``classification`` and ``regression``.
+        tasks: The tasks that it serves, such as ``regression``, or ``any``.
 
     Example:
         >>> class Twelve(albench.StoppingRule):

@@ -7,30 +7,22 @@ import numpy as np
 
 from albench.contracts.arrays import Floats, Ints
 from albench.contracts.capabilities import names, serves
+from albench.contracts.component import Component
 from albench.contracts.errors import ContractError
 from albench.contracts.model import Model
 from albench.contracts.state import State
-
-#: The method that a strategy implements for each scenario.
-SCENARIO_METHODS = {
-    "pool": ("query", "score"),
-    "search": ("query", "score"),
-    "stream": ("accept",),
-    "synthesis": ("synthesize",),
-    "classes": ("request",),
-}
 
 # Equal rows can get scores that differ in the last digits, by the order of a sum.
 _TIE = 1e-12
 
 
-class Strategy:
+class Strategy(Component):
     """Implement ``score`` or ``query`` for a pool, and the other methods for other scenarios.
 
     An object serves one run, so it may keep caches.
 
     Attributes:
-        tasks: The tasks that it serves, of ``classification`` and ``regression``. A strategy that
+        tasks: The tasks that it serves, such as ``regression``, or ``any``. A strategy that
             holds others serves only those that all of them serve.
         is_uniform: True if its batch is a uniform random sample. `select` then keeps equal rows
             in a batch, since replacing them would bias the sample.
@@ -241,10 +233,8 @@ def imputes(strategy: Strategy) -> bool:
     return any(type(member).impute is not Strategy.impute for member in _family(strategy))
 
 
-def scenarios(strategy: type[Strategy]) -> list[str]:
-    """The scenarios for which a strategy's class implements a method."""
-    return [
-        scenario
-        for scenario, methods in SCENARIO_METHODS.items()
-        if any(getattr(strategy, name) is not getattr(Strategy, name) for name in methods)
-    ]
+def own_methods(strategy: type[Strategy]) -> set[str]:
+    """The methods that a strategy's class overrides or adds. They decide its scenarios."""
+    public = {name: getattr(strategy, name) for name in dir(strategy) if name[0] != "_"}
+    own = (name for name, one in public.items() if one is not getattr(Strategy, name, None))
+    return {name for name in own if callable(public[name])}

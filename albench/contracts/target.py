@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from albench.contracts.arrays import Floats, Ints
+from albench.contracts.component import Component
 from albench.contracts.errors import ContractError, InputError
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ Labels = NDArray[Any]
 _NO_CLASSES: Ints = np.empty(0, np.intp)
 
 
-class Target:
+class Target(Component):
     """What the labels of one task are, and all that follows from that.
 
     Set ``task`` and the defaults, and implement `read`, `decode`, `encode` and `constant`. The
@@ -182,7 +183,7 @@ class Target:
 
         Args:
             y: Encoded labels, (n,).
-            rows: Positions in ``y``, or a mask (n,).
+            rows: Positions in ``y``, a slice, or a mask (n,).
 
         Returns:
             Those labels.

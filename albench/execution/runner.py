@@ -1,5 +1,6 @@
 """Carries out runs, one at a time, in this process."""
 
+import copy
 import traceback
 import warnings
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from albench.contracts.errors import NoModelYet, one_line
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
 from albench.loop.scenarios import simulate
-from albench.loop.simulation import Components, Simulation
+from albench.loop.simulation import RunComponents, Simulation
 from albench.planning.setup import Setup
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe
@@ -93,11 +94,12 @@ class Runner:
             self._prepared[key] = self._setup.prepare(dataset, run.seed)
         return self._prepared[key]
 
-    def _components(self, run: RunId) -> Components:
+    def _components(self, run: RunId) -> RunComponents:
         setup, build = self._setup, self._build
         entrant = setup.entrants[run.strategy]
         stops = {} if run.draw or entrant.kind == "reference" else setup.stops
-        return Components(
+        return RunComponents(
+            copy.deepcopy(setup.scenario),
             build(entrant),
             entrant.spec,
             build(setup.models[run.model]),

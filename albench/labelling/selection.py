@@ -76,14 +76,14 @@ class Selection:
     ) -> None:
         self._spec, self._model = spec, model
         # As in a comparison, the pool's order is a shuffle, so that it decides ties fairly.
-        self.order = order = stream(seed, "pool").permutation(len(pool.y))
+        self.order = order = stream(seed, "pool").permutation(pool.y.shape[0])
         self.position = np.empty_like(order)
         self.position[order] = np.arange(len(order))
         prepared, y = self._prepared(pool, scale), pool.y[order]
         self.loop = CoreLearner(prepared, pool.target, strategy, spec, model, seed, jobs)
         self.loop.ledger.relevant = pool.relevant
         known = np.flatnonzero(pool.target.known(y))
-        self.loop.tell(known.tolist(), y[known].tolist())
+        self.loop.tell(known.tolist(), pool.target.unpack(y[known]))
 
     def _prepared(self, pool: PartlyLabelled, scale: str) -> Matrix:
         order = self.order

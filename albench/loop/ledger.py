@@ -65,15 +65,15 @@ class Ledger:
         self.count = 0
         self.free = np.ones(X.shape[0], bool)
         self._rows = np.empty(X.shape[0], np.intp)
-        self._labels: Labels = np.empty(X.shape[0], target.dtype)
-        self._show()
+        self._shown_rows = frozen(self._rows.view())
+        self.y: Labels = frozen(target.pack([]))
         self._unlabeled: Ints | None = None
         self._sample: Sample | None = None
 
     def add(self, rows: Sequence[int], labels: Sequence[Any]) -> None:
-        for row, label in zip(rows, labels, strict=True):
+        self.y = frozen(self.target.join([self.y, self.target.pack(labels)]))
+        for row in rows:
             self._rows[self.count] = row
-            self._labels[self.count] = label
             self.free[row] = False
             self.count += 1
         self._unlabeled = self._sample = None
@@ -82,10 +82,7 @@ class Ledger:
         """Give the labelled rows other labels. Earlier samples keep theirs."""
         if target is not self.target:
             self.target, self.fitter = target, Fitter(self.fitter.model)
-        self._labels = self._labels.copy()
-        self._labels[: self.count] = labels
-        self._sample = None
-        self._show()
+        self.y, self._sample = frozen(target.pack(labels)), None
 
     def hold(self, rows: Sequence[int] | Ints) -> None:
         """Take rows off offer, without a label."""
@@ -101,27 +98,17 @@ class Ledger:
         """Add a synthesised point to the pool, and return its position."""
         self.X = frozen(np.vstack([self.X, point]))
         self.free = np.append(self.free, True)
-        self._rows, self._labels = np.pad(self._rows, (0, 1)), np.pad(self._labels, (0, 1))
-        self._show()
+        self._rows = np.pad(self._rows, (0, 1))
+        self._shown_rows = frozen(self._rows.view())
         return len(self.free) - 1
 
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
-    def _show(self) -> None:
-        self._shown_rows, self._shown_labels = (
-            frozen(self._rows.view()),
-            frozen(self._labels.view()),
-        )
-
     @property
     def labeled(self) -> Ints:
         return self._shown_rows[: self.count]
-
-    @property
-    def y(self) -> Labels:
-        return self._shown_labels[: self.count]
 
     @property
     def unlabeled(self) -> Ints:

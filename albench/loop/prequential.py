@@ -1,8 +1,6 @@
 """Scores of a stream's rows, each predicted before its label could be bought."""
 
-from collections.abc import Collection
-
-import numpy as np
+from typing import Any
 
 from albench.contracts.arrays import Ints
 from albench.contracts.model import Predictions
@@ -11,9 +9,9 @@ from albench.contracts.target import Labels
 from albench.loop.simulation import Simulation
 
 
-def is_prequential(judges_model: bool, needs: Collection[str]) -> bool:
+def is_prequential(metric: Any) -> bool:
     """Whether a metric is also scored prequentially: it must read predicted labels alone."""
-    return judges_model and not needs
+    return metric.judges_model and not metric.needs
 
 
 class Prequential:
@@ -21,16 +19,16 @@ class Prequential:
 
     def __init__(self, simulation: Simulation, arrivals: Ints) -> None:
         self._simulation, self._arrivals, self._X = simulation, arrivals, simulation.ledger.X
-        self._predicted: Labels = np.empty(len(arrivals), simulation.data.target.dtype)
+        self._predicted: list[Labels] = []
         self._done = 0
         self._seen_at: dict[int, int] = {}
 
     def predict_until(self, seen: int) -> None:
-        """Call before the model changes."""
+        """Predict the first ``seen`` arrivals that are new. Call it before the model changes."""
         rows = self._arrivals[self._done : seen]
         if len(rows):
             model = self._simulation.scored_model()
-            self._predicted[self._done : seen] = model.predict(linked_rows(self._X, rows))
+            self._predicted.append(model.predict(linked_rows(self._X, rows)))
         self._done = self._seen_at[self._simulation.ledger.count] = seen
 
     def add_to_curve(self) -> None:
@@ -38,10 +36,12 @@ class Prequential:
         self.predict_until(len(self._arrivals))
         simulation.close_curve()
         metrics, classifier = simulation.components.metrics, simulation.scored_model()
-        names = [name for name, m in metrics.items() if is_prequential(m.judges_model, m.needs)]
-        y = simulation.data.truth.y[self._arrivals]
+        names = [name for name, m in metrics.items() if is_prequential(m)]
+        target = simulation.data.target
+        y = target.take(simulation.truth.y, self._arrivals)
+        predicted = target.join([target.pack([]), *self._predicted])
         for point in simulation.curve:
             seen = self._seen_at[int(point[0])]
             recorded = Predictions(classifier, linked_rows(self._X, self._arrivals[:seen]))
-            recorded.labels = self._predicted[:seen]
-            point += simulation.scoring.on(y[:seen], recorded, names)
+            recorded.labels = target.take(predicted, slice(seen))
+            point += simulation.scoring.on(target.take(y, slice(seen)), recorded, names)

@@ -13,15 +13,9 @@ from albench.loop.simulation import Simulation
 from albench.store.record import Record
 
 
-def run_reference(simulation: Simulation, reference: Reference) -> Record:
-    if reference.whole_pool:
-        return _level_line(simulation)
-    simulation.learner.strategy = _Informed(reference, _hidden(simulation))
-    simulation.start(simulation.data.split.initial)
-    while n := simulation.room:
-        simulation.buy(simulation.learner.ask(n))
-        simulation.end_round()
-    return simulation.finish()
+def with_hidden_labels(reference: Reference, simulation: Simulation) -> Strategy:
+    """A reference in the form of a strategy, which a scenario can ask."""
+    return _Informed(reference, _hidden(simulation))
 
 
 class _Informed(Strategy):
@@ -43,12 +37,12 @@ def _hidden(simulation: Simulation) -> Hidden:
         (value,) = simulation.scoring.on_test(model, [name])
         return value if metric.higher_is_better else -value
 
-    return Hidden(frozen(np.array(simulation.answers)), score)
+    return Hidden(frozen(simulation.answers.copy()), score)
 
 
-def _level_line(simulation: Simulation) -> Record:
+def level_line(simulation: Simulation) -> Record:
     """The whole pool's score, at the two ends of the axis that the other entrants have."""
-    size, first = len(simulation.answers), simulation.data.split.initial
+    size, first = simulation.answers.shape[0], simulation.data.split.initial
     if not len(first):
         first = np.arange(min(size, simulation.protocol.batch_in(1)))
     prices = np.ones(size) if simulation.costs is None else simulation.costs

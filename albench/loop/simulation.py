@@ -2,12 +2,14 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
-from albench.contracts.arrays import Floats, Ints, frozen
+from albench.contracts.arrays import Floats, Ints, frozen, is_sparse
 from albench.contracts.errors import ContractError, NoModelYet
 from albench.contracts.metric import Metric
 from albench.contracts.model import Classifier, Model
@@ -15,6 +17,7 @@ from albench.contracts.oracle import Answers, Oracle, Truth
 from albench.contracts.originals import link_grown
 from albench.contracts.reference import Reference
 from albench.contracts.sample import Sample
+from albench.contracts.scenario import Scenario
 from albench.contracts.stopping import StoppingRule
 from albench.contracts.strategy import Strategy, imputes
 from albench.contracts.target import Labels, Target
@@ -28,7 +31,7 @@ from albench.store.record import Record
 
 
 @dataclass
-class Components:
+class RunComponents:
     """Fresh components for one run.
 
     Attributes:
@@ -36,6 +39,7 @@ class Components:
         stop_specs: The canonical spec of each stopping rule whose name is another.
     """
 
+    scenario: Scenario
     entrant: Strategy | Reference
     spec: str
     model: Model
@@ -47,18 +51,24 @@ class Components:
 
 
 class Simulation:
-    """A scenario asks ``learner`` for rows, calls `buy` and `end_round`, and at last `finish`.
+    """One run of a comparison, as a `Scenario` drives it. albench makes it.
+
+    A scenario calls `start`. Then in each round it asks the strategy, buys labels, and calls
+    `end_round`. It must hand neither this object nor the truth to the strategy.
 
     Attributes:
-        answers: The label that the oracle gives for each row of the pool.
+        state: What the strategy knows, as a `State`.
+        truth: The pool and its true labels, as a `Truth`.
+        oracle: The run's `Oracle`.
+        answers: The label that the oracle gives for each row of the pool, (N,).
+        spent: What has been bought so far, in labels or in cost.
         horizon: The budget, or what the whole pool costs if that is less.
-        curve: For each evaluation: the labels bought, what they cost, and each metric's value.
     """
 
     def __init__(
         self,
         data: PreparedSplit,
-        components: Components,
+        components: RunComponents,
         protocol: Protocol,
         seed: int,
         clock: Callable[[], float] = perf_counter,
@@ -66,13 +76,14 @@ class Simulation:
         self.data, self.components, self.protocol, self.seed = data, components, protocol, seed
         self._clock, self._started = clock, clock()
         entrant, querying = components.entrant, components.query_model or components.model
-        # A reference is asked by its own scenario, and never by the loop.
+        # `simulate` puts a reference in the strategy's place, once it can hand it hidden labels.
         strategy = entrant if isinstance(entrant, Strategy) else Strategy()
         self._pool_X = data.pool_view()
         self.learner = CoreLearner(
             self._pool_X, data.target, strategy, components.spec, querying, seed, clock=clock
         )
-        self.ledger = self.learner.ledger
+        self.ledger, self.state = self.learner.ledger, self.learner.state
+        self.truth, self.oracle = data.truth, components.oracle
         self.scoring = Scoring(data, components.metrics, self.ledger, seed)
         self._imputes = imputes(strategy)
         shared = components.query_model is None and not self._imputes
@@ -90,64 +101,129 @@ class Simulation:
             self.ledger.costs = frozen(np.array(answers.quoted))
         if answers.quoted_classes is not None:
             self.ledger.class_costs = frozen(np.array(answers.quoted_classes))
-        whole = len(self.answers) if self.costs is None else float(self.costs.sum())
-        self.horizon = whole if protocol.budget == "all" else min(protocol.budget, whole)
+        whole = self.answers.shape[0] if self.costs is None else float(self.costs.sum())
+        self._repeats = components.scenario.repeats_rows
+        budget = whole if protocol.budget == "all" else protocol.budget
+        self.horizon = budget if self._repeats else min(budget, whole)
         self.spent: float = 0
         self.round = 0
         self.record = Record()
+        # For each evaluation: the labels bought, what they cost, and each metric's value.
         self.curve: list[list[float]] = []
         self._out_of_budget = False
+        self._bought: list[int] = []
         self._rounds: list[int] = []
         self._unfitted_rounds = 0
 
-    def start(self, initial: Ints) -> None:
-        """Label the initial rows, whatever they cost."""
-        self._add(initial.tolist())
+    @property
+    def strategy(self) -> Strategy:
+        """The strategy, to see which methods it has. Call them through `ask` or `consult`."""
+        return self.learner.strategy
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """Random numbers for the scenario, which are the same for every strategy."""
+        return stream(self.seed, "scenario")
+
+    def start(self, initial: Ints | None = None) -> None:
+        """Label the initial rows, whatever they cost, and end round 0.
+
+        Args:
+            initial: Their positions in the pool. By default they are the split's.
+        """
+        rows = (self.data.split.initial if initial is None else initial).tolist()
+        self._add(rows, None, None if self.costs is None else self.costs[rows], None)
         self.end_round()
+
+    def ask(self, n: int) -> list[int]:
+        """Have the strategy choose among the unlabelled rows.
+
+        Args:
+            n: How many rows, from 1 to `room`.
+
+        Returns:
+            Their positions in the pool.
+        """
+        return self.learner.ask(n)
+
+    def consult(self, method: str, *args: Any) -> Any:
+        """Call any method of the strategy, and count the time that it takes.
+
+        Args:
+            method: Its name.
+            *args: What it gets after the state.
+
+        Returns:
+            Its answer, or None if it read the model too early. That is counted as a fallback.
+        """
+        return self.learner.consult(getattr(self.strategy, method), *args)
 
     @property
     def room(self) -> int:
         """How many rows the next round may buy. 0 ends the run."""
         if self._out_of_budget or self.spent >= self.horizon:
             return 0
-        left = len(self.ledger.free) - self.ledger.count
-        if self.costs is None:
-            left = min(left, int(self.horizon - self.spent))
-        return min(self.protocol.batch_in(self.round), left)
+        room = self.protocol.batch_in(self.round)
+        if not self._repeats:
+            room = min(room, len(self.ledger.free) - self.ledger.count)
+        return min(room, int(self.horizon - self.spent)) if self.costs is None else room
 
     @property
     def affordable(self) -> float:
         """About how many more labels the budget pays for."""
-        price = 1 if self.costs is None or not self.spent else self.spent / self.ledger.count
+        price = 1 if self.costs is None or not self.spent else self.spent / len(self._bought)
         return (self.horizon - self.spent) / price
 
-    def buy(self, rows: list[int]) -> None:
-        """Buy rows in order. The first that the budget cannot pay for ends the run."""
+    def buy(
+        self,
+        rows: list[int],
+        labels: Labels | None = None,
+        costs: Floats | None = None,
+        annotator: str | None = None,
+    ) -> None:
+        """Buy labels in order. The first that the budget cannot pay for ends the run.
+
+        Args:
+            rows: Positions in the pool, at most `room` of them.
+            labels: An encoded label for each. By default they are the oracle's ``answers``.
+            costs: A price for each, in place of the oracle's. They count only if it has prices.
+            annotator: Who gives the labels. A row's label is worked out from all its annotators'.
+        """
         if self.costs is not None:
-            totals = self.spent + self.costs[rows].cumsum()
+            costs = self.costs[rows] if costs is None else np.asarray(costs)
+            totals = self.spent + costs.cumsum()
             paid = int(totals.searchsorted(self.horizon * (1 + 1e-12), "right"))
-            self._out_of_budget, rows = paid < len(rows), rows[:paid]
-        self._add(rows)
+            self._out_of_budget, rows, costs = paid < len(rows), rows[:paid], costs[:paid]
+        self._add(rows, labels, None if self.costs is None else costs, annotator)
 
     def offer_point(self, point: Floats) -> int:
-        """Make a synthesised point a row of the pool, which `buy` can then buy."""
+        """Make a synthesised point a row of the pool, which `buy` can then buy.
+
+        :meta private:
+        """
         target, true = self.data.target, self.data.label(point[None])
         truth = Truth(point[None], true, target.n_classes, task=target.task)
         answers = checked_answers(self.components.oracle, truth, target, self._oracle_rng)
-        self.answers = np.append(self.answers, answers.labels)
-        self.scoring.pool_y = np.append(self.scoring.pool_y, true)
+        self.answers = target.join([self.answers, answers.labels])
+        self.scoring.pool_y = target.join([self.scoring.pool_y, true])
         if self.costs is not None and answers.costs is not None:
             self.costs = np.append(self.costs, answers.costs)
         before, row = self.ledger.X, self.ledger.append_point(point)
         self.ledger.X = link_grown(self.ledger.X, before, self.data.restore(point[None]))
         return row
 
-    def _add(self, rows: list[int]) -> None:
-        self.learner.tell(rows, [self.answers[row] for row in rows])
-        self.spent += len(rows) if self.costs is None else float(self.costs[rows].sum())
+    def _add(
+        self, rows: list[int], labels: Labels | None, costs: Floats | None, annotator: str | None
+    ) -> None:
+        target = self.data.target
+        given = target.unpack(target.take(self.answers, rows) if labels is None else labels)
+        self.learner.tell(rows, given[: len(rows)], annotator)
+        self.spent += len(rows) if costs is None else float(costs.sum())
+        self._bought += rows
         self._rounds += [self.round] * len(rows)
 
     def end_round(self) -> None:
+        """Score the model if an evaluation is due, and ask the stopping rules."""
         if self.round % self.protocol.eval_every == 0:
             self._score()
         if self._watching:
@@ -155,7 +231,7 @@ class Simulation:
         self.round += 1
 
     def _watch(self) -> None:
-        """Note the rules that fire. The run goes on, to show what each would give up."""
+        """Record when each stopping rule fires. The run goes on, to show what stopping costs."""
         for name, state in list(self._watching.items()):
             try:
                 if self.ledger.count and self.components.stops[name].should_stop(state):
@@ -165,7 +241,10 @@ class Simulation:
                 continue
 
     def scored_model(self) -> Classifier:
-        """The model that is scored, fitted to the labels so far."""
+        """The model that is scored, fitted to the labels so far.
+
+        :meta private:
+        """
         sample = self.ledger.sample
         if self._imputes:
             with contextlib.suppress(NoModelYet):
@@ -174,7 +253,7 @@ class Simulation:
         return self._scored.fitted(sample)
 
     def _score(self) -> None:
-        count = self.ledger.count
+        count = len(self._bought)
         if count == 0 or (self.curve and self.curve[-1][0] == count):
             return
         model = self.scored_model() if self.scoring.needs_model else None
@@ -184,24 +263,31 @@ class Simulation:
         self.curve.append([count, self.spent, *self.scoring.on_test(model)])
 
     def close_curve(self) -> None:
-        """Score the final model, whether or not an evaluation is due."""
+        """Score the final model, whether or not an evaluation is due.
+
+        :meta private:
+        """
         self._score()
         if not self.curve:
             raise ContractError("the run bought no label, so there is no model to score")
-        # What all the labels did not cure was no lack of labels.
+        # If the fit still fails with every label, the cause was not too few labels: report it.
         if self.scoring.needs_model and self._scored.refusal is not None:
             raise self._scored.refusal.cause
         if self.learner.refusal is not None and not self.learner.answered:
             raise self.learner.refusal.cause
 
     def finish(self) -> Record:
+        """End the run, and return its record.
+
+        :meta private:
+        """
         self.close_curve()
         self.data.check_unchanged(self._pool_X)
         record, curve, pool = self.record, np.array(self.curve).T, self.data.split.pool
         record.n_labeled, record.scores = curve[0].astype(np.int32), curve[2:].ravel()
         if self.costs is not None:
             record.cost = curve[1]
-        bought = self.ledger.labeled
+        bought = np.array(self._bought, np.intp)
         record.rows = np.where(bought < len(pool), pool.take(bought, mode="clip"), -1)
         record.rounds = np.array(self._rounds, np.int32)
         if (made := bought[bought >= len(pool)]).size:
@@ -217,15 +303,16 @@ def checked_answers(
     oracle: Oracle, truth: Truth, target: Target, rng: np.random.Generator
 ) -> Answers:
     answers = oracle.answer(truth, rng)
-    labels, costs = np.asarray(answers.labels), answers.costs
+    labels = answers.labels if is_sparse(answers.labels) else np.asarray(answers.labels)
+    costs = answers.costs
     if labels.shape != truth.y.shape or not target.is_valid(labels):
         raise ContractError(f"an oracle must give {target.valid} for each row")
-    if costs is not None and not (np.shape(costs) == labels.shape and (costs > 0).all()):
+    if costs is not None and not (np.shape(costs) == labels.shape[:1] and (costs > 0).all()):
         raise ContractError("an oracle's costs must be one positive number for each row")
-    return answers
+    return replace(answers, labels=labels)
 
 
 def _with_guesses(sample: Sample, rows: Ints, labels: Labels) -> Sample:
     if np.isin(rows, sample.rows).any():
         raise ContractError("impute() must return unlabelled rows only")
-    return sample.replace(np.append(sample.rows, rows), np.append(sample.y, labels))
+    return sample.replace(np.append(sample.rows, rows), sample.target.join([sample.y, labels]))

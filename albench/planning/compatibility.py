@@ -2,19 +2,20 @@
 
 import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
-from albench.contracts.capabilities import needs_in, serves, unmet
+from albench.contracts.capabilities import names, needs_in, serves, unmet
 from albench.contracts.errors import InputError, one_line
-from albench.contracts.strategy import SCENARIO_METHODS
+from albench.contracts.scenario import Scenario
 from albench.contracts.target import Target
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
 from albench.loop.simulation import checked_answers
 from albench.planning.setup import Setup
 from albench.planning.traits import Traits, TraitsByName, traits_of
+from albench.registry.binding import Binder
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe, recipe_for
 from albench.seeds import stream
@@ -34,18 +35,33 @@ def check_task(recipe: Recipe, traits: Traits, task: str, registry: Registry) ->
         )
 
 
-def check_scenario(
-    name: str, traits: Traits, scenario: str, registry: Registry, task: str | None = None
-) -> None:
-    def suits(other: Traits) -> bool:
-        return scenario in other.scenarios and (task is None or other.serves(task))
+def scenarios_for(methods: Collection[str], registry: Registry) -> dict[str, Scenario]:
+    """The scenarios in which a strategy with these methods of its own can take part."""
+    found = {}
+    for name in registry.entries["scenario"]:
+        with contextlib.suppress(InputError):  # It may need an argument.
+            found[name] = Binder(registry).bind("scenario", name).build()
+    return {name: one for name, one in found.items() if not names(one.methods).isdisjoint(methods)}
 
-    if scenario not in traits.scenarios:
-        methods = " or ".join(f"{method}()" for method in SCENARIO_METHODS[scenario])
-        others = _advice("strategy", suits, registry)
+
+def check_scenario(
+    name: str,
+    traits: Traits,
+    scenario: str,
+    registry: Registry,
+    task: str | None = None,
+    methods: Collection[str] = Scenario.methods,
+) -> None:
+    """A strategy must implement one of the scenario's ``methods``, by default those of a pool."""
+
+    def suits(other: Traits) -> bool:
+        return bool(names(methods) & other.methods) and (task is None or other.serves(task))
+
+    if not names(methods) & traits.methods:
+        lacking = " or ".join(f"{method}()" for method in sorted(names(methods)))
+        others = "" if methods == Scenario.methods else _advice("strategy", suits, registry)
         raise InputError(
-            f"{name} has no {methods}, so it cannot run in a {scenario} scenario."
-            f"{'' if scenario == 'pool' else others}"
+            f"{name} has no {lacking}, so it cannot run in a {scenario} scenario.{others}"
         )
 
 
@@ -89,12 +105,12 @@ def check_components(setup: Setup, known: TraitsByName, task: str, registry: Reg
             continue
         check_task(recipe, traits, task, registry)
         if recipe.kind == "strategy":
-            check_scenario(recipe.name, traits, scenario, registry, task)
+            check_scenario(recipe.name, traits, scenario, registry, task, setup.scenario.methods)
         if recipe.kind == "reference":
             _check_reference(recipe.name, traits, setup, known)
-        if recipe.kind == "metric" and scenario == "search" and traits.judges_model:
+        if recipe.kind == "metric" and not setup.scenario.has_test_set and traits.judges_model:
             raise InputError(
-                f"a search has no test set, so the metric {recipe.name} has nothing to score. "
+                f"a {scenario} has no test set, so the metric {recipe.name} has nothing to score. "
                 "Use recall, or leave out --metric."
             )
         for model in scored if recipe.kind == "metric" else querying:
@@ -103,7 +119,7 @@ def check_components(setup: Setup, known: TraitsByName, task: str, registry: Reg
 
 def _check_reference(name: str, traits: Traits, setup: Setup, known: TraitsByName) -> None:
     scenario, ranking = setup.protocol.scenario, next(iter(setup.metrics))
-    if scenario != "pool":
+    if not setup.scenario.allows_references:
         raise InputError(
             f"the reference {name} draws from a pool and has a test set, so it cannot run in a "
             f"{scenario} scenario. Leave it out."
@@ -119,15 +135,9 @@ def check_dataset(setup: Setup, dataset: Dataset, registry: Registry) -> tuple[P
     """The first seed's split, and whether the oracle charges for it by cost."""
     _check_split(setup, dataset)
     name, protocol, oracle = dataset.name, setup.protocol, setup.oracle
-    if protocol.scenario == "synthesis" and dataset.labeler is None:
-        raise InputError(
-            f"{name} cannot label new points, which query synthesis needs. "
-            "Use a simulated data set, or give albench.Dataset a labeler."
-        )
+    setup.scenario.check(dataset)
     data = setup.prepare(dataset, 0)
-    if protocol.scenario == "search":
-        _tell_class_sought(dataset, data.rare)
-    if protocol.scenario != "search" and not len(data.split.test):
+    if setup.scenario.has_test_set and not len(data.split.test):
         raise InputError(f"{name}: every class has one row, so none is left to test on. Add rows.")
     try:
         built = oracle.builder(registry)()
@@ -138,7 +148,7 @@ def check_dataset(setup: Setup, dataset: Dataset, registry: Registry) -> tuple[P
     prices = np.ones(size) if answers.costs is None else answers.costs
     if dataset.costs is not None and answers.costs is None:
         _log.warning("%s: its costs count only with --oracle cost", name)
-    if protocol.scenario == "stream" and len(initial) == size:
+    if setup.scenario.in_time_order and len(initial) == size:
         raise InputError(f"{name}: the initial rows leave nothing to stream. Lower --initial.")
     if protocol.budget != "all":
         if (first := prices[initial].sum()) > protocol.budget:
@@ -146,20 +156,10 @@ def check_dataset(setup: Setup, dataset: Dataset, registry: Registry) -> tuple[P
                 f"the {len(initial)} initial labels cost {first:g}, more than the budget of "
                 f"{protocol.budget}, which includes them. Raise --budget or lower --initial."
             )
-        if prices.sum() < protocol.budget:
+        if prices.sum() < protocol.budget and not setup.scenario.repeats_rows:
             _log.warning("%s: its pool has %d rows, so its runs end before the budget", name, size)
     _tell_about_sides(dataset, data)
     return data, answers.costs is not None
-
-
-def _tell_class_sought(dataset: Dataset, rare: int) -> None:
-    """Among more than two classes, the rarest may be a slip or a "maybe"."""
-    count = int((dataset.y == rare).sum())
-    told = f"{dataset.name}: the search seeks the rarest class, {dataset.classes[rare]} ({count:,})"
-    if len(dataset.classes) > 2:
-        _log.warning("%s. To seek another, give all the rest one label", told)
-    else:
-        _log.info("%s", told)
 
 
 def tell_about_metrics(setup: Setup, known: TraitsByName, target: Target, datasets: int) -> None:
@@ -179,7 +179,7 @@ def tell_about_metrics(setup: Setup, known: TraitsByName, target: Target, datase
                 "decides its mean gain. r2, rmse and mae weigh data sets alike",
                 name,
             )
-        if name == "recall" and not traits.judges_model and setup.protocol.scenario != "search":
+        if name == "recall" and not traits.judges_model and setup.scenario.has_test_set:
             _log.warning(
                 "recall is the share of the rarest class that has been labelled, as in a search. "
                 "For the model's recall on the test set, use scorer(recall) or scorer(recall_macro)"
@@ -191,7 +191,7 @@ def _check_split(setup: Setup, dataset: Dataset) -> None:
     if dataset.division.rule != "random":
         if setup.splits is not None:
             raise InputError(f"{name} has a split, groups or times of its own. Leave out --splits.")
-        if setup.protocol.scenario == "search":
+        if not setup.scenario.has_test_set:
             _log.warning("%s: a search has no test set, so all its rows are searched", name)
     if setup.splits is not None and dataset.renumbered:
         raise InputError(
@@ -205,7 +205,7 @@ def _check_split(setup: Setup, dataset: Dataset) -> None:
 
 
 def _tell_about_sides(dataset: Dataset, data: PreparedSplit) -> None:
-    """A split that is not ours may be of any size, and may leave a class on one side."""
+    """A split by the data's own rule may be of any size, and may leave a class on one side."""
     if dataset.division.rule == "random" or not len(data.split.test):
         return
     sizes = f"{len(data.split.pool):,}", f"{len(data.split.test):,}"

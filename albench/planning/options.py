@@ -12,6 +12,7 @@ import numpy as np
 
 from albench import defaults
 from albench.contracts.errors import InputError, suggest
+from albench.contracts.scenario import Scenario
 from albench.contracts.target import Target
 from albench.data.formats.options import ReadOptions
 from albench.options import OPTIONS, READING, CompareKeywords
@@ -19,6 +20,7 @@ from albench.published.suites import OpenSuite
 from albench.registry import annotations
 from albench.registry.binding import Binder
 from albench.registry.plugins import Registry, load_plugins
+from albench.registry.recipes import recipe_for
 from albench.store.manifest import Protocol
 
 #: An option is named as a keyword or as its long flag, in both cases with underscores.
@@ -120,8 +122,10 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
     merged = {**saved, **given}
     if open_suite is not None:
         merged |= open_suite.entrants_with(given, merged.get("rerun", False))
-    if merged.get("scenario") == "search":
-        merged.setdefault("budget", "all")
+    scenario = recipe_for("scenario", merged.get("scenario", defaults.SCENARIO), registry)
+    built = scenario.builder(registry)()
+    if built.default_budget is not None:
+        merged.setdefault("budget", built.default_budget)
     if "task" in merged:
         merged["task"] = registry.task(merged["task"])
     reading = ReadOptions(**{name: merged[name] for name in READING if name in merged})
@@ -136,7 +140,7 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
         shard_count=count,
     )
     if options.datasets is None:
-        usual = default_suite(reading.label_kind, options.scenario, registry)
+        usual = default_suite(reading.label_kind, built, registry)
         options = dataclasses.replace(options, datasets=usual["datasets"])
         if not options.datasets:
             raise InputError(f"the task {reading.task} has no usual data sets. Name one with -d.")
@@ -146,9 +150,9 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
     return options, registry
 
 
-def default_suite(target: Target, scenario: str, registry: Registry) -> dict[str, Any]:
+def default_suite(target: Target, scenario: Scenario, registry: Registry) -> dict[str, Any]:
     """The data sets, strategies, models and metrics that are used where none are named."""
-    name = defaults.SEARCH_SUITE if scenario == "search" else target.default_suite
+    name = scenario.default_suite or target.default_suite
     usual = {"models": [target.default_model], "metrics": target.default_metrics}
     lists = {} if name is None else Binder(registry).bind("suite", name).build()
     return {"datasets": [], "strategies": [], **usual, **lists}

@@ -6,12 +6,18 @@ from dataclasses import dataclass, replace
 
 from albench import defaults
 from albench.contracts.errors import InputError
+from albench.contracts.scenario import Scenario
 from albench.contracts.target import Target
 from albench.data.dataset import Dataset
 from albench.data.encoding.choices import as_flags
 from albench.data.splits import Split
-from albench.loop.prequential import is_prequential
-from albench.planning.compatibility import check_components, check_dataset, tell_about_metrics
+from albench.loop.scenarios import ClassSelection
+from albench.planning.compatibility import (
+    check_components,
+    check_dataset,
+    check_task,
+    tell_about_metrics,
+)
 from albench.planning.entrants import named_recipes, not_built_in, with_roles
 from albench.planning.explicit_splits import count_distinct, read_splits
 from albench.planning.keys import Identities, environment
@@ -19,7 +25,7 @@ from albench.planning.maps import pool_map
 from albench.planning.options import Options, default_suite
 from albench.planning.setup import Setup
 from albench.planning.sources import load_datasets
-from albench.planning.traits import Inspect, TraitsByName, inspect_recipes
+from albench.planning.traits import Inspect, TraitsByName, inspect_recipes, traits_of
 from albench.registry.plugins import PluginFile, Registry
 from albench.registry.recipes import recipe_for
 from albench.store.manifest import DatasetFacts, Manifest, Settings
@@ -55,12 +61,15 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
     models = named_recipes("model", options.models or (), registry)
     metrics = named_recipes("metric", options.metrics or (), registry)
     references = named_recipes("reference", options.reference, registry)
-    splits = _explicit_splits(options)
+    scenario_recipe = recipe_for("scenario", options.scenario, registry)
+    scenario = scenario_recipe.builder(registry)()
+    splits = _explicit_splits(options, scenario)
     datasets, files = load_datasets(options, registry)
     target = _shared_target(datasets)
-    if options.scenario == "search" and target.is_numeric:
-        raise InputError("a search looks for the rare class, and regression has no classes.")
-    usual = default_suite(target, options.scenario, registry)
+    check_task(scenario_recipe, traits_of(scenario), target.task, registry)
+    extensions = [scenario_recipe] if _is_extension(scenario) else []
+    extensions += [recipe_for("task", target, registry)] if _is_extension(target) else []
+    usual = default_suite(target, scenario, registry)
     if options.strategies is None:
         strategies = named_recipes("strategy", usual["strategies"], registry)
     if options.models is None:
@@ -70,7 +79,8 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
     entrants, baseline = with_roles(strategies, options.baseline, references, registry)
     querying = options.query_model
     setup = Setup(
-        options.protocol(),
+        replace(options.protocol(), scenario=scenario_recipe.name),
+        scenario,
         registry.extra,
         entrants,
         models.recipes,
@@ -79,6 +89,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         recipe_for("oracle", options.oracle, registry),
         None if querying is None else recipe_for("model", querying, registry),
         splits,
+        extensions,
     )
     known = inspect_recipes(setup.recipes, registry, in_worker)
     setup = _with_true_protocol(setup, known)
@@ -171,22 +182,27 @@ def _shared_target(datasets: dict[str, Dataset]) -> Target:
     return first.label_kind
 
 
-def _explicit_splits(options: Options) -> list[Split] | None:
+def _is_extension(component: Scenario | Target) -> bool:
+    """Whether a run must record its code. The protocol's revision stands for the core's own."""
+    return not type(component).__module__.startswith("albench.")
+
+
+def _explicit_splits(options: Options, scenario: Scenario) -> list[Split] | None:
     if options.splits is None:
         return None
-    return read_splits(options.splits, options.initial, needs_test=options.scenario != "search")
+    return read_splits(options.splits, options.initial, needs_test=scenario.has_test_set)
 
 
 def _with_true_protocol(setup: Setup, known: TraitsByName) -> Setup:
     """An oracle that serves by class makes a scenario, and explicit splits fix the initial rows."""
-    protocol = setup.protocol
+    protocol, scenario = setup.protocol, setup.scenario
     if known["oracle", setup.oracle.name].by_class:
-        if protocol.scenario != "pool":
+        if protocol.scenario not in ("pool", "classes"):
             raise InputError(f"the oracle {setup.oracle.name} serves a pool. Leave out --scenario.")
-        protocol = replace(protocol, scenario="classes")
+        protocol, scenario = replace(protocol, scenario="classes"), ClassSelection()
     if setup.splits:
         protocol = replace(protocol, initial=len(setup.splits[0].initial))
-    return replace(setup, protocol=protocol)
+    return replace(setup, protocol=protocol, scenario=scenario)
 
 
 def _seeds(options: Options, setup: Setup, datasets: int) -> int:
@@ -201,7 +217,7 @@ def _seeds(options: Options, setup: Setup, datasets: int) -> int:
             distinct,
             seeds,
         )
-    if options.envelope and setup.protocol.scenario != "pool":
+    if options.envelope and not setup.scenario.allows_references:
         raise InputError("an envelope is drawn from a pool. Leave out --envelope or the scenario.")
     count = datasets * len(setup.models) * (len(setup.entrants) * seeds + options.envelope)
     if count > MAX_RUNS:
@@ -220,13 +236,13 @@ def _tell_unused_options(options: Options, setup: Setup, datasets: dict[str, Dat
             options.initial,
         )
     own = all(dataset.division.rule == "own" for dataset in datasets.values())
-    if "test_size" in options.given and (splits or own or options.scenario == "search"):
+    if "test_size" in options.given and (splits or own or not setup.scenario.has_test_set):
         _log.warning("--test-size plays no part, since albench draws no test set here")
 
 
 def _check_pools_are_shuffled(setup: Setup, datasets: dict[str, Dataset]) -> None:
     """In a stream, the order is part of the data."""
-    splits = setup.splits if setup.splits and setup.protocol.scenario != "stream" else []
+    splits = setup.splits if setup.splits and not setup.scenario.in_time_order else []
     for dataset in datasets.values():
         if any(_sorted_by_label(dataset, one) for one in splits):
             raise InputError(
@@ -259,11 +275,7 @@ def _curves(setup: Setup, known: TraitsByName) -> dict[str, bool]:
     """Whether higher is better, for each curve of a record in turn."""
     metrics = {name: known["metric", name] for name in setup.metrics}
     higher = {name: traits.higher_is_better for name, traits in metrics.items()}
-    if setup.protocol.scenario == "stream":
-        for name, traits in metrics.items():
-            if is_prequential(traits.judges_model, traits.needs):
-                higher[f"prequential({name})"] = traits.higher_is_better
-    return higher
+    return higher | setup.scenario.further_curves(metrics)
 
 
 def _facts(
@@ -281,12 +293,12 @@ def _facts(
         task=dataset.task,
         reading=dataset.reading | {"embed": embed},
         spread=dataset.label_kind.spread(dataset.y),
-        split="none" if setup.protocol.scenario == "search" else dataset.division.rule,
+        split=dataset.division.rule if setup.scenario.has_test_set else "none",
     )
     if setup.splits is not None:
         distinct = count_distinct(setup.splits[:seeds])
         return replace(facts, split="explicit", distinct_splits=distinct)
-    if setup.protocol.scenario == "stream" and dataset.division.times is not None:
+    if setup.scenario.in_time_order and dataset.division.times is not None:
         # Only rows of one time are shuffled, so the seeds may all have the same stream.
         distinct = count_distinct(setup.split(dataset, seed) for seed in range(seeds))
         if distinct < seeds:

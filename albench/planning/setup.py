@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from albench.contracts.scenario import Scenario
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
 from albench.data.splits import Split, draw_split
+from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe
 from albench.store.manifest import Protocol
 from albench.store.record import RunId
@@ -18,9 +20,11 @@ class Setup:
     Attributes:
         entrants: The strategies, then the references.
         splits: The user's own, one for each seed.
+        extensions: The target and the scenario, where they are not part of albench's core.
     """
 
     protocol: Protocol
+    scenario: Scenario
     plugins: list[Any]
     entrants: dict[str, Recipe]
     models: dict[str, Recipe]
@@ -29,11 +33,15 @@ class Setup:
     oracle: Recipe
     query_model: Recipe | None
     splits: list[Split] | None
+    extensions: list[Recipe]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _after_loading, (self.plugins,), vars(self)
 
     @property
     def shared(self) -> list[Recipe]:
         """The components that take part in every run."""
-        shared = [*self.metrics.values(), *self.stops.values(), self.oracle]
+        shared = [*self.metrics.values(), *self.stops.values(), self.oracle, *self.extensions]
         return [*shared, self.query_model] if self.query_model else shared
 
     @property
@@ -46,6 +54,7 @@ class Setup:
         recipes = {entrant.kind: entrant, "model": self.models[run.model], "oracle": self.oracle}
         recipes |= {f"metric {i}": one for i, one in enumerate(self.metrics.values(), 1)}
         recipes |= {f"stopping rule {i}": one for i, one in enumerate(self.stops.values(), 1)}
+        recipes |= {one.kind: one for one in self.extensions}
         if self.query_model:
             recipes["query model"] = self.query_model
         named = {role: (recipe.kind, recipe.name) for role, recipe in recipes.items()}
@@ -58,10 +67,16 @@ class Setup:
         return draw_split(
             dataset,
             seed,
-            0 if protocol.scenario == "search" else protocol.test_size,
+            protocol.test_size if self.scenario.has_test_set else 0,
             protocol.initial,
-            in_time_order=protocol.scenario == "stream",
+            in_time_order=self.scenario.in_time_order,
         )
 
     def prepare(self, dataset: Dataset, seed: int) -> PreparedSplit:
         return PreparedSplit(dataset, self.split(dataset, seed), self.protocol.scale)
+
+
+def _after_loading(plugins: list[Any]) -> Setup:
+    """An empty setup for pickle to fill, once the classes of plugin files can be found."""
+    Registry(plugins)
+    return object.__new__(Setup)

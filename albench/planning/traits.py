@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from albench.contracts.capabilities import names, serves
+from albench.contracts.capabilities import ANY_TASK, names, serves
 from albench.contracts.errors import InputError
 from albench.contracts.reference import Reference
-from albench.contracts.strategy import Strategy, all_needs, held, scenarios, served_tasks
+from albench.contracts.strategy import Strategy, all_needs, held, own_methods, served_tasks
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Fingerprint, Recipe
 
@@ -26,7 +26,7 @@ class Traits:
     tasks: set[str]
     needs: set[str] = field(default_factory=set)
     offers: set[str] = field(default_factory=set)
-    scenarios: list[str] = field(default_factory=list)
+    methods: set[str] = field(default_factory=set)
     higher_is_better: bool = True
     judges_model: bool = True
     in_label_units: bool = False
@@ -85,11 +85,11 @@ def traits_of(component: Any) -> Traits:
             "labels cannot compete. Derive it from only one of them."
         )
     if isinstance(component, Strategy):
-        served = scenarios(type(component))
+        methods = own_methods(type(component))
         parts = {type(part).__name__: served_tasks(part) for part in held(component)}
-        return Traits(served_tasks(component), all_needs(component), scenarios=served, parts=parts)
+        return Traits(served_tasks(component), all_needs(component), methods=methods, parts=parts)
     return Traits(
-        names(component.tasks),
+        names(getattr(component, "tasks", ANY_TASK)),
         names(getattr(component, "needs", ())),
         names(getattr(component, "offers", ())),
         higher_is_better=bool(getattr(component, "higher_is_better", True)),

@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import albench
 from albench.contracts.capabilities import serves
-from albench.contracts.strategy import scenarios, served_tasks
+from albench.contracts.strategy import own_methods, served_tasks
 from albench.report import wording
 from albench_plugins.stopping.rules import _weighted_kappa
 from tests.samples import built_in, curved, regression_state, run, strategy
@@ -19,7 +19,7 @@ STRATEGIES = [
         name
         for name in built_in("strategy", "regression")
         if serves(served_tasks(made := strategy(name)), "regression")
-        and "pool" in scenarios(type(made))
+        and {"query", "score"} & own_methods(type(made))
     ),
     "greedy_sampling(space=y)",
     "cluster_start(then=qbc, labels=4)",

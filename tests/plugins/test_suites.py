@@ -72,7 +72,7 @@ def test_every_built_in_that_applies_is_an_entrant(name):
     )
 
     def applies(traits):
-        served = traits.serves(task) and "pool" in traits.scenarios
+        served = traits.serves(task) and bool({"query", "score"} & traits.methods)
         return served and not unmet(needs_in(task, traits.needs), offers)
 
     own = {n for n, one in REGISTRY.entries["strategy"].items() if one.origin == "albench"}

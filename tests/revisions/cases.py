@@ -13,6 +13,7 @@ import pytest
 
 import albench
 from albench.contracts.capabilities import unmet
+from albench.planning.compatibility import scenarios_for
 from albench.planning.traits import traits_of
 from albench.registry.plugins import load_plugins
 from tests.samples import blobs, curved
@@ -83,7 +84,7 @@ def cases():
                 continue
             traits = _traits(kind, spec)
             for task in filter(traits.serves, ["classification", "regression"]):
-                for scenario in traits.scenarios or ["pool"]:
+                for scenario in scenarios_for(traits.methods, load_plugins(())) or ["pool"]:
                     if task == "classification" or scenario in ("pool", "stream"):
                         options = {OPTIONS[kind]: spec, **SETTINGS.get(title, {})}
                         found[f"{title}, {task}, {scenario}"] = task, scenario, traits, options
