@@ -1,11 +1,11 @@
 """Computes a suite and publishes its runs, or checks published runs by computing them again."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from albench.analysis.verification import differing_details, differing_scores
 from albench.api.comparison import Outcome, run_comparison
 from albench.contracts.errors import InputError
 from albench.planning.options import normalised, resolve
@@ -13,18 +13,15 @@ from albench.published.files import (
     Entry,
     Series,
     entry_path,
+    is_published,
     read_entries,
     read_entry,
-    rounded,
     write_entry,
 )
-from albench.published.runs import TOLERANCE, distance, identity, setting
+from albench.published.runs import identity, setting
 from albench.published.suites import OpenSuite
 from albench.report.wording import counted
-from albench.store.record import Record, RunId
-
-#: A processor's rounding favours nobody, so over a whole suite its effects must nearly cancel.
-_LARGEST_LEAD = 0.0002
+from albench.store.record import RunId
 
 
 def publish(suite: str, given: dict[str, Any], credit: str | None, to: Path | None) -> list[str]:
@@ -48,13 +45,13 @@ def publish(suite: str, given: dict[str, Any], credit: str | None, to: Path | No
         paths = [write_entry(to or Path(), entry) for entry in entries]
         return [f"Wrote {path}. Put in {declared.folder}, it joins the suite." for path in paths]
     entries = [_entry(outcome, name, declared, "") for name in outcome.plan.listed]
-    return [_update(to or declared.folder, entries, rerun)]
+    return [_update(to or declared.folder, entries, rerun, outcome)]
 
 
-def _update(folder: Path, entries: list[Entry], rewrite: bool) -> str:
+def _update(folder: Path, entries: list[Entry], rewrite: bool, outcome: Outcome) -> str:
     """Leaves contributed entries as they are, and any file whose runs all still count."""
     earlier = {} if rewrite else read_entries(folder)
-    changed = [entry for entry in entries if not _same(entry, earlier.get(entry.spec))]
+    changed = [entry for entry in entries if not _same(entry, earlier.get(entry.spec), outcome)]
     # A suite counts as published once random's file is there, so that comes last.
     for entry in reversed(changed):
         write_entry(folder, entry)
@@ -77,7 +74,11 @@ def verify(suite: str, given: dict[str, Any]) -> tuple[list[str], bool]:
     lines, agree = [], True
     for name in _added(outcome) if contributed else outcome.plan.listed:
         ours = _entry(outcome, name, declared, "")
-        fault = _fault(ours, published.get(ours.spec), declared.folder)
+        if (theirs := published.get(ours.spec)) is None:
+            fault = f"{declared.folder} holds no entry of that name"
+        else:
+            metrics = list(outcome.plan.manifest.metrics)
+            fault = differing_scores(ours, theirs, metrics) or differing_details(ours, theirs)
         lines.append(f"{name}: {fault or 'its published curves are confirmed'}.")
         agree &= not fault
     if not contributed:
@@ -137,7 +138,8 @@ def _check_names(entries: list[Entry], *folders: Path) -> None:
 def _check_comparable(outcome: Outcome, declared: OpenSuite) -> None:
     """An entry is of use only if it was made under the conditions of the published runs."""
     ours = _entry(outcome, outcome.plan.listed[0], declared, "")
-    if fault := _fault(ours, read_entries(declared.folder).get(ours.spec), declared.folder):
+    theirs = read_entry(entry_path(declared.folder, ours.spec))
+    if fault := differing_scores(ours, theirs, list(outcome.plan.manifest.metrics)):
         raise InputError(
             f"this installation does not repeat the published runs of {ours.spec}: {fault}. "
             "An entry from here could not be compared with them, so none was written."
@@ -158,45 +160,14 @@ def _entry(outcome: Outcome, entrant: str, declared: OpenSuite, credit: str) -> 
     return Entry(spec, declared.title, credit, dict(sorted(code.items())), series)
 
 
-def _same(ours: Entry, theirs: Entry | None) -> bool:
+def _same(ours: Entry, theirs: Entry | None, outcome: Outcome) -> bool:
+    """Whether a file still counts. That of code without a version never does."""
+    records = [record for series in ours.series.values() for record in series.records]
     return (
         theirs is not None
+        and all(is_published(one) or not one.inputs.doubts for one in records)
         and (ours.suite, ours.credit, [*ours.series])
         == (theirs.suite, theirs.credit, [*theirs.series])
-        and not _fault(ours, theirs, Path())
         and all(one.identity == theirs.series[cell].identity for cell, one in ours.series.items())
+        and not differing_scores(ours, theirs, list(outcome.plan.manifest.metrics))
     )
-
-
-def _fault(ours: Entry, theirs: Entry | None, folder: Path) -> str:
-    """Where computed runs differ from published ones, or nothing."""
-    if theirs is None:
-        return f"{folder} holds no entry of that name"
-    for cell, series in ours.series.items():
-        twin = theirs.series.get(cell)
-        if twin is None or (twin.setting, len(twin.records)) != (
-            series.setting,
-            len(series.records),
-        ):
-            return f"on {cell[0]}, the published runs have other options, data or revisions"
-        if _differ(series.records, twin.records):
-            return f"on {cell[0]}, the published scores differ from those computed here"
-    if abs(lead := _lead(theirs, ours)) > _LARGEST_LEAD:
-        return f"the published scores differ from those computed here by {lead:+.4f} on average"
-    return ""
-
-
-def _lead(theirs: Entry, ours: Entry) -> float:
-    """How far the published scores lie above the computed, over all runs."""
-    leads = [
-        (published.scores - rounded(computed).scores).mean()
-        for cell, series in ours.series.items()
-        for computed, published in zip(series.records, theirs.series[cell].records, strict=True)
-    ]
-    return float(np.mean(leads))
-
-
-def _differ(computed: Sequence[Record], published: Sequence[Record]) -> bool:
-    pairs = list(zip(computed, published, strict=True))
-    saved = np.array([[one.summaries.get("wss95", 0.0) for one in pair] for pair in pairs])
-    return distance(pairs) > TOLERANCE or np.abs(np.diff(saved)).mean() > TOLERANCE

@@ -16,7 +16,7 @@ from albench.store.record import Record
 
 FORMAT = 1
 SUFFIX = ".json.xz"
-#: With this doubt, a store never takes a published run for one that was computed beside it.
+#: Copied runs are marked as published, so a later comparison does not mistake them for its own.
 STOOD_IN = "published runs stood in for them"
 #: Scores are kept as whole multiples of 1 / this.
 _STEPS = 10_000

@@ -43,17 +43,17 @@ def setting(plan: Plan, cell: Cell) -> str:
     return hashlib.sha256(json.dumps(shared, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def distance(pairs: Iterable[tuple[Record, Record]]) -> float:
+def _distance(pairs: Iterable[tuple[Record, Record]]) -> float:
     """The mean difference between the scores of computed runs and of their published twins."""
     differences = []
     for computed, published in pairs:
-        if not (_same_axis(computed, published) and np.isfinite(computed.scores).all()):
+        if not (same_axis(computed, published) and np.isfinite(computed.scores).all()):
             return np.inf
         differences.append(np.abs(rounded(computed).scores - published.scores).mean())
     return float(np.mean(differences)) if differences else np.inf
 
 
-def _same_axis(one: Record, other: Record) -> bool:
+def same_axis(one: Record, other: Record) -> bool:
     """Whether both were scored at the same points, and their areas cover the same span."""
     return (
         np.array_equal(one.n_labeled, other.n_labeled)
@@ -111,7 +111,7 @@ class PublishedRuns:
             if entry and not run.draw and not self._objection(run):
                 twin = entry.series[run.dataset, run.model].records[run.seed]
                 pairs[run.dataset, run.model].append((record, twin))
-        self._drift = {cell: distance(some) for cell, some in pairs.items()}
+        self._drift = {cell: _distance(some) for cell, some in pairs.items()}
         late = [run for run in self.standing if not self._is_confirmed((run.dataset, run.model))]
         for run in late:
             self._reasons[run] = self._drift_in_words((run.dataset, run.model))

@@ -66,6 +66,7 @@ def original(tmp_path_factory, quick_commands):
 def tiny(original, tmp_path, cli, caplog):
     """The published suite, and a plugin, in the current folder."""
     shutil.copytree(original / "runs", tmp_path / "runs")
+    shutil.copytree(original / "computed", tmp_path / "computed")
     (tmp_path / "tiny.toml").write_text(SUITE)
     (tmp_path / "mine.py").write_text(MINE.format(step=-1))
     caplog.set_level("INFO", "albench")
@@ -138,8 +139,9 @@ def test_the_store_reports_published_runs_and_never_takes_them_for_computed(tiny
     wine = stored.per_dataset.query("dataset == 'wine'").set_index("strategy").aulc
     assert part.to_dict() == pytest.approx(wine.to_dict())
     assert (stored.missing, len(stored.runs)) == (0, 36)
-    assert "24 published, 12 stored, 0 to run" in with_mine(cli, "compare", "--out", "out").stderr
-    assert "12 stored, 24 to run" in with_mine(cli, "compare", "--out", "out", "--rerun").stderr
+    again = "compare", "--out", "out", "--resume"
+    assert "24 published, 12 stored, 0 to run" in with_mine(cli, *again).stderr
+    assert "12 stored, 24 to run" in with_mine(cli, *again, "--rerun").stderr
 
 
 @pytest.mark.slow
@@ -246,22 +248,68 @@ def test_verifying_a_suite_finds_an_altered_file(tiny, cli):
     assert checked.stdout.count("are confirmed") == 4
 
 
+def bump(record, point, by):
+    return {"scores": record.scores + by * (np.arange(len(record.scores)) == point)}
+
+
 @pytest.mark.parametrize(
-    "change",
+    ("change", "named"),
     [
-        lambda record: {"horizon": 1000},
-        lambda record: {"cost": np.sqrt(record.n_labeled)},
-        lambda record: {"scores": record.scores + 0.0009},
+        (lambda record: {"horizon": 1000}, "the points at which they lie"),
+        (lambda record: {"cost": np.sqrt(record.n_labeled)}, "the points at which they lie"),
+        (lambda record: {"scores": record.scores + 0.0009}, "AULC of accuracy, by +0.0009"),
+        (lambda record: bump(record, 6, 0.001), "final score of accuracy"),
+        (lambda record: {"fallback_rounds": 3}, "counts of fallbacks"),
+        (lambda record: {"notes": ["The best of all."]}, "notes"),
+        (lambda record: {"stops": {"confidence": 12.0}}, "stops"),
+        (lambda record: {"summaries": {"chosen": 6000}}, "counts of picks"),
+        (lambda record: {"rows": record.rows[::-1]}, "picks"),
+        (lambda record: {"query_seconds": 0.0}, "times"),
     ],
 )
-def test_verifying_finds_whatever_moves_an_entrants_area(tiny, change):
+def test_verifying_finds_whatever_a_report_shows(tiny, change, named):
     entry = read_entries(tiny / "runs")["margin"]
     for series in entry.series.values():
         series.records[:] = [dataclasses.replace(one, **change(one)) for one in series.records]
     write_entry(tiny / "runs", entry)
+    lines, agree = publishing.verify("tiny.toml", HERE | {"out": "computed"})
+    (refused,) = [line for line in lines if "are confirmed" not in line]
+    assert (agree, refused.startswith("margin:"), named in refused) == (False, True, True), refused
+
+
+def test_verifying_checks_each_metric_so_that_a_loss_in_one_hides_no_gain_in_another(tiny):
+    (tiny / "tiny.toml").write_text(
+        'datasets = ["iris"]\nstrategies = ["margin"]\nmetrics = ["accuracy", "f1"]\nseeds = 2\n'
+        "initial = 4\nbudget = 60\nbatch_size = [1, 1, 1, 1, 1, 1, 1, 1, 24]\n"
+        'published = { name = "two", version = 1, folder = "two" }'
+    )
+    publishing.publish("tiny.toml", {"out": "two-computed"}, None, None)
+    assert publishing.verify("tiny.toml", HERE)[1]
+    entry = read_entries(tiny / "two")["margin"]
+    for record in entry.series["iris", "logistic"].records:
+        record.curve(0)[-2] += 0.01
+        record.curve(1)[1] -= 0.01
+    write_entry(tiny / "two", entry)
     lines, agree = publishing.verify("tiny.toml", HERE)
     assert not agree
-    assert [line.partition(":")[0] for line in lines if "differ" in line] == ["margin"]
+    assert lines[1] == "margin: on iris, the published scores differ in the AULC of accuracy."
+
+
+def test_verifying_refuses_runs_that_it_cannot_compute(tiny):
+    entry = read_entries(tiny / "runs")["margin"]
+    entry.series["digits", "logistic"] = entry.series["iris", "logistic"]
+    write_entry(tiny / "runs", entry)
+    lines, _ = publishing.verify("tiny.toml", HERE | {"out": "computed"})
+    assert "margin: it holds runs on digits with logistic, which are no part of the suite." in lines
+
+
+def test_an_entry_is_computed_again_after_a_file_that_it_reads_changed(tiny):
+    (tiny / "mine.py").write_text(MINE.format(step="int(open('step.txt').read())"))
+    given = HERE | {"strategies": ["mine"], "plugins": ["mine.py"], "out": "computed"}
+    for step in ("1", "-1"):
+        (tiny / "step.txt").write_text(step)
+        publishing.publish("tiny.toml", given, "A. Author", tiny / "runs")
+        assert publishing.verify("tiny.toml", given | {"out": None})[1]
 
 
 def test_verifying_takes_no_run_that_publishing_stored(tiny, cli):
