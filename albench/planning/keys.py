@@ -116,7 +116,8 @@ class Identities:
         held = {k: v for k, v in settled_attributes(dataset).items() if k not in _NOT_HASHED}
         if dataset.given is dataset.X or isinstance(dataset.given, ImageStack):
             del held["given"]
-        if self._setup.protocol.scenario != "synthesis":
+        # No other scenario of the core asks the labeler.
+        if self._setup.protocol.scenario != "synthesis" and not self._setup.extensions:
             held.pop("labeler", None)
         found = fingerprint([type(dataset), held], any_library=True)
         fingerprints = [found, *dataset.encoder_reaches]

@@ -21,6 +21,7 @@ reference = ["full"]
 metrics = ["accuracy"]
 seeds = 3
 budget = 16
+report = false
 
 [published]
 name = "tiny"
@@ -45,11 +46,8 @@ HERE = {"jobs": 1}
 
 @pytest.fixture(scope="module", autouse=True)
 def quick_commands():
-    """No figures are drawn, and no worker is started."""
+    """No worker is started."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("albench.report.folder._figures", lambda study: [])
-        patch.setattr("albench.report.folder.as_page", lambda study: "")
-        patch.setattr("albench.report.folder._tables", lambda study, budgets: [])
         patch.setattr("albench.execution.schedule.uses_workers", lambda *_: False)
         yield
 
@@ -280,7 +278,7 @@ def test_verifying_finds_whatever_a_report_shows(tiny, change, named):
 def test_verifying_checks_each_metric_so_that_a_loss_in_one_hides_no_gain_in_another(tiny):
     (tiny / "tiny.toml").write_text(
         'datasets = ["iris"]\nstrategies = ["margin"]\nmetrics = ["accuracy", "f1"]\nseeds = 2\n'
-        "initial = 4\nbudget = 60\nbatch_size = [1, 1, 1, 1, 1, 1, 1, 1, 24]\n"
+        "report = false\ninitial = 4\nbudget = 60\nbatch_size = [1, 1, 1, 1, 1, 1, 1, 1, 24]\n"
         'published = { name = "two", version = 1, folder = "two" }'
     )
     publishing.publish("tiny.toml", {"out": "two-computed"}, None, None)
@@ -359,7 +357,7 @@ def test_a_file_that_cannot_be_read_is_named(tiny, content):
 def test_a_search_keeps_its_uneven_curves_and_the_work_saved(tiny):
     (tiny / "tiny.toml").write_text(
         'scenario = "search"\ndatasets = ["imbalanced(gaussians(rows=200), share=0.1)"]\n'
-        'strategies = ["relevance", "margin"]\nseeds = 3\nbatch_size = 10\n'
+        'strategies = ["relevance", "margin"]\nseeds = 3\nbatch_size = 10\nreport = false\n'
         'published = { name = "rare", version = 1, folder = "rare", rechecked = ["margin"] }'
     )
     publishing.publish("tiny.toml", {"out": "computed"}, None, None)
