@@ -1,4 +1,4 @@
-"""What albench does unless it is told otherwise. The help texts quote these values.
+"""The defaults that several parts of albench share. The others are in `albench.options`.
 
 The default model, metrics and suite belong to the task's target: see `albench.targets`.
 """
@@ -20,10 +20,5 @@ SCALE: Final = "standard"
 #: The encoder of each kind of item.
 ENCODERS: Final = {"text": "tfidf", "image": "pixels", "sequence": "hmm"}
 SEEDS: Final = 30
-BUDGET: Final = 100
-INITIAL: Final = 10
-BATCH_SIZE: Final = 1
-EVAL_EVERY: Final = 1
-TEST_SIZE: Final = 0.5
 #: Where the command line writes a comparison.
 OUT: Final = "albench-results"

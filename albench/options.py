@@ -151,8 +151,42 @@ class ReadKeywords:
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """The options that shape a run. They are stored with it, so a new one needs a default."""
+
+    budget: _Count | Literal["all"] = _protocol(
+        100, "How many labels a run buys, the initial ones included.", "N|all"
+    )
+    initial: Annotated[int, Ge(0)] = _protocol(
+        10, "Random labels to start with. 0 is a cold start.", "N"
+    )
+    batch_size: _Count | Sequence[_Count] = _protocol(
+        1, "Labels in a round, or a schedule whose last size repeats.", "N[,N...]"
+    )
+    eval_every: _Count = _protocol(1, "Rounds between two scores.", "N")
+    test_size: Annotated[float, Gt(0), Lt(1)] = _test_set(
+        0.5, "The share of the rows that is held out.", "SHARE"
+    )
+    scale: Literal["standard", "none"] = _protocol(
+        defaults.SCALE, "Whether to standardise numeric features."
+    )
+    scenario: Any = _protocol(
+        defaults.SCENARIO,
+        "How rows are offered to a strategy: pool, stream, synthesis, search, or a plugin's way.",
+        "SPEC",
+        kind="scenario",
+    )
+
+    def batch_in(self, round_number: int) -> int:
+        """The size of a round's batch. The first round after the initial rows is 1."""
+        if isinstance(self.batch_size, int):
+            return self.batch_size
+        return self.batch_size[min(round_number, len(self.batch_size)) - 1]
+
+
 @dataclass(frozen=True)
-class CompareKeywords(ReadKeywords):
+class CompareKeywords(ReadKeywords, Protocol):
     """All that a user can say about a comparison. A list that is None follows the task."""
 
     datasets: Specs = _component(
@@ -220,25 +254,6 @@ class CompareKeywords(ReadKeywords):
     seeds: Annotated[int, Ge(1), Le(100_000)] | None = _protocol(
         None, "How often to repeat, with the seeds 0 to N-1.", "N", shown=str(defaults.SEEDS)
     )
-    budget: _Count | Literal["all"] = _protocol(
-        defaults.BUDGET, "How many labels a run buys, the initial ones included.", "N|all"
-    )
-    initial: Annotated[int, Ge(0)] = _protocol(
-        defaults.INITIAL, "Random labels to start with. 0 is a cold start.", "N"
-    )
-    batch_size: _Count | Sequence[_Count] = _protocol(
-        defaults.BATCH_SIZE, "Labels in a round, or a schedule whose last size repeats.", "N[,N...]"
-    )
-    eval_every: _Count = _protocol(defaults.EVAL_EVERY, "Rounds between two scores.", "N")
-    scale: Literal["standard", "none"] = _protocol(
-        defaults.SCALE, "Whether to standardise numeric features."
-    )
-    scenario: Any = _protocol(
-        defaults.SCENARIO,
-        "How rows are offered to a strategy: pool, stream, synthesis, search, or a plugin's way.",
-        "SPEC",
-        kind="scenario",
-    )
     oracle: Any = _protocol(defaults.ORACLE, "Who gives the labels.", "SPEC", kind="oracle")
     query_model: Any = _protocol(
         None, "A model that chooses the rows, while the others are scored.", "SPEC", kind="model"
@@ -248,9 +263,6 @@ class CompareKeywords(ReadKeywords):
     )
     timeout: Annotated[float, Gt(0), Le(10**8)] | None = _protocol(
         None, "The most seconds that one run may take.", "SECONDS"
-    )
-    test_size: Annotated[float, Gt(0), Lt(1)] = _test_set(
-        defaults.TEST_SIZE, "The share of the rows that is held out.", "SHARE"
     )
     splits: Any = _test_set(
         None,
@@ -298,6 +310,12 @@ OPTIONS: dict[str, Option] = {
 READING = [one.name for one in fields(ReadKeywords)]
 
 
+def plain(value: Any) -> Any:
+    """NumPy's and pandas' values as Python's, and any collection as a list, which JSON can hold."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return [plain(one) for one in value] if type(value) in (list, tuple, set, range) else value
+
+
 def documented(docstring: str | None, names: Sequence[str]) -> str:
     """A docstring with an entry for each of these options in place of its line ``{options}``."""
     entries = []
@@ -321,6 +339,6 @@ def command(words: Sequence[str], options: Mapping[str, Any]) -> str:
             continue
         several = isinstance(value, list | tuple) and name != "splits"
         for one in value.values() if isinstance(value, Mapping) else value if several else [value]:
-            plain = isinstance(one, str | int | float | Path)
-            line += [flag, str(one) if plain else f"<{type(one).__name__}>"]
+            is_text = isinstance(one, str | int | float | Path)
+            line += [flag, str(one) if is_text else f"<{type(one).__name__}>"]
     return shlex.join(line)

@@ -16,12 +16,12 @@ from albench.contracts.errors import ContractError
 from albench.contracts.scenario import Scenario
 from albench.loop.scenarios import simulate
 from albench.loop.simulation import RunComponents, Simulation
+from albench.options import Protocol
 from albench.planning.compatibility import check_needs, check_task, scenarios_for, those_that
 from albench.planning.traits import Traits, traits_of
 from albench.registry.binding import Binder
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe, recipe_for
-from albench.store.manifest import Protocol
 from albench.targets import target_for
 
 # They are quick, and give what the default models lack.
@@ -97,7 +97,7 @@ class Trials:
         if not parts.metrics:
             parts.metrics["audit"] = audit
         budget = case.initial + case.rounds * case.batch
-        protocol = Protocol(budget, case.initial, case.batch)
+        protocol = Protocol(budget=budget, initial=case.initial, batch_size=case.batch)
         data = case.prepared()
         before = data.truth.X.copy(), data.test_X.copy()
         with warnings.catch_warnings(action="ignore"):

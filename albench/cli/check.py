@@ -17,19 +17,13 @@ from albench.contracts.hooks import CONTRACT_KINDS
 )
 @click.argument("spec", shell_complete=shared.names_of(*CONTRACT_KINDS))
 @click.option("--kind", type=click.Choice(CONTRACT_KINDS), help="If several kinds share the name.")
-@click.option(
+@shared.spec(
     "-m",
     "--model",
-    metavar="SPEC",
-    shell_complete=shared.names_of("model"),
+    kind="model",
     help="The model to run it with.  [default: one that meets its needs]",
 )
-@click.option(
-    "--task",
-    metavar="NAME",
-    shell_complete=shared.names_of("task"),
-    help="[default: each task that it serves]",
-)
+@shared.flag("task", help="[default: each task that it serves]")
 @shared.plugin
 def check(
     spec: str, kind: str | None, model: str | None, task: str | None, plugins: tuple[str, ...]

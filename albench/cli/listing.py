@@ -32,12 +32,7 @@ class _TopicOrName(click.Choice[str]):
 )
 @click.argument("topic", required=False, type=_TopicOrName(_TOPICS), metavar="[KIND]")
 @click.argument("name", required=False, shell_complete=shared.names_of(*KINDS))
-@click.option(
-    "--task",
-    metavar="NAME",
-    shell_complete=shared.names_of("task"),
-    help="Only those that serve it.",
-)
+@shared.flag("task", help="Only those that serve it.")
 @click.option(
     "--scenario",
     metavar="NAME",
@@ -57,8 +52,8 @@ def list_components(
     KIND is strategies, models, datasets, encoders, metrics, oracles, stopping_rules, references,
     targets, scenarios, suites, reproductions or plugins.
     """
-    from albench.api import listing
     from albench.registry.plugins import load_plugins
+    from albench.report import components
 
     registry = load_plugins(plugins)
     for problem in registry.problems:
@@ -68,7 +63,7 @@ def list_components(
     if name is not None:
         if task or scenario:
             raise click.UsageError("--task and --scenario filter a list. Leave them or NAME out.")
-        click.echo(listing.in_full(name, topic, registry))
+        click.echo(components.in_full(name, topic, registry))
         return
-    for heading, lines in listing.overview(topic, task, scenario, registry).items():
+    for heading, lines in components.overview(topic, task, scenario, registry).items():
         click.echo("\n".join([heading, *lines]))

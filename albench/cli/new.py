@@ -27,13 +27,7 @@ from albench.cli.help import Command
     default="strategy",
     show_default=True,
 )
-@click.option(
-    "--task",
-    metavar="NAME",
-    shell_complete=shared.names_of("task"),
-    default=defaults.TASK,
-    show_default=True,
-)
+@shared.flag("task", default=defaults.TASK)
 def new(name: Path, kind: str, task: str) -> None:
     """Write an installable package in the folder NAME, with a working component and its test."""
     from albench.authoring.scaffold import write_package

@@ -25,8 +25,8 @@ from albench.data.prepared import PreparedSplit
 from albench.loop.learner import CoreLearner
 from albench.loop.ledger import Fitter
 from albench.loop.scoring import Scoring
+from albench.options import Protocol
 from albench.seeds import stream
-from albench.store.manifest import Protocol
 from albench.store.record import Record
 
 

@@ -8,20 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from albench import defaults
 from albench.contracts.errors import InputError, suggest
 from albench.contracts.scenario import Scenario
 from albench.contracts.target import Target
 from albench.data.formats.options import ReadOptions
-from albench.options import OPTIONS, READING, CompareKeywords
+from albench.options import OPTIONS, READING, CompareKeywords, Protocol, plain
 from albench.published.suites import OpenSuite
 from albench.registry import annotations
 from albench.registry.binding import Binder
 from albench.registry.plugins import Registry, load_plugins
 from albench.registry.recipes import recipe_for
-from albench.store.manifest import Protocol
 
 #: An option is named as a keyword or as its long flag, in both cases with underscores.
 _NAMES = {name: name for name in OPTIONS} | {
@@ -64,21 +61,13 @@ def _schedule(sizes: Any) -> Any:
     """One form for batch sizes: a number, or a list whose last two differ."""
     if isinstance(sizes, str) and re.fullmatch(r"\s*-?\d+\s*(,\s*-?\d+\s*)*", sizes):
         sizes = [int(size) for size in sizes.split(",")]
-    if not isinstance(sizes, list | tuple | range | np.ndarray):
+    if not isinstance(sizes, list):
         return sizes
-    sizes = [_plain(size) for size in sizes]
     if not sizes:
         raise InputError("batch-size is empty. Give at least one size.")
     while len(sizes) > 1 and sizes[-1] == sizes[-2]:
         sizes.pop()
     return sizes if len(sizes) > 1 else sizes[0]
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's scalars as Python's, which a manifest can hold."""
-    if type(value) in (list, tuple):
-        return type(value)(map(_plain, value))
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def normalised(given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
@@ -94,8 +83,8 @@ def normalised(given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
             continue
         if name in options:
             raise InputError(f"{where}the option {name} is given twice. Keep one.")
+        value = value if OPTIONS[name].annotation is Any else plain(value)
         value = _schedule(value) if name == "batch_size" else value
-        value = _plain(value)
         lists_components = OPTIONS[name].repeats and name not in READING
         if lists_components and not isinstance(value, list | tuple | Mapping):
             value = [value]

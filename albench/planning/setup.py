@@ -7,9 +7,9 @@ from albench.contracts.scenario import Scenario
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
 from albench.data.splits import Split, draw_split
+from albench.options import Protocol
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe
-from albench.store.manifest import Protocol
 from albench.store.record import RunId
 
 

@@ -5,27 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from albench import defaults
+from albench.options import Protocol
 
 Role = Literal["baseline", "competitor", "reference"]
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """The settings that shape a run. ``batch_size`` may be a schedule, whose last size repeats."""
-
-    budget: int | Literal["all"] = defaults.BUDGET
-    initial: int = defaults.INITIAL
-    batch_size: int | list[int] = defaults.BATCH_SIZE
-    eval_every: int = defaults.EVAL_EVERY
-    test_size: float = defaults.TEST_SIZE
-    scale: str = defaults.SCALE
-    scenario: str = defaults.SCENARIO
-
-    def batch_in(self, round_number: int) -> int:
-        """The size of a round's batch. The first round after the initial rows is 1."""
-        if isinstance(self.batch_size, int):
-            return self.batch_size
-        return self.batch_size[min(round_number, len(self.batch_size)) - 1]
 
 
 @dataclass(frozen=True)

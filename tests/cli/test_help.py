@@ -64,7 +64,7 @@ def test_one_component_is_shown_in_full(cli):
 
 
 def test_every_component_can_be_shown_without_its_data(monkeypatch):
-    from albench.api.listing import in_full
+    from albench.report.components import in_full
 
     monkeypatch.setenv("ALBENCH_DATA", "no-such-folder")
     registry = load_plugins(())

@@ -8,7 +8,7 @@ from albench import defaults
 from albench.contracts.errors import InputError, suggest
 from albench.contracts.target import Target
 from albench.data.encoding.choices import read_choices
-from albench.options import OPTIONS, READING, ReadKeywords
+from albench.options import OPTIONS, READING, ReadKeywords, plain
 from albench.options import Column as Column
 from albench.targets import target_for
 
@@ -55,14 +55,8 @@ class ReadOptions(ReadKeywords):
         return {name: value for name, value in self.given().items() if name in shared}
 
     def given(self) -> dict[str, Any]:
-        values = {name: _plain(getattr(self, name)) for name in READING}
+        values = {name: plain(getattr(self, name)) for name in READING}
         return {name: value for name, value in values.items() if value not in (None, [])}
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's and pandas' values as Python's, and any collection as a list, which JSON can hold."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return [_plain(one) for one in value] if type(value) in (list, tuple, set, range) else value
 
 
 def checked_options(options: dict[str, Any]) -> ReadOptions:
