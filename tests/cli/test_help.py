@@ -22,9 +22,10 @@ def listed(result):
 @pytest.mark.parametrize("name", ["compare", "select", "campaign new", "campaign change"])
 def test_a_long_help_shows_each_option_once_under_its_purpose(cli, name):
     text = cli(*name.split(), "--help").stdout
+    below = text[re.search(r"^\w.*:$", text, flags=re.M).start() :]
     options = [one for one in COMMANDS[name].params if isinstance(one, click.Option)]
     for option in options:
-        assert len(re.findall(rf"^  (-\w, )?{option.opts[-1]}\s", text, flags=re.M)) == 1
+        assert len(re.findall(rf"^  (-\w, )?{option.opts[-1]}\s", below, flags=re.M)) == 1
         assert option.help
     assert "\nColumns of a file:\n  --target" in text
     assert help.OTHERS not in text, "give the new option its place in help.PURPOSES"
