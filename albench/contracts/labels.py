@@ -18,7 +18,7 @@ _MULTI_LABEL = (
     "Multi-label targets are not supported: give each row one label, or treat each tag as a "
     "target of its own."
 )
-_TAG_SEPARATOR = re.compile(r"\s*[,;|]\s*")
+_TAG_SEPARATOR = re.compile(r"\s*[,;|#]\s*")
 _BRACKETED = re.compile(r"[\[({].*[\])}]")
 
 
@@ -96,6 +96,8 @@ def _one_for_each_row(y: Any, rows: int) -> Any:
     """An array (rows,), with None for a masked or empty label."""
     if hasattr(y, "toarray"):
         y = y.toarray()
+    if hasattr(y, "to_pylist"):
+        y = y.to_pylist()  # Arrow's nulls become None.
     if np.ma.isMaskedArray(y):
         y = np.where(np.ma.getmaskarray(y), np.array(None), y.data.astype(object))
     values = np.asarray(y) if hasattr(y, "shape") else np.fromiter(y, object)
@@ -118,7 +120,8 @@ def _single(label: Any) -> Any:
         if len(label) > 1 or isinstance(label, dict):
             raise InputError(f"a row has the labels {label!r}. {_MULTI_LABEL}")
         label = next(iter(label), None)
-    return None if isinstance(label, str) and not label.strip() else label
+    # An array of texts turns NaN, and pandas' own mark for a gap, into these words.
+    return None if isinstance(label, str) and label.strip() in ("", "nan", "<NA>") else label
 
 
 def _refuse_tags(labels: list[Any]) -> None:

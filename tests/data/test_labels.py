@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_diabetes
@@ -62,7 +63,7 @@ TAGS = [["sport"], ["news"], ["sport", "news"]] * 20
         pd.Series(map(set, TAGS)),
         list(map(np.array, TAGS)),
         list(map(str, TAGS)),
-        *([mark.join(tags) for tags in TAGS] for mark in (",", "; ", "|")),
+        *([mark.join(tags) for tags in TAGS] for mark in (",", "; ", "|", "#")),
         ["a;b", "b;c", "a;c", "c;d", "a;b;d", "e"] * 10,
         ["[1]", "[2]", "[1, 2]"] * 20,
         np.eye(3)[np.arange(60) % 3],
@@ -101,6 +102,8 @@ CLASSES = np.arange(60) % 2
         np.where(KNOWN, CLASSES, np.nan),
         np.ma.masked_array(CLASSES, ~KNOWN),
         np.where(KNOWN, CLASSES.astype(str), ""),
+        np.where(KNOWN, CLASSES.astype(str), str(np.nan)),
+        pa.array(CLASSES, mask=~KNOWN),
         np.where(KNOWN, CLASSES.astype(str), " ").tolist(),
         pd.Series(CLASSES, dtype="Int64").where(KNOWN),
         pd.Series(CLASSES, dtype="category").where(KNOWN),

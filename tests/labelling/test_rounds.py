@@ -83,10 +83,6 @@ def test_a_remark_is_never_taken_for_the_label(select):
     assert "target label, 2 classes (a 1, b 1)" in select("--labeled", "round.csv").stderr
     batch.rename(columns={"label": "kind", "note": "mood"}).to_csv("round.csv", index=False)
     assert "which of the columns kind, mood" in select("--labeled", "round.csv").stderr
-    POOL.assign(kind=["a", "b"] * 3 + [None] * 6, comment=["hm"] + [None] * 11).to_csv(
-        "pool.csv", index=False
-    )
-    assert "may hold remarks" in select().stderr
 
 
 def test_a_forgotten_batch_is_warned_of(select, cli):

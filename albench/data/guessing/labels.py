@@ -19,6 +19,18 @@ MULTI_LABEL = "Multi-label targets are not supported: give each row one label."
 _NUMBER = re.compile(r"[-+−]?\d{1,100}([.,]\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(\.0+)?", re.ASCII)
 _ZERO_PADDED = re.compile(r"-?0\d")
+#: What a word processor or a phone puts in place of what was typed, or adds unseen.
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‘’‚´`", "'")
+    | dict.fromkeys("“”„«»", '"')
+    | dict.fromkeys("‐‑‒–—−", "-")
+    | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
+    | {"…": "..."}
+)
+#: Spreadsheets and programs write one truth value in all these ways.
+_TRUTH = {"true": "1", "false": "0", "1": "1", "0": "0", "1.0": "1", "0.0": "0"}
+_YES_NO = {"yes": "1", "no": "0", "y": "1", "n": "0"}
+_TAG_SEPARATOR = re.compile(r" ?[,;|#+&] ?")
 
 
 def read_labels(column: Any, options: ReadOptions, declared: bool = False) -> Any:
@@ -78,18 +90,42 @@ def classes_of(spellings: list[str], options: ReadOptions, default: str | None =
         whole[1] if whole and whole[1] in present else label
         for label, whole in zip(labels, wholes, strict=True)
     ]
+    keys = list(map(folded, labels))
+    if {*keys} <= {*_TRUTH, *_YES_NO}:
+        keys = [_YES_NO.get(key, key) for key in keys]
     first: dict[str, str] = {}
-    for label in labels:
-        twin = first.setdefault(_folded(label), label)
-        if twin != label and choice is None:
+    for label, key in zip(labels, keys, strict=True):
+        twin = first.setdefault(key, label)
+        if _as_typed(twin) != _as_typed(label) and choice is None:
             by_stop = twin.endswith(".") != label.endswith(".")
-            difference = "a full stop" if by_stop else "case or spacing"
-            raise _doubt(twin, label, f"differ only in {difference}")
-    return [first[_folded(label)] for label in labels]
+            reason = f"differ only in {'a full stop' if by_stop else 'case or spacing'}"
+            raise _doubt(twin, label, "may mean the same" if key in ("0", "1") else reason)
+    if choice is None:
+        _refuse_reordered_tags(list(first.values()))
+    return [first[key] for key in keys]
 
 
-def _folded(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).casefold().replace(" ", "").removesuffix(".")
+def folded(label: str) -> str:
+    """A label without its case, spacing and typography, which seldom make another class."""
+    label = unicodedata.normalize("NFKC", _as_typed(label)).casefold()
+    return re.sub(r" |(?<=[^\W\d]{2})[-_](?=[^\W\d]{2})", "", label).removesuffix(".")
+
+
+def _as_typed(label: str) -> str:
+    """A label without what a program may have changed. Classes that are marks alone stay apart."""
+    plain = label.translate(_TYPOGRAPHY) if any(map(str.isalnum, label)) else label
+    return _TRUTH.get(plain.casefold(), plain)
+
+
+def _refuse_reordered_tags(labels: list[str]) -> None:
+    first: dict[tuple[str, ...], str] = {}
+    for label in (label for label in labels if any(map(str.isalpha, label))):
+        tags = tuple(sorted(_TAG_SEPARATOR.split(label)))
+        if all(tags) and (twin := first.setdefault(tags, label)) != label:
+            raise InputError(
+                f"the labels {twin!r} and {label!r} hold the same tags. {MULTI_LABEL} If they are "
+                "two classes, pass --label-case keep."
+            )
 
 
 def _are_numbers(spellings: list[str], numbers: list[Any], choice: str | None) -> bool:

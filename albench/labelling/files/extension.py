@@ -10,11 +10,14 @@ import pyarrow.compute as pc
 
 from albench.contracts.arrays import Ints, is_sparse
 from albench.contracts.errors import InputError
+from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.guessing.cells import is_text
+from albench.data.guessing.cells import declared_cells, is_text
 from albench.data.streamed import StoredRows
 from albench.labelling.files.label_files import LabelFile
 from albench.labelling.matching.spelling import as_text
+
+_SHORT_DATE = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
 
 
 class _Lines(list[Any]):
@@ -24,8 +27,18 @@ class _Lines(list[Any]):
         return super().__getitem__(row) if row < len(self) else "(in a file of labels)"
 
 
-def with_rows_of(table: Table, file: LabelFile, rows: Ints, optional: set[int | None]) -> Table:
-    """``table`` with some rows of ``file``, which may lack only the ``optional`` columns."""
+def with_rows_of(
+    table: Table,
+    file: LabelFile,
+    rows: Ints,
+    optional: set[int | None],
+    options: ReadOptions | None = None,
+) -> Table:
+    """``table`` with some rows of ``file``, which may lack only the ``optional`` columns.
+
+    Args:
+        options: How the pool is read, if the file has reading options of its own.
+    """
     lines = None if table.lines is None else _Lines(table.lines)
     if isinstance(table.matrix, StoredRows):
         return dataclasses.replace(table, matrix=table.matrix.above(file.matrix()[rows]))
@@ -39,12 +52,15 @@ def with_rows_of(table: Table, file: LabelFile, rows: Ints, optional: set[int | 
     for position, column in enumerate(table.columns):
         if position in file.shared:
             added = file.table.column(file.shared[position]).take(rows)
+            if options and position not in optional and is_text(added):
+                added = _in_pool_spelling(added, file.given, options, table.delimiter)
         elif position in optional or table.names[position] == ROW_COLUMN:
             added = pa.nulls(len(rows), column.type)
         else:
             raise InputError(
                 f"its {file.table.place(int(rows[0]))} is not in the pool, and it lacks the pool's "
-                f"{table.title(position)}. Add that column, --drop it, or remove that row."
+                f"{table.title(position)}. Add that column, remove that row, or drop the column "
+                "from the pool's features."
             )
         columns.append(_joined(column, added))
         if is_text(columns[-1]):
@@ -55,6 +71,26 @@ def with_rows_of(table: Table, file: LabelFile, rows: Ints, optional: set[int | 
     return dataclasses.replace(
         table, columns=columns, number_cells=number_cells, lines=lines, source_rows=None
     )
+
+
+def _in_pool_spelling(
+    cells: Any, given: dict[str, Any], options: ReadOptions, delimiter: str | None
+) -> Any:
+    """Cells of a file that has reading options of its own, as the pool's options read them."""
+    if "missing" in given:
+        cells = declared_cells(cells, ReadOptions(missing=given["missing"]))
+    ours = options.decimal or ("," if delimiter == ";" else ".")
+    if given.get("decimal", ours) != ours:
+        numbers = pc.match_substring_regex(cells, r"^\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*%?$")
+        swapped = pc.replace_substring(
+            pc.replace_substring(cells, ours, ""), given["decimal"], ours
+        )
+        dates = pc.match_substring_regex(cells, _SHORT_DATE)
+        cells = pc.if_else(pc.and_not(numbers, dates), swapped, cells)
+    if "date_order" in given:
+        iso = r"\3-\2-\1" if given["date_order"] == "dmy" else r"\3-\1-\2"
+        cells = pc.replace_substring_regex(cells, _SHORT_DATE, iso)
+    return cells
 
 
 def _is_number(column: Any) -> bool:

@@ -18,7 +18,7 @@ from albench.contracts.errors import InputError
 from albench.data.features import check_memory
 from albench.data.formats.files import about, format_of, read_table
 from albench.data.formats.options import ReadOptions, listed
-from albench.data.formats.records import read_records, table_of
+from albench.data.formats.records import Record, read_records, table_of
 from albench.data.formats.table import ROW_COLUMN, Table, plain_name
 from albench.labelling.files import annotation_tools as tools
 from albench.labelling.matching.cells import CHECK, CHECK_COLUMN, cells_of, digests
@@ -30,30 +30,44 @@ LABEL_NAMES = ("label", "albench label", "labels", "class", "target")
 REMARK = re.compile(r"(?i)(notes?|comments?|remarks?|reasons?|\b(date|time|by)|_(at|by))\W*$")
 
 #: What an export and a file of suspected errors hold beside the labels.
-MODEL_COLUMNS = ("predicted", "confidence")
+MODEL_COLUMNS = ("predicted", "confidence", "source")
 
 _MOST_COLUMNS = 5000
 
 
-def read_label_tables(path: Path, pool: Path, options: ReadOptions) -> dict[str, Table]:
-    """The table in a file or, for the archive that doccano exports, in each of its files."""
+def read_label_tables(
+    path: Path, pool: Path, options: ReadOptions, given: dict[str, Any] | None = None
+) -> dict[str, Table]:
+    """The table in a file or, for the archive that doccano exports, in each of its files.
+
+    Args:
+        options: How the pool is read.
+        given: Reading options that the user has given for this file alone.
+    """
     if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
-        return _archived(path, pool, options)
+        return _archived(path, pool, options, given)
     # A batch in another format than the pool's always has a header.
     header = options.header if format_of(path) == format_of(pool) else None
     named = [*listed(options.drop), ROW_COLUMN]
-    own = dataclasses.replace(options, skip_rows=None, header=header, drop=named)
+    own: dict[str, Any] = {"skip_rows": None, "header": header, "drop": named}
     if format_of(path) == "workbook":
-        own = dataclasses.replace(own, sheet=_sheet_of_batch(path, options))
+        own["sheet"] = _sheet_of_batch(path, options)
     if format_of(path) == "json":
-        own = dataclasses.replace(own, encoding=None)
-        if path.is_file():
-            with about(path):
-                return {str(path): _json_table(path, own)}
-    return {str(path): read_table(path, own)}
+        own["encoding"] = None
+    options = dataclasses.replace(options, **own | (given or {}))
+    if format_of(path) == "json" and path.is_file():
+        with about(path):
+            return {str(path): _annotation_table(*read_records(path, options))}
+    table = read_table(path, options)
+    if "_server_id" in table.names:  # Argilla's records, as its Parquet files hold them.
+        with about(path):
+            table = _annotation_table(pa.table(table.columns, table.names).to_pylist(), None)
+    return {str(path): table}
 
 
-def _archived(path: Path, pool: Path, options: ReadOptions) -> dict[str, Table]:
+def _archived(
+    path: Path, pool: Path, options: ReadOptions, given: dict[str, Any] | None
+) -> dict[str, Table]:
     tables = {}
     with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch, about(path):
         members = [one for one in archive.infolist() if format_of(Path(one.filename))]
@@ -61,7 +75,7 @@ def _archived(path: Path, pool: Path, options: ReadOptions) -> dict[str, Table]:
         for member in members:
             if not Path(member.filename).name.startswith("."):
                 unpacked = Path(archive.extract(member, scratch))
-                (table,) = read_label_tables(unpacked, pool, options).values()
+                (table,) = read_label_tables(unpacked, pool, options, given).values()
                 # doccano names each file after its user, or "all" in a shared project.
                 if tools.is_doccano(table) and unpacked.stem != "all":
                     table.names.append(tools.ANNOTATOR)
@@ -72,8 +86,7 @@ def _archived(path: Path, pool: Path, options: ReadOptions) -> dict[str, Table]:
     return tables
 
 
-def _json_table(path: Path, options: ReadOptions) -> Table:
-    records, lines = read_records(path, options)
+def _annotation_table(records: list[Record], lines: list[int] | None) -> Table:
     rows = tools.annotations(records)
     origins = np.repeat(np.arange(len(rows)), list(map(len, rows)))
     lines = lines and [lines[record] for record in origins]
@@ -106,11 +119,20 @@ class LabelFile:
     """A table of labelled rows, set beside the pool's.
 
     Attributes:
+        given: The reading options that the user has given for this file alone.
         shared: For each of the pool's columns that it has too, the position of its own.
         numbered: Whether it carries the pool's row numbers, as a batch does.
     """
 
-    def __init__(self, name: str, table: Table, pool: Table, path: Path | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        table: Table,
+        pool: Table,
+        path: Path | None = None,
+        given: dict[str, Any] | None = None,
+    ) -> None:
+        self.given = given or {}
         self.name, self.table, self._pool, self.path = name, table, pool, path
         self._of_tool = tools.tool_columns(table)
         self.is_export = bool(self._of_tool) or tools.ANNOTATOR in table.names
@@ -138,6 +160,8 @@ class LabelFile:
         others -= {self._annotator, self._time}
         not_labels = {*self._of_tool, *tools.DOCCANO_DATA} if self._of_tool else set()
         self._extra = [at for at in sorted(others) if table.names[at] not in not_labels]
+        if self.is_export and (filled := self._filled(self._extra)):
+            self._extra = filled  # A tool hands back the batch's empty column of labels too.
 
     def _shared_columns(self, own: list[int]) -> dict[int, int]:
         table, pool = self.table, self._pool
@@ -156,7 +180,8 @@ class LabelFile:
             for position, name in enumerate(pool.names)
             if name
         }
-        shared = {ours: theirs for ours, theirs in found.items() if theirs in set(own) - {None}}
+        usable = set(own)
+        shared = {ours: theirs for ours, theirs in found.items() if theirs in usable}
         if tools.is_doccano(table) and len(lacking := found.keys() - shared.keys()) == 1:
             renamed = [names[name] for name in tools.DOCCANO_DATA if name in names]
             shared |= dict(zip(lacking, set(renamed) - set(shared.values()), strict=False))
@@ -182,27 +207,46 @@ class LabelFile:
 
     def filled_columns(self) -> list[str]:
         """Those of `extra_columns` into which anything has been written."""
-        filled = [
-            at for at in self._extra if as_text(self.table.column(at)).unique().to_pylist() != [""]
-        ]
-        return [self.table.names[position] for position in filled]
+        return [self.table.names[position] for position in self._filled(self._extra)]
 
-    def label_position(self, name: str | None, target: int | None) -> int | None:
-        """Its column of labels, or None if its format keeps them apart."""
-        if target is not None and target in self.shared:
-            return self.shared[target]
-        if self.table.labels is not None:
+    def _filled(self, positions: list[int]) -> list[int]:
+        return [at for at in positions if self._cells(at)]
+
+    def _cells(self, position: int) -> set[str]:
+        return set(as_text(self.table.column(position)).unique().to_pylist()) - {""}
+
+    def label_position(
+        self, name: str | None, target: int | None, classes: list[str] | None = None
+    ) -> int | None:
+        """Its column of labels, or None if its format keeps them apart.
+
+        Args:
+            name, target: The name of the column of labels, and its position if the pool has it.
+            classes: The classes that were named, which tell the labels from other answers.
+        """
+        if "target" in self.given:
+            return self.table.find(self.given["target"])
+        named = self.shared.get(target) if target is not None else None
+        if named is None and self.table.labels is not None:
             return None
-        if self.table.has_header and name is not None and name in self.table.names:
-            return self.table.names.index(name)
-        if name and not name.isdecimal() and (found := self.table.lookup(name)) is not None:
-            return found
-        if (likely := likely_labels(self.extra_columns())) is not None:
-            return self._extra[self.extra_columns().index(likely)]
+        if named is None and self.table.has_header and name in self.table.names:
+            named = self.table.names.index(name)
+        if named is None and name and not name.isdecimal():
+            named = self.table.lookup(name)
+        if named is not None and (not self.is_export or self._cells(named)):
+            return named
+        others = [at for at in self._extra if at != named]
+        if len(others) > 1 and classes:
+            others = [at for at in others if self._cells(at) & {*classes}] or others
+        names = [self.table.names[at] for at in others]
+        if (likely := likely_labels(names)) is not None:
+            return others[names.index(likely)]
+        if named is not None and all(map(REMARK.search, names)):
+            return named
         raise InputError(
-            "it has no column of labels. Add one, and name it with --target."
-            if not self._extra
-            else f"which of its columns {', '.join(self.extra_columns()[:8])} holds the labels? "
+            f"it has no column of labels. Add one called {name or 'label'}."
+            if not names
+            else f"which of its columns {', '.join(names[:8])} holds the labels? "
             + (f"Rename that one to {name}." if name else "Name it with --target.")
         )
 
@@ -225,7 +269,10 @@ class LabelFile:
         """What was written in its further columns, by row and by the column's name."""
         notes: dict[int, dict[str, str]] = {}
         for position in self._extra:
-            if position != labels and (name := self.table.names[position]) not in MODEL_COLUMNS:
+            name = self.table.names[position]
+            if position != labels and not (
+                name in MODEL_COLUMNS and "predicted" in self.table.names
+            ):
                 for row, text in enumerate(as_text(self.table.column(position)).to_pylist()):
                     if text.strip():
                         notes.setdefault(row, {})[name] = text

@@ -1,7 +1,9 @@
 """A pool to select from: one file, with whatever labels it and other files hold."""
 
 import dataclasses
-import difflib
+import re
+import shlex
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,31 +16,29 @@ import pyarrow.compute as pc
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.data.encoding.columns import Builder, Encoded, encode
-from albench.data.formats.files import about, read_table
+from albench.data.formats.files import about, format_of, read_table
 from albench.data.formats.folders import read_images
 from albench.data.formats.libsvm import aligned
 from albench.data.formats.options import Column, ReadOptions, listed
 from albench.data.formats.table import Table, plain_name
-from albench.data.guessing.cells import GAPS
 from albench.data.guessing.contents import read_features
 from albench.data.reading import folder_of
 from albench.data.streamed import StoredRows
 from albench.labelling.files import annotation_tools as tools
+from albench.labelling.files import label_column
 from albench.labelling.files.extension import with_rows_of
+from albench.labelling.files.image_paths import with_pool_paths
 from albench.labelling.files.label_files import (
-    LABEL_NAMES,
-    REMARK,
     LabelFile,
-    likely_labels,
     read_label_tables,
 )
 from albench.labelling.files.vocabulary import SKIP, Vocabulary, label_cells
 from albench.labelling.matching.matcher import Found, Matcher, Sought, listing
-from albench.labelling.matching.spelling import as_text
 
 #: What ``--drop`` calls the labels of a format that keeps them apart from its columns.
 OWN_LABELS = "labels"
-_PROBED_ROWS = 1000
+_NO_LABEL = re.compile(r"(?i)-(1|9+)(\.0+)?|unlabell?ed")
+_FORMAT_OPTION = re.compile(r"--(encoding|delimiter|skip-rows|sheet|header)\b")
 
 
 class Note(NamedTuple):
@@ -121,39 +121,43 @@ class Pool:
         streams: Callable[[Any], bool] | None = None,
     ) -> None:
         self.path, self.notes, self.feature_notes = path, list[str](), list[str]()
+        self._is_new = not target_is_settled
         dropped = [*listed(options.drop), *listed(identity)]
         table = read_table(path, options := dataclasses.replace(options, drop=dropped))
         if table.labels is not None and OWN_LABELS in dropped and table.lookup(OWN_LABELS) is None:
             table.labels, dropped = None, [name for name in dropped if name != OWN_LABELS]
             options = dataclasses.replace(options, drop=dropped)
-        is_new = not usual_target and not target_is_settled
-        if is_new and path.is_dir() and _folders_are_no_labels(table, options, bool(sources)):
+        is_select = self._is_new and not usual_target
+        if is_select and path.is_dir() and _folders_are_no_labels(table, options, bool(sources)):
             table = read_images(path, options, classes=False)
             self.notes.append("every image is in a class folder, so the folders' names are ignored")
         if options.target is None and usual_target in set(table.names) - set(dropped):
             options = dataclasses.replace(options, target=usual_target)
-        of_labels = dataclasses.replace(options, **(label_options or {}))
+        given = label_options or {}
         others = [
             (name, other, source if isinstance(source, Path) else None)
             for source in sources
-            for name, other in _tables_in(source, path, of_labels).items()
+            for name, other in _tables_in(source, path, options, label_options).items()
         ]
         self.table, *beside = aligned([table, *(other for _, other, _ in others)])
         if streams is not None and streams(table.matrix) and table.unpack is None:
             self.table = dataclasses.replace(self.table, matrix=StoredRows([table.matrix]))
         self.whole = self.table
         self.files = [
-            LabelFile(name, other, self.table, source)
+            self._label_file(name, other, source, given)
             for (name, _, source), other in zip(others, beside, strict=True)
         ]
         self.options = dataclasses.replace(options, drop=self._in_pool(dropped))
-        self.vocabulary = Vocabulary(options, classes, self.notes)
+        self.vocabulary = Vocabulary(options, classes, self.notes, target_is_settled)
         with about(path):
             self.ignored = self.table.find_all(self.options.drop)  # type: ignore[arg-type]
-            self.target, self.target_name = self._find_target(target_is_settled)
-            if self.target is None and is_new:
-                self._set_full_labels_aside()
-                self._doubt_last_column()
+            self.target, self.target_name = label_column.find_target(
+                self.table, self.files, self.options, self.ignored, format_of(path) == "arff"
+            )
+            if not self.has_own_labels and not target_is_settled:
+                self._check_lack_of_labels()
+            for position in label_column.predictions_in(self.table):
+                self._leave_out(position, "it describes the predictions of an export")
             self.identity = None if identity is None else self.table.find(identity)
             if self.identity is not None and self.table.matrix is not None:
                 raise InputError("a matrix has no column of IDs. Leave out --id.")
@@ -162,48 +166,44 @@ class Pool:
         self._id_advice = "To follow edits, pass --id" * (
             identity is None and not target_is_settled
         )
-        used = {name for at, name in enumerate(self.table.names) if at not in self.ignored}
-        if {"predicted", "confidence"} <= used:
-            self.notes.append(
-                f"{path.name} looks like an export, whose predictions are used as features. Leave "
-                "them out with --drop predicted --drop confidence"
-            )
+
+    def _label_file(
+        self, name: str, table: Table, path: Path | None, given: dict[str, Any]
+    ) -> LabelFile:
+        with about(Path(name)):
+            table = with_pool_paths(table, self.table, folder_of(self.path))
+        return LabelFile(name, table, self.table, path, given)
 
     def _in_pool(self, dropped: list[Column]) -> list[Column]:
         """A column that only a file of labels has, such as a pilot's groups, needs no dropping."""
         elsewhere = {name for file in self.files for name in file.extra_columns()}
         return [name for name in dropped if name in self.table.names or name not in elsewhere]
 
-    def _set_full_labels_aside(self) -> None:
-        """A column "label" with no gap cannot be the one to fill in, and is a poor feature."""
-        position = self.table.names.index("label") if "label" in self.table.names else None
-        if position is None or position in self.ignored:
-            return
-        if self.path.is_dir():
-            self.options = dataclasses.replace(
-                self.options, drop=[*listed(self.options.drop), "label"]
-            )
-            self.ignored.add(position)
-            self.notes.append("the names of the class folders are ignored")
-        else:
-            self.notes.append(
-                "column 'label' is filled in every row, and is used as a feature. Leave it out "
-                "with --drop label"
-            )
-
-    def _doubt_last_column(self) -> None:
-        """A matrix's last column holds labels only if the user says so, which is easily missed."""
-        matrix, last = self.table.matrix, len(self.table.names) - 1
-        if not isinstance(matrix, np.ndarray | StoredRows) or last in self.ignored:
-            return
-        if self.has_own_labels or self.options.target is not None or self.table.unpack is not None:
-            return
-        some = matrix[:: max(1, len(self.table) // _PROBED_ROWS)]
-        if np.isnan(some[:, last]).mean() > 0.5:
+    def _check_lack_of_labels(self) -> None:
+        """The pool has no column to fill in. Has the user missed one, or does one tell too much?"""
+        table, last = self.table, len(self.table.names) - 1
+        if self.options.target is not None:
+            name = str(self.options.target)
+            if all(file.table.lookup(name) is None for file in self.files):
+                self.notes += label_column.check_new_target(table, name, self.options)
+        elif last not in self.ignored and label_column.ends_with_gaps(table, self.options):
+            name = shlex.quote(table.names[last]) if table.has_header else "-1"
             self.notes.append(
                 f"the last column of {self.path.name} is mostly empty, and is used as a feature. "
-                "If it holds the labels, pass --target -1"
+                f"If it holds the labels, pass --target {name}"
             )
+        for position, name in enumerate(table.names[: len(table.columns)]):
+            if plain_name(name) == "label":
+                self._leave_out(position, "it holds other labels")
+
+    def _leave_out(self, position: int, reason: str) -> None:
+        name = self.table.names[position]
+        if position not in {*self.ignored, self.target} and name not in listed(self.options.text):
+            self.options = dataclasses.replace(
+                self.options, drop=[*listed(self.options.drop), name]
+            )
+            self.ignored.add(position)
+            self.notes.append(f"{self.table.title(position)} is no feature, since {reason}")
 
     def is_own_file(self, source: Any) -> bool:
         return isinstance(source, Path) and source.samefile(self.path)
@@ -222,58 +222,6 @@ class Pool:
         taken = "label" in map(plain_name, self.table.names)
         return self.target_name or ("albench_label" if taken else "label")
 
-    def _find_target(self, settled: bool) -> tuple[int | None, str | None]:
-        table, given = self.table, self.options.target
-        if given is not None:
-            position = table.lookup(given)
-            if position is None and not settled:
-                self._check_new_target(str(given))
-            return position, str(given) if position is None else table.names[position]
-        if table.labels is not None:
-            return None, None
-        features = [at for at in range(len(table.names)) if at not in self.ignored]
-        for position in features if table.matrix is None else []:
-            if plain_name(table.names[position]) in LABEL_NAMES and self._empty_share(position):
-                return position, table.names[position]
-        extra = [name for file in self.files for name in file.extra_columns()]
-        last = len(table.names) - 1
-        open_last = last in features and table.matrix is None and self._empty_share(last) > 0.5
-        if (name := likely_labels(extra)) is not None:
-            return None, name
-        if extra and not open_last:
-            raise InputError(
-                f"which of the columns {', '.join(dict.fromkeys(extra))} of the labelled files "
-                "holds the labels? Name it with --target."
-            )
-        if not open_last and not (self.files and last in features and table.matrix is None):
-            return None, None
-        if REMARK.search(table.names[last]):
-            raise InputError(
-                f"its last {table.title(last)} may hold remarks, and not labels. Name the column "
-                "of labels with --target, even a new one, or leave this one out with --drop."
-            )
-        return last, table.names[last]
-
-    def _check_new_target(self, name: str) -> None:
-        """A name that the pool lacks starts a new column, unless it is a slip for an old one."""
-        table = self.table
-        if any(file.table.lookup(name) is not None for file in self.files):
-            return
-        names = [one.casefold() for one in table.names]
-        close = difflib.get_close_matches(name.casefold(), names, 1, 0.75)
-        if name.lstrip("-").isdecimal() or (close and self._empty_share(names.index(close[0]))):
-            table.find(name)
-        if close:
-            self.notes.append(
-                f"{name!r} will be a new column for the labels, and "
-                f"{table.title(names.index(close[0]))} is a feature"
-            )
-
-    def _empty_share(self, position: int) -> float:
-        cells = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(self.table.column(position))))
-        gaps = ["", *GAPS[:6], *(str(gap).lower() for gap in listed(self.options.missing))]
-        return float(pc.is_in(cells, pa.array(gaps)).true_count / len(cells))
-
     def own_answers(self) -> FileLabels:
         """The labels in the pool's own file."""
         labels = np.empty(0, object)
@@ -287,20 +235,42 @@ class Pool:
                 self.vocabulary.question_is_gap = "?" in marks and "" not in marks
                 self.vocabulary.exact = pa.types.is_dictionary(column.type)
                 labels = self.vocabulary.read(self.path.name, self.table, self.target, cells)
+                self._refuse_marker(labels)
         rows = np.flatnonzero(np.not_equal(labels, np.array(None)))
         unknown: list[str | None] = [None] * len(rows)
         given = labels[rows].tolist()
         return FileLabels(str(self.path), self.table, rows, rows, given, unknown, unknown)
 
+    def _refuse_marker(self, labels: Any) -> None:
+        """Many programs write -1 for "no label". As a label it would leave nothing to choose."""
+        if (
+            self._is_new
+            and self.vocabulary.classes is None
+            and None not in (counts := Counter(labels))
+        ):
+            for label, count in counts.items():
+                is_rare_number = self.options.label_kind.is_numeric and count < len(labels) / 2
+                if _NO_LABEL.fullmatch(label) and not is_rare_number:
+                    own = OWN_LABELS if self.target is None else shlex.quote(str(self.target_name))
+                    raise InputError(
+                        f"every row has a label, and {count:,} have {label!r}. If that means "
+                        f'"no label", empty those cells, or pass --missing={label}, which holds '
+                        "for the features too. If it is a class, name the classes with --classes. "
+                        f"To ignore all labels, pass --drop {own}."
+                    )
+
     def labels_in(self, file: LabelFile) -> tuple[Ints, list[str]]:
         """The rows of a file that have an answer, and those answers."""
-        position = file.label_position(self.target_name, self.target)
+        position = self._label_position(file)
         cells = label_cells(file.table, position)
         if file.is_export:
             cells = tools.plain_labels(file.table, cells, self.vocabulary.classes or [])
-        labels = self.vocabulary.read(file.name, file.table, position, cells)
+        labels = self.vocabulary.read(file.name, file.table, position, cells, **file.given)
         rows = np.flatnonzero(np.not_equal(labels, np.array(None)))
         return rows, labels[rows].tolist()
+
+    def _label_position(self, file: LabelFile) -> int | None:
+        return file.label_position(self.target_name, self.target, self.vocabulary.classes)
 
     def answers_in(
         self,
@@ -346,7 +316,7 @@ class Pool:
         self, file: LabelFile, matched: dict[int, int], moved: Callable[[Sought], Ints] | None
     ) -> list[Note]:
         """``matched`` has the pool's row for each labelled row. The others are sought here."""
-        written = file.notes(file.label_position(self.target_name, self.target))
+        written = file.notes(self._label_position(file))
         if unlabelled := [row for row in written if row not in matched]:
             sought = file.sought(np.array(unlabelled), self.target)
             if moved is not None:
@@ -358,7 +328,7 @@ class Pool:
 
     def _refuse_foreign_batch(self, file: LabelFile, sought: Sought) -> None:
         """Row numbers and IDs fit any pool, so a batch with other features must not go by them."""
-        foreign = file.foreign_columns(file.label_position(self.target_name, self.target))
+        foreign = file.foreign_columns(self._label_position(file))
         if file.numbered and foreign and sought.columns.keys() <= self.ignored:
             raise InputError(
                 f"it has columns that {self.path.name} lacks ({listing(foreign)}) and none of its "
@@ -390,7 +360,7 @@ class Pool:
     def add_rows(self, file: LabelFile, rows: Ints) -> Ints:
         """Put rows of another table below the pool's, and return where they now are."""
         start, optional = len(self.whole), {*self.ignored, self.target}
-        self.whole = with_rows_of(self.whole, file, rows, optional)
+        self.whole = with_rows_of(self.whole, file, rows, optional, self.options)
         self.matcher.use(self.whole)
         return np.arange(start, len(self.whole))
 
@@ -429,10 +399,21 @@ class Pool:
         return labels, np.array(sorted(skipped - first.keys()), np.intp)
 
 
-def _tables_in(source: Path | Table, pool: Path, options: ReadOptions) -> dict[str, Table]:
+def _tables_in(
+    source: Path | Table, pool: Path, options: ReadOptions, given: dict[str, Any] | None = None
+) -> dict[str, Table]:
+    """``given`` has the file's own reading options, or is None where the command takes none."""
     if isinstance(source, Table):
         return {"the data frame": source}
-    return read_label_tables(source, pool, options)
+    try:
+        return read_label_tables(source, pool, options, given or {})
+    except InputError as error:
+        if given is not None or not _FORMAT_OPTION.search(str(error)):
+            raise
+        raise InputError(
+            f"{error} Here those options describe the pool. If this file differs from it, save "
+            "the file again in the pool's encoding, with one table that starts in the first line."
+        ) from None
 
 
 def conflict(one: str, one_place: str, other: str, other_place: str) -> str:

@@ -18,7 +18,7 @@ from albench.data.formats.options import ReadOptions, listed
 from albench.data.formats.table import Table
 from albench.data.formats.typed import is_list, only_items
 from albench.data.guessing.cells import GAPS, Converter
-from albench.data.guessing.labels import classes_of, read_labels
+from albench.data.guessing.labels import classes_of, folded, read_labels
 from albench.labelling.matching.matcher import listing
 from albench.labelling.matching.spelling import as_text
 
@@ -26,6 +26,11 @@ from albench.labelling.matching.spelling import as_text
 SKIP = "\0skip"
 
 _SKIPS = re.compile(r"(?i)\?+|skip(ped)?|[-–—]")
+#: A measurement that is known only to lie beyond a limit, such as <0.3 or "not detected".
+_CENSORED = re.compile(r"(?i)[<>≤≥].+|n\.?d\.?|bdl|b?lo[dq]|not detected")
+_NOT_IN_NUMBERS = re.compile(r"[^\d\s.,'’()%$€£¥eE+−-]")
+#: So many rare classes are checked for slips, and so many unknown labels are named.
+_MOST_CHECKED, _MOST_NAMED = 100, 5
 
 
 def label_cells(table: Table, position: int | None) -> Any:
@@ -47,11 +52,11 @@ def class_names(given: str | Sequence[Any]) -> list[str]:
 
 def with_classes(classes: list[str], further: Sequence[str], keep_case: bool) -> list[str]:
     """A list of classes and some more, none of which may be an old one in another case."""
-    old = {_folded(name): name for name in classes}
+    old = {folded(name): name for name in classes}
     for name in further:
-        if name not in classes and _folded(name) in old and not keep_case:
+        if name not in classes and folded(name) in old and not keep_case:
             raise InputError(
-                f"{name!r} is read as the class {old[_folded(name)]!r}. Leave out --new-class."
+                f"{name!r} is read as the class {old[folded(name)]!r}. Leave out --new-class."
             )
     return list(dict.fromkeys([*classes, *further]))
 
@@ -61,13 +66,21 @@ class Vocabulary:
 
     Args:
         classes: The only classes allowed, if the user named them.
+        in_campaign: Whether the options are those of a campaign that has started.
 
     Attributes:
         question_is_gap: Whether the pool marks its unlabelled rows with ``?``, as ARFF does.
         exact: Whether the pool declares its classes, so that case tells them apart.
     """
 
-    def __init__(self, options: ReadOptions, classes: list[str] | None, notes: list[str]) -> None:
+    def __init__(
+        self,
+        options: ReadOptions,
+        classes: list[str] | None,
+        notes: list[str],
+        in_campaign: bool = False,
+    ) -> None:
+        self._in_campaign = in_campaign
         self.classes, self.question_is_gap, self.exact = classes, False, False
         self._options, self._notes = options, notes
         self._kind = options.label_kind
@@ -75,50 +88,71 @@ class Vocabulary:
         if classes is not None and self._numbers:
             raise InputError(f"in {self._kind.task} the labels are numbers. Leave out --classes.")
 
-    def read(self, source: str, table: Table, position: int | None, cells: Any) -> Any:
-        """For each row of a table: its label as text, `SKIP`, or None if it has no answer."""
+    def _advice(self, message: str) -> str:
+        """A message whose advice can be followed in the command at hand."""
+        if not self._in_campaign:
+            return message
+        message = re.sub(r" Name the column of classes as.*Python\)\.", "", message)
+        return re.sub(r"(?=--classes|--label-case)", "`campaign change` ", message, count=1)
+
+    def read(self, source: str, table: Table, position: int | None, cells: Any, **own: Any) -> Any:
+        """For each row of a table: its label as text, `SKIP`, or None if it has no answer.
+
+        Args:
+            **own: The reading options in which the table differs from the pool.
+        """
+        options = dataclasses.replace(self._options, **own)
         encoded = cells.dictionary_encode()
         written = [_tidy(cell) for cell in encoded.dictionary.to_pylist()]
         codes = encoded.indices.to_numpy()
         column = table.labels if position is None else table.column(position)
         levels = pa.types.is_dictionary(column.type)
-        words_are_labels = levels or position in table.declared_text
-        meanings = [self._meaning(cell, written, levels, words_are_labels) for cell in written]
-        named_gaps = {str(gap).casefold() for gap in listed(self._options.missing)}
-        unknown = []
+        usual = ("nan",) if levels or position in table.declared_text else GAPS[:6]
+        named = {_number(str(gap).casefold()) for gap in listed(options.missing)}
+        gaps = set(map(_number, usual)) if options.missing is None else named
+        meanings = [self._meaning(cell, written, levels, gaps) for cell in written]
         for code, (cell, meaning) in enumerate(zip(written, meanings, strict=True)):
-            ignored = meaning is None and cell.casefold() not in {"", "?", *named_gaps}
+            ignored = meaning is None and _number(cell.casefold()) not in {"", "?", *named}
             if ignored and _is_typed_by_hand(table, written):
                 places = listing([table.place(int(row)) for row in np.flatnonzero(codes == code)])
-                self._notes.append(
-                    f"{source}: {cell!r} in {places} is read as no label. If it is a class, name "
-                    "the classes with --classes"
-                )
-            if self.classes is not None and meaning not in (None, SKIP, *self.classes):
-                unknown.append(self._unknown(cell, table.place(int((codes == code).argmax()))))
-        if unknown:
-            raise InputError(
-                f"{listing(unknown, '; ')}. Mend the file, or add the class: to --classes, or in a "
-                "campaign with --new-class."
+                note = f"{source}: {cell!r} in {places} is read as no label"
+                hint = self._advice(". If it is a class, name the classes with --classes")
+                self._notes.append(note + hint * (not self._numbers))
+        if self._numbers and (limits := list(filter(_CENSORED.fullmatch, written))):
+            self._notes.append(
+                f"{source}: {listing(limits)} is a limit and no value, so those rows are skipped. "
+                "For the model to learn from them, write a number in its place"
             )
+        if self.classes is not None:
+            allowed = {None, SKIP, *self.classes}
+            if unknown := [code for code, one in enumerate(meanings) if one not in allowed]:
+                faults = [
+                    self._unknown(written[code], table.place(int((codes == code).argmax())))
+                    for code in unknown[:_MOST_NAMED]
+                ]
+                faults += [""] * (len(unknown) - len(faults))  # The rest are only counted.
+                option = "add --new-class" if self._in_campaign else "--classes"
+                raise InputError(
+                    f"{listing(faults, '; ')}. Mend the file, or add the class with {option}."
+                )
         labels = np.array(meanings, object)[codes]
-        return self._as_numbers(table, position, labels) if self._numbers else labels
+        return self._as_numbers(table, position, labels, options) if self._numbers else labels
 
-    def _meaning(self, cell: str, column: list[str], level: bool, is_word: bool) -> str | None:
+    def _meaning(self, cell: str, column: list[str], level: bool, gaps: set[Any]) -> str | None:
         if not cell or (cell == "?" and self.question_is_gap):
             return None
         if self.classes is not None and (known := self._declared(cell)) is not None:
             return known
         if not level and _SKIPS.fullmatch(cell) and not (cell == "-" and "+" in column):
             return SKIP
-        missing = self._options.missing
-        gaps = listed(missing) if missing is not None else ("nan",) if is_word else GAPS[:6]
-        return None if cell.casefold() in {str(gap).casefold() for gap in gaps} else cell
+        if self._numbers and _CENSORED.fullmatch(cell):
+            return SKIP
+        return None if _number(cell.casefold()) in gaps else cell
 
     def _declared(self, cell: str) -> str | None:
         """The one class that a cell spells: as it is, in another case, or as an equal number."""
         assert self.classes is not None
-        for form in (str, _folded, _number, self._mended):
+        for form in (str, folded, _number, self._mended):
             fitting = [name for name in self.classes if form(name) == form(cell)]
             if len(fitting) == 1 and (form is str or self._options.label_case != "keep"):
                 return fitting[0]
@@ -135,7 +169,9 @@ class Vocabulary:
             return label.encode(self._options.encoding or "cp1252").decode("utf-8")
         return label
 
-    def _as_numbers(self, table: Table, position: int | None, labels: Any) -> Any:
+    def _as_numbers(
+        self, table: Table, position: int | None, labels: Any, options: ReadOptions
+    ) -> Any:
         """Numbers are spelt as in the features, with thousands, currencies and decimal commas."""
         given = np.not_equal(labels, np.array(None)) & (labels != np.array(SKIP, object))
         if not given.any():
@@ -150,15 +186,16 @@ class Vocabulary:
         )
         if position in table.number_cells:
             beside.number_cells = table.number_cells | {place: table.number_cells[position]}
-        converter = Converter(beside, self._options)
-        values = converter.convert(place)
+        converter = Converter(beside, options)
+        has_words = any(map(_NOT_IN_NUMBERS.search, labels[given]))
+        values = None if has_words else converter.convert(place)
         if not isinstance(values, np.ndarray) or place in converter.dates:
             values = np.array([_number(label or "") for label in labels], object)
         for row in np.flatnonzero(given):
             if not isinstance(values[row], float) or not np.isfinite(values[row]):
                 raise InputError(
                     f"{table.place(int(row))}: {labels[row]!r:.60} is no number. Mend it, or write "
-                    "? to skip the row."
+                    "skip, so that the row is not chosen again."
                 )
             labels[row] = repr(float(values[row]))
         return labels
@@ -172,12 +209,16 @@ class Vocabulary:
             keep = dataclasses.replace(self._options, label_case="keep")
             names = list(dict.fromkeys([*self.classes, *distinct]))
             return dict(zip(names, map(self._kind.parse, classes_of(names, keep)), strict=True))
-        mended = [self._mended(one) if self._mended(one) in distinct else one for one in distinct]
+        present = set(distinct)
+        mended = [self._mended(one) if self._mended(one) in present else one for one in distinct]
         for one, other in zip(distinct, mended, strict=True):
             note = f"{one!r} is read as {other!r}: its file has another encoding than the others"
             if one != other and note not in self._notes:
                 self._notes.append(note)
-        meant = classes_of(mended, self._options, "keep" if self.exact else None)
+        try:
+            meant = classes_of(mended, self._options, "keep" if self.exact else None)
+        except InputError as error:
+            raise InputError(self._advice(str(error))) from None
         return dict(zip(distinct, map(self._kind.parse, meant), strict=True))
 
     def encode(self, labels: Any, relevant: str | None = None) -> tuple[Labels, Target, int | None]:
@@ -197,14 +238,15 @@ class Vocabulary:
         y = target.put(target.gaps(len(labels)), np.flatnonzero(given), codes)
         if self.classes is None and not self._numbers:
             self._check_classes(values)
-            self._notes += _likely_typos(Counter(map(str, values)))
+            counts = Counter({str(label): count for label, count in Counter(values).items()})
+            self._notes += map(self._advice, _likely_typos(counts))
         return y, target, None if relevant is None else target.classes.index(meant[relevant])
 
     def _relevant(self, label: str, spellings: list[str]) -> str:
         if self.classes is not None:
             label = self._declared(label) or label
         known = self.meanings([*spellings, label])
-        classes = self.classes or [name for name in known if name in spellings]
+        classes = self.classes or list(dict.fromkeys(spellings))
         self._kind.including(known[name] for name in classes).seeking(known[label])
         return label
 
@@ -213,7 +255,8 @@ class Vocabulary:
         try:
             y, target = self._kind.read(labels, len(labels))
         except InputError as error:
-            raise InputError(f"{error} If they are classes, name them with --classes.") from None
+            message = f"{error} If they are classes, name them with --classes."
+            raise InputError(self._advice(message)) from None
         self._notes += target.warnings(y)
 
 
@@ -225,8 +268,8 @@ def _is_typed_by_hand(table: Table, written: list[str]) -> bool:
 def _likely_typos(counts: Counter[str]) -> list[str]:
     """A warning for each rare label that is spelt almost like a commoner one."""
     notes = []
-    for label, count in counts.items():
-        commoner = [other for other, often in counts.items() if often > count and count <= 2]
+    for label in [label for label, count in counts.items() if count <= 2][:_MOST_CHECKED]:
+        commoner = [other for other, often in counts.items() if often > counts[label]]
         digits_differ = re.sub(r"\d", "", label) in {re.sub(r"\d", "", one) for one in commoner}
         if not digits_differ and (nearest := _nearest(label, commoner, 0.75)) is not None:
             notes.append(
@@ -244,8 +287,8 @@ def _likely_typos(counts: Counter[str]) -> list[str]:
 
 
 def _nearest(label: str, classes: Sequence[str], likeness: float) -> str | None:
-    names = {_folded(name): name for name in classes}
-    close = difflib.get_close_matches(_folded(label)[:200], names, 1, likeness)
+    names = {folded(name): name for name in classes}
+    close = difflib.get_close_matches(folded(label)[:200], names, 1, likeness)
     return names[close[0]] if close else None
 
 
@@ -254,11 +297,8 @@ def _tidy(cell: str) -> str:
     return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
 
 
-def _folded(label: str) -> str:
-    return label.casefold().replace(" ", "")
-
-
 def _number(label: str) -> float | str:
     with suppress(ValueError):
-        return float(label.replace(",", "."))
+        if np.isfinite(number := float(label.replace(",", "."))):
+            return number
     return label

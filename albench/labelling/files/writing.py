@@ -41,7 +41,7 @@ def kind_of(path: Path) -> str:
 
 def batch_suffix(pool: Path) -> str:
     """The pool's own suffix, unless nobody could type labels into such a file."""
-    typed = pool.is_file() and kind_of(pool) not in ("arrays", "series")
+    typed = pool.is_file() and kind_of(pool) not in ("arrays", "series", "references")
     return unzipped(pool).suffix if typed else ".csv"
 
 

@@ -5,6 +5,7 @@ in the way of its locale. So a cell that is a number or a date stands for a span
 would be written like it. Two cells are alike if the value of either lies in the span of the other.
 """
 
+import hashlib
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -46,11 +47,15 @@ _SHOWN_DAY = rf"(?i)^(\d\d?\.?[- ]{_MONTH}[a-z]?\.?|{_MONTH}[a-z]?\.?[- ]\d\d)$"
 
 
 def as_text(column: Any) -> Any:
-    """An Arrow column as text, with an empty text for a null."""
+    """An Arrow column as text, with an empty text for a null and a digest for bytes."""
     if pa.types.is_nested(column.type) or "binary" in str(column.type):
-        cells = [None if cell is None else str(cell) for cell in column.to_pylist()]
+        cells = [None if cell is None else _spelt(cell) for cell in column.to_pylist()]
         column = pa.array(cells, pa.large_string())
     return column.cast(pa.large_string()).fill_null("")
+
+
+def _spelt(cell: Any) -> str:
+    return f"sha256:{hashlib.sha256(cell).hexdigest()[:16]}" if type(cell) is bytes else str(cell)
 
 
 def alike_in_step(first: Any, second: Any) -> Any:
