@@ -201,7 +201,7 @@ def test_what_programs_respell_is_one_class(cli, labels):
 
 
 @pytest.mark.parametrize(
-    "labels", [["yes", "no", "1"], ["not_spam", "not spam", "spam"], ["x#y", "y#x", "z"]]
+    "labels", [["yes", "no", "1"], ["not_spam", "not spam", "spam"], ["x+y", "y+x", "z"]]
 )
 def test_spellings_that_may_be_one_class_are_refused_until_kept_apart(cli, labels):
     POOL.assign(label=labels + [None] * 3).to_csv("pool.csv", index=False)

@@ -82,7 +82,7 @@ def test_a_remark_is_never_taken_for_the_label(select):
     batch = filled(["a", "b"], note=["sure", "unsure"])
     assert "target label, 2 classes (a 1, b 1)" in select("--labeled", "round.csv").stderr
     batch.rename(columns={"label": "kind", "note": "mood"}).to_csv("round.csv", index=False)
-    assert "which of the columns kind, mood" in select("--labeled", "round.csv").stderr
+    assert "which of its columns kind, mood" in select("--labeled", "round.csv").stderr
 
 
 def test_a_forgotten_batch_is_warned_of(select, cli):

@@ -15,6 +15,9 @@ from albench.data.streamed import StoredRows
 from albench.labelling.files.label_files import LABEL_NAMES, MODEL_COLUMNS, LabelFile, likely_labels
 from albench.labelling.matching.spelling import as_text
 
+#: What many programs write for "no label", though it could be a class.
+NO_LABEL = r"(?i)^(-(1|9+)(\.0+)?|unlabell?ed)$"
+
 _PROBED_ROWS = 1000
 
 
@@ -29,9 +32,10 @@ def find_target(
         return None, None
     features = [at for at in range(len(table.columns)) if at not in ignored]
     for position in features:
-        is_named = plain_name(table.names[position]) in LABEL_NAMES
-        if is_named and _empty_share(table.column(position), options):
-            return position, table.names[position]
+        if plain_name(table.names[position]) in LABEL_NAMES:
+            cells = as_text(table.column(position))
+            if _empty_share(cells, options) or pc.match_substring_regex(cells, NO_LABEL).true_count:
+                return position, table.names[position]
     # The labels are in a column that the pool lacks, or has left for the files to fill.
     filled = {
         table.names[at]: at
@@ -43,17 +47,11 @@ def find_target(
     names = [*filled, *(name for file in files for name in file.extra_columns())]
     if (name := likely_labels(names)) is not None:
         return filled.get(name), name
-    if (last := len(table.names) - 1) in features:
+    if (last := len(table.names) - 1) in features and not {*names} - {table.names[last]}:
         # ARFF, and files of its tradition, end with the class and write ? where it is unknown.
         unknown = pc.equal(as_text(table.column(last)), "" if is_arff else "?").true_count
         if unknown > len(table) / 2:
             return last, table.names[last]
-    if names or (files and table.matrix is None):
-        shown = ", ".join(list(dict.fromkeys(names or files[0].table.names))[-8:])
-        raise InputError(
-            f"which of the columns {shown} of the labelled files holds the labels? Name it with "
-            "--target."
-        )
     return None, None
 
 

@@ -244,7 +244,8 @@ class LabelFile:
         if named is not None and all(map(REMARK.search, names)):
             return named
         raise InputError(
-            f"it has no column of labels. Add one called {name or 'label'}."
+            f"it has no column of labels. Add one called {name or 'label'}"
+            + ("." if name else ", or name the pool's column that holds them with --target.")
             if not names
             else f"which of its columns {', '.join(names[:8])} holds the labels? "
             + (f"Rename that one to {name}." if name else "Name it with --target.")

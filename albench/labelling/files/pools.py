@@ -37,7 +37,6 @@ from albench.labelling.matching.matcher import Found, Matcher, Sought, listing
 
 #: What ``--drop`` calls the labels of a format that keeps them apart from its columns.
 OWN_LABELS = "labels"
-_NO_LABEL = re.compile(r"(?i)-(1|9+)(\.0+)?|unlabell?ed")
 _FORMAT_OPTION = re.compile(r"--(encoding|delimiter|skip-rows|sheet|header)\b")
 
 
@@ -250,7 +249,7 @@ class Pool:
         ):
             for label, count in counts.items():
                 is_rare_number = self.options.label_kind.is_numeric and count < len(labels) / 2
-                if _NO_LABEL.fullmatch(label) and not is_rare_number:
+                if re.match(label_column.NO_LABEL, label) and not is_rare_number:
                     own = OWN_LABELS if self.target is None else shlex.quote(str(self.target_name))
                     raise InputError(
                         f"every row has a label, and {count:,} have {label!r}. If that means "
