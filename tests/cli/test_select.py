@@ -42,7 +42,7 @@ def fill_in(path):
 @pytest.fixture
 def select(cli):
     write_pool()
-    return lambda *words: cli("select", "pool.csv", "-n", 5, "--drop", "id", *words)
+    return lambda *words, n=5: cli("select", "pool.csv", "-n", n, "--drop", "id", *words)
 
 
 def test_rows_are_written_as_they_stood_with_their_numbers(select):
@@ -149,7 +149,7 @@ def test_a_batch_still_fits_its_pool_once_that_is_reversed(select):
     select("--out", "next.csv")
     fill_in("next.csv")
     Path("pool.csv").write_text("\n".join(["id;country;a;b;label", *lines(10)[::-1]]))
-    select("--labeled", "next.csv", "-n", 45, "--out", "rest.csv")
+    select("--labeled", "next.csv", "--out", "rest.csv", n=45)
     assert {59 - row for row in chosen("rest.csv")} == set(range(10, 60)) - set(chosen("next.csv"))
 
 

@@ -117,7 +117,9 @@ def test_work_in_an_export_is_kept_and_can_be_added(cli):
     filled(pd.read_csv("all.csv")).to_csv("all.csv", index=False)
     assert "has been edited since" in cli(*words).stderr
     assert campaign.add("all.csv")["answered"] == 20
-    assert "looks like an export" in cli("campaign", "new", "again", "--pool", "all.csv").stderr
+    assert (
+        "'predicted' is no feature" in cli("campaign", "new", "again", "--pool", "all.csv").stderr
+    )
 
 
 def test_a_deleted_image_is_left_out_until_it_is_back(cli):

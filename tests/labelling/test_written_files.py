@@ -34,6 +34,9 @@ def test_no_csv_file_holds_a_formula(cli):
     for name in ("selected.csv", "batch.csv", "all.csv"):
         assert sorted(cells(name, "'=what")) == sorted([*(f"'{f}" for f in FORMULAS), *HARMLESS])
     assert {*cells("all.csv", "label"), *cells("all.csv", "predicted")} == {"'=a", "'-b", ""}
+    again = albench.Campaign.new("again", "all.csv").export()
+    assert again["=what"].str.strip().tolist() == [text.strip() for text in texts]
+    assert set(again.label.dropna()) == {"=a", "-b"}
 
 
 def test_a_batch_with_formulas_keeps_the_pools_delimiter_and_byte_order_mark(cli):

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from albench.contracts.errors import InputError
 from albench.data.formats.options import ReadOptions, listed
 from albench.data.formats.table import Table, plain_name
 from albench.data.guessing.cells import GAPS

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 
 from albench.contracts.arrays import Ints, is_sparse
 from albench.contracts.errors import InputError
-from albench.data.features import check_memory
 from albench.data.formats.files import about, format_of, read_table
+from albench.data.formats.limits import check_archive
 from albench.data.formats.options import ReadOptions, listed
 from albench.data.formats.records import Record, read_records, table_of
 from albench.data.formats.table import ROW_COLUMN, Table, plain_name
@@ -71,7 +71,7 @@ def _archived(
     tables = {}
     with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch, about(path):
         members = [one for one in archive.infolist() if format_of(Path(one.filename))]
-        check_memory(4.0 * sum(one.file_size for one in members))
+        check_archive(path)
         for member in members:
             if not Path(member.filename).name.startswith("."):
                 unpacked = Path(archive.extract(member, scratch))

@@ -47,6 +47,7 @@ def batch_suffix(pool: Path) -> str:
 
 def check_output(pool: Path, out: Path, inputs: list[Path], own_format: bool = True) -> None:
     """Refuse a file that cannot be written, or that is read."""
+    own_format = own_format and kind_of(pool) != "references"
     same = own_format and kind_of(pool) == kind_of(out) and out.suffix == pool.suffix
     if not same and format_of(out) not in (*_ANY_POOL, *[kind_of(pool)] * own_format):
         raise InputError(
@@ -85,6 +86,8 @@ def write_batch(
     own = kind == kind_of(pool.path) and not tasks and not formulas
     if table.matrix is not None and kind == "delimited" and out.suffix.lower() == ".csv":
         own = False  # A LIBSVM file may be named .txt.
+    if kind == "delimited" and table.matrix is None and pool.path.is_file() and not table.delimiter:
+        own = False  # So may a file of references.
     if own and not (kind == "workbook" and pool.vocabulary.classes):
         table.write(out, rows, new_column)
         return
