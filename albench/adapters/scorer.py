@@ -75,7 +75,7 @@ class ScorerMetric(Metric):
         except ContractError:
             raise
         except Exception as refusal:
-            # Labels that the scorer lists would stand for other classes, or for none.
+            # If the scorer lists labels, numbering the classes would change what they mean.
             if "labels=" in repr(self.scorer):
                 raise
             try:
@@ -94,8 +94,8 @@ class ScorerMetric(Metric):
         sample, X = predictions.classifier.sample, predictions.X
         target = sample.target if as_given else sample.target.numbered(sample.n_classes)
         X = sample.as_given(X) if as_given and self._reads_rows else X
-        answers = (_Numbers if target.is_numeric else _Classes)(predictions, target, X)
-        return float(self.scorer(answers, X, target.decode(evaluation.y)))
+        estimator = (_AsRegressor if target.is_numeric else _AsClassifier)(predictions, target, X)
+        return float(self.scorer(estimator, X, target.decode(evaluation.y)))
 
 
 def _check_arguments(scorer: Any) -> None:
@@ -112,7 +112,7 @@ def _check_arguments(scorer: Any) -> None:
         ) from None
 
 
-class _Listener(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _MethodRecorder(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier without methods, which notes those that it is asked for."""
 
     def __init__(self) -> None:
@@ -125,11 +125,11 @@ class _Listener(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _needs_of(scorer: Any) -> tuple[str, ...]:
-    listener = _Listener()
+    recorder = _MethodRecorder()
     with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
-        scorer(listener, np.eye(2), np.arange(2))
-    needs = tuple(need for method, need in _NEEDS.items() if method in listener.asked)
-    if "predict" in listener.asked:
+        scorer(recorder, np.eye(2), np.arange(2))
+    needs = tuple(need for method, need in _NEEDS.items() if method in recorder.asked)
+    if "predict" in recorder.asked:
         return ()
     return ("margins",) if len(needs) > 1 else needs
 
@@ -144,7 +144,7 @@ def _takes_numbers(scorer: Any) -> bool:
     return True
 
 
-class _Answers(BaseEstimator):  # type: ignore[misc]
+class _Predicted(BaseEstimator):  # type: ignore[misc]
     """Looks like a fitted estimator, and answers from the predictions made for ``rows``."""
 
     def __init__(self, predictions: Predictions, target: Target, rows: Any) -> None:
@@ -178,11 +178,11 @@ def _keys(X: Any) -> list[Any]:
     return list(map(repr, (X.to_numpy() if is_frame(X) else np.asarray(X)).tolist()))
 
 
-class _Numbers(RegressorMixin, _Answers):  # type: ignore[misc]
+class _AsRegressor(RegressorMixin, _Predicted):  # type: ignore[misc]
     pass
 
 
-class _Classes(ClassifierMixin, _Answers):  # type: ignore[misc]
+class _AsClassifier(ClassifierMixin, _Predicted):  # type: ignore[misc]
     @property
     def classes_(self) -> NDArray[Any]:
         return self.target.decode(np.arange(self.target.n_classes))

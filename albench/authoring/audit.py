@@ -13,7 +13,7 @@ _AS_FRESH = "what a fresh fit to the same sample does, or else set path_dependen
 _AS_BEFORE = "the same after a later fit has started from it"
 
 
-class Audit(Metric):
+class OutputCheck(Metric):
     """Checks the model's outputs, given a way to ``build`` it afresh. Otherwise it only scores.
 
     Attributes:

@@ -90,7 +90,7 @@ def _leaves_generators(run: _Trial) -> None:
         return random.getstate(), [np.asarray(part).tolist() for part in np.random.get_state()]  # noqa: NPY002
 
     run()  # An import may draw a number once.
-    np.random.random()  # noqa: NPY002  (Reseeding then cannot pass for leaving it alone.)
+    np.random.random()  # noqa: NPY002  (So that a component which reseeds it changes its state.)
     random.random()
     before = states()
     run()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from albench import defaults
-from albench.authoring.audit import Audit
+from albench.authoring.audit import OutputCheck
 from albench.authoring.cases import Case
 from albench.contracts.capabilities import serves, unmet
 from albench.contracts.errors import ContractError
@@ -93,7 +93,7 @@ class Trials:
             {"under test": component} if kind == "metric" else {},
             {"under test": component} if kind == "stopping rule" else {},
         )
-        audit = Audit(self.build if kind == "model" else None)
+        audit = OutputCheck(self.build if kind == "model" else None)
         if not parts.metrics:
             parts.metrics["audit"] = audit
         budget = case.initial + case.rounds * case.batch

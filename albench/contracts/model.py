@@ -1,8 +1,8 @@
 """A model learns a classifier from a sample, and a classifier makes predictions.
 
-Classifiers and predictions never change once made. Each is built from its predecessor, which is
-where warm starts and incremental updates come from, and holds no reference to its successors,
-which is why no path leads from a strategy to the test set.
+Classifiers and predictions never change once made. Each is built from its predecessor, which allows
+warm starts and incremental updates. None refers to its successors, so a strategy cannot follow
+references from its model to the test set.
 """
 
 from collections.abc import Collection
@@ -347,7 +347,7 @@ class Predictions:
 
     @property
     def _too_many_outputs(self) -> bool:
-        """Whether to do without a matrix (n, K) that is not there yet."""
+        """Whether to work in blocks, as all outputs (n, K) are too many and not computed yet."""
         if hasattr(self.X, "prepared_blocks"):
             return True
         large = self.X.shape[0] * self.classifier.sample.n_classes > _MOST_OUTPUTS

@@ -19,7 +19,7 @@ class Truth:
         y: The true labels, (N,): classes from 0 to K − 1 or, in regression, numbers.
         n_classes: The number of classes, K. It is 0 in regression.
         costs: The data set's own price for each row, (N,), if it has any.
-        task: ``classification`` or ``regression``.
+        task: The name of the task, such as ``classification`` or ``regression``.
     """
 
     X: Matrix

@@ -38,7 +38,7 @@ class PreparedSplit:
         self.rare = target.rare(dataset.y)
 
     def pool_view(self) -> Matrix:
-        """The prepared pool for one run. Whatever is done to it leaves the other runs' alone."""
+        """The prepared pool for one run. Each run gets its own view, so none can affect another."""
         return link(self.truth.X, self._given_pool, np.arange(len(self.split.pool)))
 
     def test_view(self) -> Matrix:

@@ -85,7 +85,7 @@ def those_that(kind: str, test: Callable[[Traits], bool], registry: Registry) ->
     """The names of the installed components that pass, with their default parameters."""
     found = []
     for name in sorted(registry.entries[kind]):
-        # One that needs an argument or an extra cannot be built, and is no advice.
+        # A component that needs an argument or an extra cannot be built, so it is not suggested.
         with contextlib.suppress(InputError):
             if test(traits_of(recipe_for(kind, name, registry).builder(registry)())):
                 found.append(name)

@@ -61,6 +61,29 @@ def test_it_serves_select_and_check(cli):
     assert cli("check", "nearest_row", "--task", "letters", "--plugin", PLUGIN).exit_code == 0
 
 
+def test_runs_of_a_plugins_target_or_scenario_are_not_reused_without_a_version():
+    class Counted(albench.Scenario):
+        runs = 0
+
+        def run(self, simulation):
+            Counted.runs += 1
+            simulation.start()
+
+    class Rounded(type(albench.make("task", "regression"))):
+        calls = 0
+
+        def constant(self, y):
+            Rounded.calls += 1
+            return y.mean().round()
+
+    options = {"strategies": "random", "seeds": 1, "initial": 1, "budget": 2, "jobs": 1}
+    for turn in 1, 2:
+        albench.compare("iris", scenario=Counted(), out="a", report=False, **options)
+        data = albench.Dataset(X[:, None], X, task=Rounded())
+        albench.compare(data, out="b", report=False, **options)
+        assert (Counted.runs, Rounded.calls) == (turn, turn)
+
+
 def test_a_component_that_does_not_declare_the_task_is_refused():
     with pytest.raises(albench.InputError, match="the strategy margin does not serve letters"):
         albench.compare("words.csv", "margin", task="letters", plugins=PLUGIN)

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from albench.adapters.estimator import parts
 from albench.adapters.estimator.fitted import FittedClassifier, FittedRegressor, offers_of
-from albench.adapters.estimator.inputs import Reading, readings
-from albench.adapters.estimator.outputs import Spelling, Spellings, adjust_to_classes
+from albench.adapters.estimator.inputs import InputForm, input_forms
+from albench.adapters.estimator.outputs import LabelForm, LabelForms, adjust_to_classes
 from albench.contracts.errors import InputError, TooFewLabels, one_line
 from albench.contracts.model import Classifier, Model
 from albench.contracts.sample import Sample
@@ -60,14 +60,14 @@ class EstimatorModel(Model):
             for name, value in parameters.items()
             if name.rpartition("__")[2] == "random_state" and value is None
         ]
-        # Too few rows for so many neighbours show only in a prediction.
+        # An estimator with more neighbours than rows fits, and fails only when it predicts.
         self._counts_neighbours = any(name.endswith("n_neighbors") for name in parameters)
         self._offers = offers_of(estimator)
-        self._readings: list[Reading] = []
+        self._input_forms: list[InputForm] = []
 
     @cached_property
-    def _spellings(self) -> Spellings:
-        return Spellings(self.estimator)
+    def _label_forms(self) -> LabelForms:
+        return LabelForms(self.estimator)
 
     @property
     def offers(self) -> Collection[str]:
@@ -95,24 +95,24 @@ class EstimatorModel(Model):
         Raises:
             ValueError: If the estimator refuses the sample. A run counts that as a fallback.
         """
-        self._readings = self._readings or readings(self.estimator, self.inputs, sample)
+        self._input_forms = self._input_forms or input_forms(self.estimator, self.inputs, sample)
         errors: list[Exception] = []
-        for reading in self._readings:
-            for spelling in self._spellings.to_try(sample):
+        for input_form in self._input_forms:
+            for label_form in self._label_forms.to_try(sample):
                 try:
-                    fitted = self._fit(sample, reading, spelling)
+                    fitted = self._fit(sample, input_form, label_form)
                 except (InputError, MemoryError):
                     raise
                 except Exception as error:
                     errors.append(error)
                     continue
-                self._keep(reading, errors)
+                self._keep(input_form, errors)
                 return fitted
         if isinstance(errors[0], ValueError) and not parts.is_about_a_parameter(errors[0]):
-            raise TooFewLabels(self._readings[0].explained(errors[0])) from errors[0]
+            raise TooFewLabels(self._input_forms[0].explained(errors[0])) from errors[0]
         raise errors[0]
 
-    def _fit(self, sample: Sample, reading: Reading, spelling: Spelling) -> Classifier:
+    def _fit(self, sample: Sample, input_form: InputForm, label_form: LabelForm) -> Classifier:
         from sklearn.base import clone
 
         estimator = clone(self.estimator)
@@ -123,31 +123,31 @@ class EstimatorModel(Model):
                 estimator.random_state = sample.seed
         self.adapt(estimator, sample)
         adjust_to_classes(estimator, sample)
-        reading.adjust(estimator, sample)
-        rows, y = sample.in_pool_order(reading.given)
-        X = reading.shaped(rows)
+        input_form.adjust(estimator, sample)
+        rows, y = sample.in_pool_order(input_form.given)
+        X = input_form.shaped(rows)
         with warnings.catch_warnings(record=True) as caught, global_seed(sample.seed):
             # Few labels of many classes are the normal case here, and no sign of a regression.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            estimator.fit(X, spelling.written(y))
+            estimator.fit(X, label_form.written(y))
             if self._counts_neighbours:
                 estimator.predict(X[:1])
-            columns = spelling.columns(estimator, X)
-        # Only the attempt that works has a right to warn.
+            columns = label_form.columns(estimator, X)
+        # Warnings are passed on only from the attempt that worked.
         for warning in caught:
             warnings.warn_explicit(
                 warning.message, warning.category, warning.filename, warning.lineno
             )
         if sample.target.is_numeric:
-            return FittedRegressor(self, sample, estimator, reading)
-        return FittedClassifier(self, sample, estimator, reading, columns)
+            return FittedRegressor(self, sample, estimator, input_form)
+        return FittedClassifier(self, sample, estimator, input_form, columns)
 
-    def _keep(self, reading: Reading, errors: list[Exception]) -> None:
+    def _keep(self, input_form: InputForm, errors: list[Exception]) -> None:
         """The first form of the rows that works serves for the whole run."""
-        if self._readings[0].given and not reading.given:
+        if self._input_forms[0].given and not input_form.given:
             warnings.warn(
                 f"The model got the prepared features, as it refused the rows as given "
                 f"({one_line(errors[0])}).",
                 stacklevel=1,
             )
-        self._readings = [reading]
+        self._input_forms = [input_form]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from albench.adapters.estimator.inputs import Reading
+from albench.adapters.estimator.inputs import InputForm
 from albench.adapters.estimator.outputs import Columns
 from albench.adapters.estimator.parts import is_a, last_step
 from albench.contracts.arrays import Floats, Ints, Matrix
@@ -42,13 +42,15 @@ def _gives_spread(regressor: Any) -> bool:
 
 
 class _Fitted(Classifier):
-    def __init__(self, learner: Model, sample: Sample, estimator: Any, reading: Reading) -> None:
+    def __init__(
+        self, learner: Model, sample: Sample, estimator: Any, input_form: InputForm
+    ) -> None:
         super().__init__(learner, sample)
         self._estimator = estimator
-        self._reading = reading
+        self._input_form = input_form
 
     def _rows(self, X: Matrix) -> Any:
-        return self._reading.of(X, self.sample)
+        return self._input_form.of(X, self.sample)
 
     def _at_last_step(self, X: Matrix) -> tuple[Any, Any]:
         """The last step, and the rows as it gets them."""
@@ -88,9 +90,14 @@ class FittedRegressor(_Fitted, Regressor):
 
 class FittedClassifier(_Fitted):
     def __init__(
-        self, learner: Model, sample: Sample, estimator: Any, reading: Reading, columns: Columns
+        self,
+        learner: Model,
+        sample: Sample,
+        estimator: Any,
+        input_form: InputForm,
+        columns: Columns,
     ) -> None:
-        super().__init__(learner, sample, estimator, reading)
+        super().__init__(learner, sample, estimator, input_form)
         self._columns = columns
 
     def predict(self, X: Matrix) -> Ints:

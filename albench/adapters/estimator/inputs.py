@@ -36,7 +36,7 @@ _SCALING_ADVICE = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputForm:
     """One form in which rows reach an estimator.
 
     Attributes:
@@ -76,11 +76,14 @@ class Reading:
         return ValueError(f"{error} {self.advice}") if self.advice else error
 
 
-def readings(estimator: Any, inputs: str, sample: Sample) -> list[Reading]:
+def input_forms(estimator: Any, inputs: str, sample: Sample) -> list[InputForm]:
     """The forms to try, in order."""
     parts = list(all_parts(estimator))
     texts = any(map(_vectorises, parts)) and not any(map(_may_pick_columns, parts))
-    given, prepared = Reading(True, texts), Reading(False, dense=_needs_dense(estimator, sample))
+    given, prepared = (
+        InputForm(True, texts),
+        InputForm(False, dense=_needs_dense(estimator, sample)),
+    )
     if inputs == "auto":
         found = _suitable(parts, sample, given, prepared)
     else:
@@ -90,7 +93,9 @@ def readings(estimator: Any, inputs: str, sample: Sample) -> list[Reading]:
     return found
 
 
-def _suitable(parts: list[Any], sample: Sample, given: Reading, prepared: Reading) -> list[Reading]:
+def _suitable(
+    parts: list[Any], sample: Sample, given: InputForm, prepared: InputForm
+) -> list[InputForm]:
     if any(_vectorises(one) or is_a(one, "ColumnTransformer", "FrozenEstimator") for one in parts):
         return [given]
     if any(map(_may_prepare, parts)):

@@ -34,7 +34,7 @@ class Columns:
     places: Ints | None = None
 
 
-class Spelling:
+class LabelForm:
     """One way to write the labels for an estimator. This one is for numbers, left as they are."""
 
     def written(self, y: Labels) -> NDArray[Any]:
@@ -45,7 +45,7 @@ class Spelling:
 
 
 @dataclass
-class _AsWritten(Spelling):
+class _AsWritten(LabelForm):
     """The user's own labels."""
 
     sample: Sample
@@ -69,7 +69,7 @@ class _AsWritten(Spelling):
 
 
 @dataclass
-class _Numbered(Spelling):
+class _Numbered(LabelForm):
     """The classes seen as 0, 1, … without gaps, which is all that some estimators take."""
 
     seen: Ints
@@ -82,7 +82,7 @@ class _Numbered(Spelling):
 
 
 @dataclass
-class _Units(Spelling):
+class _Units(LabelForm):
     """A network has a fixed output unit for each class, whether that has a label yet or not."""
 
     units: Ints
@@ -98,7 +98,7 @@ class _Units(Spelling):
 
 
 @dataclass
-class _Shaped(Spelling):
+class _Shaped(LabelForm):
     """A network's loss would broadcast labels of another shape than its outputs, in silence."""
 
     shape: tuple[int, ...]
@@ -115,7 +115,7 @@ class _Shaped(Spelling):
             raise ContractError("in regression a network must have one output")
 
 
-class Spellings:
+class LabelForms:
     """The ways in which an estimator may take its labels."""
 
     def __init__(self, estimator: Any) -> None:
@@ -125,20 +125,20 @@ class Spellings:
         self._may_number = not self._frozen and not any(map(_names_a_label, parts))
         self._needs_label_one = any(map(_scores_label_one, parts))
 
-    def to_try(self, sample: Sample) -> list[Spelling]:
+    def to_try(self, sample: Sample) -> list[LabelForm]:
         if is_skorch(self._last):
             return _for_a_network(self._last, sample)
         if sample.target.is_numeric:
-            return [Spelling()]
+            return [LabelForm()]
         if not self._may_number:
             return [_AsWritten(sample, self._frozen)]
-        # A search would score every candidate as NaN, and go on.
+        # A grid search scored by f1 needs the label 1, or it silently scores every candidate NaN.
         if self._needs_label_one and 1 not in sample.target.classes:
             return [_Numbered(sample.classes)]
         return [_AsWritten(sample, self._frozen), _Numbered(sample.classes)]
 
 
-def _for_a_network(net: Any, sample: Sample) -> list[Spelling]:
+def _for_a_network(net: Any, sample: Sample) -> list[LabelForm]:
     if sample.target.is_numeric:
         return [_Shaped(shape, dtype) for dtype in (np.float32, np.float64) for shape in [(1,), ()]]
     dtype = np.float32 if is_a(net, "NeuralNetBinaryClassifier") else np.int64
