@@ -162,6 +162,7 @@ def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
     """With the delimiter that gives most of the first rows one length of at least two cells."""
     with open_text(path, options.encoding) as stream:
         first = next(filter(str.strip, islice(stream, options.skip_rows, None)), "")
+        text = first + stream.read(10_000)
     check_shape(0, max(len(first.split()) - 1, *map(first.count, _DELIMITERS.strip(" "))))
     tabs = _Dialect("\t", quoted=not _has_stray_quotes(path, options))
     dialects = [tabs if one == "\t" else _Dialect(one) for one in options.separator or _DELIMITERS]
@@ -178,16 +179,21 @@ def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
         unrivalled = max(fits.values(), default=0) < min(0.5, share)
         if width > 1 and (dialect.delimiter != " " or (unrivalled and _are_values(head))):
             fits[dialect] = share
+    is_txt = unzipped(path).suffix.lower() == ".txt"
+    if is_txt and ", " in text and fits.get(_Dialect(","), 1) < 0.8:
+        del fits[_Dialect(",")]  # These are the commas of sentences.
     if fits or _names_columns(first):
         return max(fits, key=lambda dialect: fits[dialect], default=_Dialect(","))
-    return _Dialect(_NO_DELIMITER, quoted=unzipped(path).suffix.lower() != ".txt")
+    return _Dialect(_NO_DELIMITER, quoted=not is_txt)
 
 
 def _are_values(rows: list[list[str]]) -> bool:
     """Whether the pieces between spaces are cells, and not words or a vector's numbers."""
     cells = [cell for row in rows[len(rows) // 2 :] for cell in row[:100]]
     values = sum(cell == "?" or any(map(str.isdigit, cell)) for cell in cells)
-    return values >= len(cells) / 2 and not rows[-1][0].startswith(("[", "array("))
+    # One word above longer rows is more likely the name of a column of texts than a title.
+    needed = len(cells) if len(rows[0]) == 1 else len(cells) / 2
+    return values >= needed and not rows[-1][0].startswith(("[", "array("))
 
 
 def _names_columns(line: str) -> bool:

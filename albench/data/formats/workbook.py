@@ -54,9 +54,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
     if last_gap := sheets[name][1]:
         _check_computed(path, name, min(last_gap, max(cells) + _FAR_ROWS))
     if strays:
-        table.notes.append(
-            f"the cells {', '.join(strays[:8])} lie outside the table, and are not read"
-        )
+        table.notes.append(f"what lies outside the table is not read: {', '.join(strays[:8])}")
     if len(sheets) > 1:
         table.notes.append(f"the sheet {name!r} was read, being the largest; see --sheet")
     return table
