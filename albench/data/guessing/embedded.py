@@ -13,7 +13,7 @@ from albench.data.formats.table import Table
 from albench.data.guessing.cells import cleaned, declared_cells, is_text
 from albench.data.guessing.vectors import read_vectors
 
-_WORDED = r"\pL[^\pL]*\s|[^\x00-\x7f]|\.\pL{3,4}\s*$"
+_WORDED = r"[A-Za-z][^A-Za-z]*\s|[^\x00-\x7f]|\.[A-Za-z]{3,4}\s*$"
 
 
 def named_choices(table: Table, options: ReadOptions) -> list[Choice]:

@@ -53,7 +53,7 @@ def _refuse_second_header(body: list[list[str]]) -> None:
     """A row of units or of further names has a word above every column of numbers."""
     above_numbers = [
         cell
-        for cell, *below in islice(zip(*body, strict=False), 2000)
+        for cell, *below in islice(zip(*body[:30], strict=False), 2000)
         if len(below) >= 5 and sum(map(_numberlike, below)) > 0.8 * len(below)
     ]
     words = [cell for cell in above_numbers if cell.casefold() not in ("", *GAPS)]
