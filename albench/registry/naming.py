@@ -8,7 +8,7 @@ import numpy as np
 
 from albench.adapters.estimator import EstimatorModel
 from albench.registry import annotations
-from albench.registry.plugins import Entry, Registry
+from albench.registry.plugins import Registration, Registry
 from albench.registry.specs import Spec, call_text, is_word
 
 # scikit-learn's scorers show their function and its keywords only in their repr.
@@ -66,7 +66,7 @@ def name_of(component: Any, registry: Registry) -> str:
     return call_text(title, [], shown)
 
 
-def signature_text(entry: Entry, registry: Registry) -> str:
+def signature_text(entry: Registration, registry: Registry) -> str:
     """A component's name with all its parameters and their defaults."""
     parts = []
     for key, one in annotations.parameters(entry.factory).parameters.items():

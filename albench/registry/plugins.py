@@ -66,7 +66,7 @@ class PluginFile:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Registration:
     """A named component, and the package or file that offers it."""
 
     name: str
@@ -94,7 +94,7 @@ class Registry:
 
     def __init__(self, extra: Iterable[Any] = ()) -> None:
         self.extra = list(extra)
-        self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
+        self.entries: dict[str, dict[str, Registration]] = {kind: {} for kind in KINDS}
         self.plugins: list[Plugin] = []
         for package, point in installation().plugins:
             self._add(Plugin(point.name, package), point.load)
@@ -118,7 +118,7 @@ class Registry:
             raise InputError(f'the task {task} must be an albench.Target with task = "{task}".')
         return task
 
-    def find(self, kind: str, name: str) -> Entry:
+    def find(self, kind: str, name: str) -> Registration:
         if name in self.entries[kind]:
             return self.entries[kind][name]
         if kind == "strategy" and name in self.entries["reference"]:
@@ -173,7 +173,7 @@ class Registry:
             elif holder:
                 plugin.problems.append(f"the {kind} name {name!r} is taken by {holder}. Rename it.")
             else:
-                self.entries[kind][name] = Entry(name, factory, plugin.origin)
+                self.entries[kind][name] = Registration(name, factory, plugin.origin)
                 plugin.components += 1
 
 

@@ -14,7 +14,7 @@ from albench.planning.traits import traits_of
 from albench.registry import annotations
 from albench.registry.binding import Binder
 from albench.registry.naming import signature_text
-from albench.registry.plugins import Entry, Registry
+from albench.registry.plugins import Registration, Registry
 
 _KIND_OF = {declared.plural: kind for kind, declared in KINDS.items()}
 _WITHOUT_TASK = ("encoders", "targets", "reproductions", "plugins")
@@ -64,7 +64,7 @@ def _components(kind: str, task: str | None, scenario: str | None, registry: Reg
 
 
 def _caveat(
-    kind: str, entry: Entry, task: str | None, scenario: str | None, registry: Registry
+    kind: str, entry: Registration, task: str | None, scenario: str | None, registry: Registry
 ) -> str | None:
     """None if the component fails the filters, and otherwise any condition on its passing them."""
     built = _built(kind, entry, registry)
@@ -97,7 +97,7 @@ def in_full(name: str, topic: str | None, registry: Registry) -> str:
     return "\n\n".join(_described(kind, registry.entries[kind][name], registry) for kind in found)
 
 
-def _described(kind: str, entry: Entry, registry: Registry) -> str:
+def _described(kind: str, entry: Registration, registry: Registry) -> str:
     text = (inspect.getdoc(entry.factory) or "").replace("``", "`")
     # A data set's text is one long line.
     parts = [text if "\n" in text else textwrap.fill(text, 98, break_long_words=False)]
@@ -118,12 +118,12 @@ def _allowed(annotation: Any) -> str:
     return "any value" if annotation is Any else annotations.in_words(annotation)
 
 
-def _head(kind: str, entry: Entry, registry: Registry) -> str:
+def _head(kind: str, entry: Registration, registry: Registry) -> str:
     head = entry.name if kind == "reproduction" else signature_text(entry, registry)
     return f"{head}  [{entry.origin}]"
 
 
-def _built(kind: str, entry: Entry, registry: Registry) -> Any:
+def _built(kind: str, entry: Registration, registry: Registry) -> Any:
     """The component with its defaults. None if that takes an argument, an extra or a download."""
     if kind in ("dataset", "reproduction"):
         return None
@@ -133,7 +133,7 @@ def _built(kind: str, entry: Entry, registry: Registry) -> Any:
         return None
 
 
-def _facts(kind: str, entry: Entry, built: Any, registry: Registry) -> dict[str, list[str]]:
+def _facts(kind: str, entry: Registration, built: Any, registry: Registry) -> dict[str, list[str]]:
     """What a component declares with its default parameters. It is empty if that is not known."""
     if kind == "dataset":
         tasks = sorted(names(getattr(entry.factory, "tasks", ())))
