@@ -1,4 +1,4 @@
-"""Standardising dense columns, to the digit as scikit-learn does.
+"""Statistics of columns, with the mean and the variance to the digit as scikit-learn has them.
 
 Its scaler takes a second to import, and holds two more copies of the rows while it fits.
 """
@@ -8,25 +8,40 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from albench.contracts.arrays import Floats
+from albench.contracts.arrays import Floats, Ints, Matrix, is_sparse
 
 
 @dataclass(frozen=True)
 class Moments:
-    """The number of rows, and each column's mean and sum of squared deviations, (d,)."""
+    """The number of rows, and an array (d,) for each statistic of their columns.
+
+    Attributes:
+        squares: The sum of the squared deviations from the mean.
+        nonzero: How many cells are not 0.
+    """
 
     count: int
     mean: Floats
     squares: Floats
+    low: Floats
+    high: Floats
+    nonzero: Ints
 
     @classmethod
-    def of(cls, rows: Floats) -> "Moments":
+    def of(cls, rows: Matrix) -> "Moments":
         """By two passes. The second also takes out the rounding of the mean."""
-        mean = rows.sum(axis=0) / len(rows)
-        deviations = rows - mean
-        drift = deviations.sum(axis=0)
-        deviations **= 2
-        return cls(len(rows), mean, deviations.sum(axis=0) - drift**2 / len(rows))
+        count, width = rows.shape
+        mean, low, high = rows.sum(axis=0) / count, rows.min(axis=0), rows.max(axis=0)
+        if is_sparse(rows):
+            zeros = count - np.bincount(rows.indices, minlength=width)
+            stored = np.bincount(rows.indices, (rows.data - mean[rows.indices]) ** 2, width)
+            squares, low, high = stored + zeros * mean**2, low.toarray(), high.toarray()
+        else:
+            deviations = rows - mean
+            drift = deviations.sum(axis=0)
+            deviations **= 2
+            squares = deviations.sum(axis=0) - drift**2 / count
+        return cls(count, mean, squares, low.ravel(), high.ravel(), (rows != 0).sum(axis=0))
 
     @classmethod
     def of_blocks(cls, blocks: Iterable[Floats]) -> "Moments":
@@ -37,8 +52,14 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         count, step = self.count + other.count, other.mean - self.mean
         between = step**2 * (self.count * other.count / count)
-        mean = self.mean + step * (other.count / count)
-        return Moments(count, mean, self.squares + other.squares + between)
+        return Moments(
+            count,
+            self.mean + step * (other.count / count),
+            self.squares + other.squares + between,
+            np.minimum(self.low, other.low),
+            np.maximum(self.high, other.high),
+            self.nonzero + other.nonzero,
+        )
 
     @property
     def scale(self) -> Floats:
@@ -48,16 +69,7 @@ class Moments:
         return np.sqrt(np.where(constant, 1.0, variance))
 
 
-class Standardiser:
-    """(x − mean) / scale for each column, with the methods of scikit-learn's transformers."""
-
-    def __init__(self, moments: Moments) -> None:
-        self.mean, self.scale = moments.mean, moments.scale
-
-    def transform(self, rows: Floats) -> Floats:
-        standard = rows - self.mean
-        standard /= self.scale
-        return standard
-
-    def inverse_transform(self, rows: Floats) -> Floats:
-        return rows * self.scale + self.mean
+def median(cells: Floats) -> float:
+    """The median of the cells that are no gaps, or 0 if all are."""
+    known = cells[~np.isnan(cells)]
+    return float(np.median(known)) if len(known) else 0.0

@@ -8,24 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from albench.contracts.arrays import Floats, Matrix, frozen, is_sparse
+from albench.contracts.arrays import Floats, Ints, Matrix, frozen, is_sparse
 from albench.contracts.errors import InputError
 from albench.contracts.originals import is_frame
 from albench.data.encoding.blocks import Block, EncodedRows
-from albench.data.moments import Moments, Standardiser
+from albench.data.moments import Moments, median
+from albench.data.scaling import offsets_and_units
+from albench.data.time_stamps import TimeStamps
 from albench.seeds import derive, global_seed
 
 #: A sparse pool of up to this many cells is made dense, and so behaves exactly like an array.
 DENSE_CELLS = 30_000_000
 MAX_CATEGORIES = 50
-# A sparse column is centred only if its mean is this many times its spread, as that of dates is.
-_FAR_FROM_ZERO = 100
+# Beyond so many columns of zeros, as hashing leaves them, a model's weights would fill the memory.
+_MOST_EMPTY_COLUMNS = 10_000
 # Thousands of words would drown a table's few numbers, so there they weigh as this many columns.
 _WEIGHT_BESIDE_OTHERS = 16
 
 
 class Preparation:
-    """Makes one matrix of features in any of their forms. Encoded columns come last."""
+    """Makes one matrix of features in any of their forms. Encoded columns come last.
+
+    It is fitted on ``pool``, applies to any rows with the same columns, and pickles without a row.
+    """
 
     def __init__(self, pool: Any, scale: str) -> None:
         ordinary, blocks = _parts_of(pool)
@@ -92,70 +97,102 @@ class _EncodedColumn:
 
 
 class _OrdinaryColumns:
-    """Gaps get the pool's median, text is one-hot encoded, and numbers are standardised.
+    """Numbers, followed by one-hot encoded categories.
 
-    The 0/1 columns of text are not scaled, since a rare category would then dominate every
-    distance. A constant or empty column is kept.
+    The 0/1 columns of categories are not scaled, since a rare one would then dominate every
+    distance.
     """
 
     def __init__(self, pool: Any, scale: str) -> None:
-        self._densify = pool.shape[0] * pool.shape[1] <= DENSE_CELLS
-        numbers, text = self._parts(pool)
-        self._imputer: Any = None
+        numbers, categories = _numbers_and_categories(pool)
+        self._numbers = _Numbers(numbers, scale)
         self._encoder: Any = None
-        self._scaler: Any = None
-        self._offsets: Any = None
-        if text is not None:
+        if categories is not None:
             from sklearn.preprocessing import OneHotEncoder
 
             self._encoder = OneHotEncoder(
                 handle_unknown="infrequent_if_exist",
                 max_categories=MAX_CATEGORIES,
                 sparse_output=False,
-            ).fit(text)
-        self._pool_numbers = numbers
-        if scale == "standard" and numbers.shape[1] and not is_sparse(numbers):
-            self._scaler = Standardiser(Moments.of(self._filled(numbers)))
-        elif scale == "standard" and numbers.shape[1]:
-            from scipy import sparse
-            from sklearn.preprocessing import StandardScaler
-
-            self._scaler = StandardScaler(with_mean=False).fit(self._filled(numbers))
-            far = np.abs(self._scaler.mean_) > _FAR_FROM_ZERO * self._scaler.scale_
-            if far.any():
-                # Such a column has next to no zeros, so centring it takes no memory.
-                self._offsets = sparse.csr_array(np.where(far, self._scaler.mean_, 0)[None])
+            ).fit(categories)
 
     def apply(self, rows: Any) -> Matrix:
-        numbers, text = self._parts(rows)
-        X = self._filled(numbers)
-        if self._offsets is not None:
-            from scipy import sparse
+        numbers, categories = _numbers_and_categories(rows)
+        X = self._numbers.apply(numbers)
+        return X if self._encoder is None else np.hstack([X, self._encoder.transform(categories)])
 
-            X = X - sparse.csr_array(np.ones((X.shape[0], 1))) @ self._offsets
-        if self._scaler is not None:
-            X = self._scaler.transform(X)
-        if self._encoder is not None:
-            X = np.hstack([X, self._encoder.transform(text)])
+    def restore(self, points: Floats) -> Floats:
+        return self._numbers.restore(points)
+
+
+def _numbers_and_categories(rows: Any) -> tuple[Matrix, Any]:
+    if not is_frame(rows):
+        return rows, None
+    categories = rows.select_dtypes("category")
+    codes = np.column_stack([column.cat.codes for _, column in categories.items()])
+    return rows.select_dtypes("number").to_numpy(np.float64), codes
+
+
+class _Numbers:
+    """Gaps get the pool's median, times are brought within its range, and all are scaled."""
+
+    def __init__(self, pool: Matrix, scale: str) -> None:
+        self._width, nonzero = pool.shape[1], (pool != 0).sum(axis=0)
+        self._used = None
+        if np.sum(nonzero == 0) > _MOST_EMPTY_COLUMNS and nonzero.any():
+            self._used = np.flatnonzero(nonzero)
+            nonzero = nonzero[self._used]
+        self._sparse = is_sparse(pool) and pool.shape[0] * len(nonzero) > DENSE_CELLS
+        pool, full = self._used_columns(pool), 2 * nonzero >= pool.shape[0]
+        self._medians = np.zeros(len(full))
+        columns = pool[:, full].toarray() if self._sparse else pool[:, full]
+        self._medians[full] = [median(cells) for cells in columns.T]
+        moments = Moments.of(self._filled(pool))
+        self._times = TimeStamps(moments)
+        self._offsets, self._units = offsets_and_units(moments, scale)
+        if self._sparse:
+            # Centring a column that is mostly zeros would fill the memory.
+            self._offsets[~full] = 0
+
+    def apply(self, rows: Matrix) -> Matrix:
+        X = self._filled(self._used_columns(rows))
+        times, centred = self._times.columns, np.flatnonzero(self._offsets)
+        if not self._sparse:
+            prepared = X - self._offsets
+            prepared[:, times] = self._times.within_range(X[:, times]) - self._offsets[times]
+            prepared /= self._units
+            return prepared
+        X = _with_columns(X, times, self._times.within_range(X[:, times].toarray()))
+        X = _with_columns(X, centred, X[:, centred].toarray() - self._offsets[centred])
+        X.data /= self._units[X.indices]
         return X
 
     def restore(self, points: Floats) -> Floats:
-        points = points if self._scaler is None else self._scaler.inverse_transform(points)
-        return points if self._offsets is None else points + self._offsets.toarray()
+        rows = np.zeros((len(points), self._width))
+        used = slice(None) if self._used is None else self._used
+        rows[:, used] = points * self._units + self._offsets
+        return rows
 
-    def _parts(self, rows: Any) -> tuple[Any, Any]:
-        if not is_frame(rows):
-            return rows.toarray() if self._densify and is_sparse(rows) else rows, None
-        text = rows.select_dtypes("category")
-        codes = np.column_stack([column.cat.codes for _, column in text.items()])
-        return rows.select_dtypes("number").to_numpy(np.float64), codes
+    def _used_columns(self, rows: Matrix) -> Matrix:
+        rows = rows if self._used is None else rows[:, self._used]
+        return rows.toarray() if is_sparse(rows) and not self._sparse else rows
 
-    def _filled(self, numbers: Any) -> Any:
-        if not np.isnan(numbers.data if is_sparse(numbers) else numbers).any():
-            return numbers
-        if self._imputer is None:
-            from sklearn.impute import SimpleImputer
+    def _filled(self, rows: Matrix) -> Matrix:
+        gaps = np.isnan(rows.data if self._sparse else rows)
+        if not gaps.any():
+            return rows
+        if not self._sparse:
+            return np.where(gaps, self._medians, rows)
+        rows = rows.copy()
+        rows.data[gaps] = self._medians[rows.indices[gaps]]
+        return rows
 
-            imputer = SimpleImputer(strategy="median", keep_empty_features=True)
-            self._imputer = imputer.fit(self._pool_numbers)
-        return self._imputer.transform(numbers)
+
+def _with_columns(X: Matrix, columns: Ints, values: Floats) -> Matrix:
+    """A copy of a sparse matrix in which some ``columns`` have other ``values``, (n, k)."""
+    from scipy import sparse
+
+    others = X.copy()
+    others.data[np.isin(X.indices, columns)] = 0
+    new = sparse.coo_array(values)
+    return others + sparse.csr_array((new.data, (new.row, columns[new.col])), X.shape)

@@ -9,7 +9,8 @@ from albench import progress
 from albench.contracts.arrays import Floats, Ints
 from albench.contracts.errors import ContractError
 from albench.data.features import MAX_VALUE, check_memory, check_shape, check_values
-from albench.data.moments import Moments
+from albench.data.moments import Moments, median
+from albench.data.scaling import offsets_and_units
 
 #: A matrix is streamed if it has more rows and more cells than these. Up to so many rows ISE's
 #: density is exact, and needs them all at hand.
@@ -94,13 +95,11 @@ class StreamedRows:
         with np.errstate(all="ignore"):
             moments = self._moments()
             # No cell is farther from 0 than this. A gap makes it NaN.
-            doubtful = ~(np.abs(moments.mean) + np.sqrt(np.abs(moments.squares)) < MAX_VALUE)
-        if doubtful.any():
-            self._medians = _medians(stored, np.flatnonzero(doubtful))
+            unchecked = ~(np.abs(moments.mean) + np.sqrt(np.abs(moments.squares)) < MAX_VALUE)
+        if unchecked.any():
+            self._medians = _medians(stored, np.flatnonzero(unchecked))
             moments = self._moments()
-        standard = scale == "standard"
-        self._mean = moments.mean if standard else np.zeros(self.shape[1])
-        self.scale = moments.scale if standard else np.ones(self.shape[1])
+        self._offsets, self.scale = offsets_and_units(moments, scale)
 
     def __getitem__(self, positions: Ints | slice) -> Floats:
         return self._prepared(self.stored(positions))
@@ -133,7 +132,7 @@ class StreamedRows:
         return np.ascontiguousarray(rows, np.float32 if single else np.float64)
 
     def _prepared(self, rows: Any) -> Floats:
-        prepared: Floats = rows - self._mean
+        prepared: Floats = rows - self._offsets
         prepared /= self.scale
         return prepared
 
@@ -147,7 +146,5 @@ def _medians(stored: StoredRows, columns: Ints) -> Floats:
         for place, block in stored[:, some].blocks():
             values[:, place] = block.T
         check_values(values, "the array")
-        for column, cells in zip(some, values, strict=True):
-            if len(known := cells[~np.isnan(cells)]):
-                medians[column] = np.median(known)
+        medians[some] = [median(cells) for cells in values]
     return medians

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import StandardScaler
 
-from albench.data.moments import Moments, Standardiser
+from albench.data.moments import Moments
+from albench.data.preparation import Preparation
 
 
 def awkward(rows):
@@ -16,9 +17,9 @@ def awkward(rows):
 @pytest.mark.parametrize("columns", [1, 6])
 def test_standardising_has_every_digit_of_scikit_learns(rows, columns, order):
     X = np.array(awkward(rows)[:, :columns], order=order)
-    ours, theirs = Standardiser(Moments.of(X)), StandardScaler().fit(X)
-    assert np.array_equal(ours.transform(X), theirs.transform(X))
-    assert np.array_equal(ours.inverse_transform(X), theirs.inverse_transform(X))
+    ours, theirs = Preparation(X, "standard"), StandardScaler().fit(X)
+    assert np.array_equal(ours.apply(X), theirs.transform(X))
+    assert np.array_equal(ours.restore(X), theirs.inverse_transform(X))
 
 
 def test_moments_by_blocks_are_those_of_all_rows():

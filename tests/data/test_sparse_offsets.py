@@ -16,11 +16,10 @@ def rows(monkeypatch):
     return sparse.csr_array(X), y, sparse.csr_array(X + np.array([0, 0, 0, 0, 20240101, 1.7e9]))
 
 
-def test_only_columns_far_from_zero_are_centred(rows):
+def test_a_column_far_from_zero_is_centred(rows):
     X, _, dated = rows
     plain, fitted = (preparation.Preparation(one, "standard") for one in (X, dated))
     found, expected = fitted.apply(dated).toarray(), plain.apply(X).toarray()
-    expected[:, -1] -= expected[:, -1].mean()
     assert np.allclose(found, expected, rtol=0, atol=1e-6)
     assert np.allclose(fitted.restore(found), dated.toarray(), rtol=0, atol=1e-6)
 
