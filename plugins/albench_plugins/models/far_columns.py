@@ -1,7 +1,7 @@
-"""Keeps scikit-learn's estimators from columns whose digits they would lose.
+"""Keeps scikit-learn's estimators from columns that lie far from zero.
 
-Its trees round features to 32 bits, and its distances come from squared norms, which cancel far
-from zero. Standardised columns, and all other ordinary ones, pass through untouched.
+Its trees round features to 32 bits, its distances come from squared norms, which cancel there, and
+its kernels and networks assume values near 0. Standardised columns pass through untouched.
 """
 
 from collections.abc import Callable
@@ -12,8 +12,10 @@ import numpy as np
 from albench import Classifier, Floats, Matrix, Model, Regressor, Sample
 from albench_plugins.kernels.centring import centred, medians
 
+REVISION = 2
+
 # A column is far from zero if its median is beyond this, and beyond so many times its spread.
-_FAR = 1000
+_FAR = 10
 
 
 class FarColumns:
@@ -27,7 +29,7 @@ class FarColumns:
     ) -> Classifier:
         """What ``fit`` gives for the centred sample, as a model that takes uncentred rows."""
         if sample.X is not self._pool:
-            self._pool, self._centre = sample.X, _far_centres(sample.X)
+            self._pool, self._centre = sample.X, far_columns(sample.X, _FAR)[0]
             self._moved = centred(sample.X, self._centre)
         if self._moved is sample.X:
             return fit(sample)
@@ -38,17 +40,17 @@ class FarColumns:
         return kind(learner, sample, fit(moved), self._centre)
 
 
-def _far_centres(X: Matrix) -> Floats:
-    """The median of each column that is far from zero, and 0 for the others, (d,)."""
-    centres = np.zeros(X.shape[1])
-    if X.max() > _FAR or X.min() < -_FAR:
+def far_columns(X: Matrix, far: float) -> tuple[Floats, Floats]:
+    """The median and the spread of each column that is ``far`` from zero, or else 0, each (d,)."""
+    centres, spreads = np.zeros((2, X.shape[1]))
+    if X.max() > far or X.min() < -far:
         middle = medians(X)
-        large = np.flatnonzero(np.abs(middle) > _FAR)
+        large = np.flatnonzero(np.abs(middle) > far)
         columns = X[:, large] if isinstance(X, np.ndarray) else X[:, large].toarray()
         spread = np.median(np.abs(columns - middle[large]), axis=0)
-        far = large[np.abs(middle[large]) > _FAR * spread]
-        centres[far] = middle[far]
-    return centres
+        found = np.abs(middle[large]) > far * spread
+        centres[large[found]], spreads[large[found]] = middle[large[found]], spread[found]
+    return centres, spreads
 
 
 class _Centring(Classifier):

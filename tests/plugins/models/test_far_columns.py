@@ -32,3 +32,24 @@ def test_columns_far_from_zero(spec, form):
             outputs += ["samples", "proba" if n_classes else "variance"]
         for output in outputs:
             assert getattr(found, output) == pytest.approx(getattr(expected, output))
+
+
+@pytest.mark.parametrize("offset", [50, 1.7e9])
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("spec", ["perceptron", "passive_aggressive", "svm", "mlp"])
+def test_a_model_learns_from_a_column_far_from_zero(spec, form, offset):
+    y = np.arange(200) % 2
+    far = form(np.random.default_rng(0).normal(size=(200, 2)) + np.outer(y, [5, 0]) + [offset, 0])
+    assert (fit(spec, far, y, 2).predict(far) == y).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("spec", "spread"), [("perceptron", 1e6), ('sklearn("linear_model.Perceptron")', 1)]
+)
+def test_unscaled_times_do_not_stop_a_model_from_learning(spec, spread):
+    y, rng = np.arange(200) % 2, np.random.default_rng(0)
+    data = albench.Dataset(
+        np.column_stack([rng.normal(6 * y - 3), rng.normal(1.7e9, spread, 200)]), y
+    )
+    options = {"scale": "none", "seeds": 1, "budget": 40, "batch_size": 10, "jobs": 1}
+    assert albench.compare(data, "random", spec, **options).curves.value.iloc[-1] > 0.9
