@@ -110,6 +110,9 @@ class ReadKeywords:
 
     target: Column | None = _column(None, "The column of labels, by name or 0-based number.", "COL")
     drop: Column | Sequence[Column] = _column((), "A column to ignore.", "COL", repeats=True)
+    keep: Column | Sequence[Column] = _column(
+        (), "A column to use as a feature, though it looks like an ID.", "COL", repeats=True
+    )
     cost: Column | None = _protocol(None, "The column of prices, for the oracle cost.", "COL")
     text: Column | Sequence[Column] = _column(
         (), "A column to treat as categories.", "COL", repeats=True

@@ -15,11 +15,13 @@ from albench.contracts.arrays import Floats, Ints, frozen
 from albench.contracts.errors import InputError
 from albench.contracts.originals import is_frame, take
 from albench.contracts.target import Target
-from albench.data.division import Division, doubts_on_division
+from albench.data.copies import Copies
+from albench.data.division import Division
 from albench.data.encoding.blocks import EncodedRows
 from albench.data.encoding.choices import read_choices
 from albench.data.encoding.columns import Builder, encode, rows_as_given, with_items
 from albench.data.features import as_features, as_given, unmasked
+from albench.data.guessing.identifiers import id_note, without_ids
 from albench.targets import target_for
 
 
@@ -43,6 +45,8 @@ class Dataset:
             never guessed.
         embed: The encoders of its columns, as in ``{"text": "sentence"}``, or one encoder for all
             the columns that it can read. They run when the data set is compared on.
+        keep: A column that looks like an ID is left out, unless it is named here by its name or its
+            0-based number. A list names several, and True keeps all.
 
     Attributes:
         X: The features as floats, or as a frame if some columns are text or are to be encoded.
@@ -77,6 +81,7 @@ class Dataset:
         times: Any = None,
         task: str | Target = defaults.TASK,
         embed: Any = None,
+        keep: Any = (),
     ) -> None:
         self.name = str(name)
         self.origin = origin
@@ -88,9 +93,12 @@ class Dataset:
         self.renumbered = False
         #: The classes of the encoders that made ``features``, whose code a result depends on.
         self.encoder_reaches: list[Any] = []
-        X = unmasked(X)
+        #: Its equal rows, which are known once it is encoded.
+        self.copies: Copies | None = None
         try:
-            self.embed = read_choices(embed)
+            # A labeler takes points with all the columns.
+            kept = without_ids(unmasked(X), labeler is not None or keep, embed)
+            X, self.embed = kept.X, kept.embed
             # An option may yet name a column of a frame, so its names and cells are kept.
             self._source = X if is_frame(X) else None
             if (frame := with_items(X, self.embed)) is None:
@@ -107,8 +115,10 @@ class Dataset:
         except InputError as error:
             raise NamedError(self.name, error) from None
         self.task = self.label_kind.task
+        #: The columns that are left out as IDs, each by its name or else its position.
+        self.left_out = list(kept.ids.values())
         self.classes = list(self.label_kind.classes)
-        self.notes: list[str] = self.label_kind.warnings(self.y) + doubts_on_division(test, groups)
+        self.notes: list[str] = self.label_kind.warnings(self.y) + list(map(id_note, self.left_out))
         frozen(self.y)
 
     def __repr__(self) -> str:
@@ -137,12 +147,14 @@ class Dataset:
             labeler=self.labeler,
             task=self.label_kind,
             embed=self.embed,
+            keep=True,
             **self.division.of_rows(rows),
         )
         if self.given is not self.X:
             part.given = take(self.given, rows)
         part.target, part.notes, part.folder = self.target, list(self.notes), self.folder
         part.reading = self.reading
+        part.left_out = self.left_out
         return part
 
     def encoded(self, build: Builder, embed: Any = None) -> "Dataset":
@@ -154,6 +166,7 @@ class Dataset:
         """
         choices, done = self.embed or read_choices(embed), copy.copy(self)
         if self.features is not None and not choices:
+            done.copies = self.copies or Copies.of_table(self.features)
             return done
         source = self.X if self._source is None else self._source
         try:
@@ -162,6 +175,7 @@ class Dataset:
             raise NamedError(self.name, error) from None
         done.features, done.given, done.notes = made.features, made.given, self.notes + made.notes
         done.encoder_reaches = [named.reach for named in made.encoders.values()]
+        done.copies = Copies.of_items(source, made)
         vars(done).pop("checksum", None)
         return done
 

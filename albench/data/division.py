@@ -1,6 +1,5 @@
 """What a data set says about its own split: its test rows, its groups and its order in time."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,6 +8,9 @@ from numpy.typing import NDArray
 
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
+
+# As in "Test", "test_b" and "hard test", but not in "pretest" or "non-test".
+_TEST_MARK = r"(?<![a-z])(?<!no[nt].)(?<!pre.)test"
 
 
 @dataclass(frozen=True)
@@ -41,31 +43,6 @@ class Division:
         return {name: column[rows] for name, column in vars(self).items() if column is not None}
 
 
-def doubts_on_division(test: Any, groups: Any) -> list[str]:
-    """Spellings that may let a row into the pool against the user's intent."""
-    notes = []
-    marks = {text: text.strip().casefold() for text in _distinct_texts(test)}
-    if near := [text for text, mark in marks.items() if "test" in mark and mark != "test"]:
-        notes.append(
-            f"the rows marked {', '.join(map(repr, near[:3]))} are in the pool. "
-            "If they are test rows, mark them with the word test alone"
-        )
-    spellings: dict[str, str] = {}
-    for text in _distinct_texts(groups):
-        first = spellings.setdefault(re.sub(r"\.0+$", "", text.strip().casefold()), text)
-        if first != text:
-            doubt = f"{first!r} and {text!r} are two groups, which may lie on different sides"
-            return [*notes, f"{doubt}. If they are one, spell it one way"]
-    return notes
-
-
-def _distinct_texts(given: Any) -> list[str]:
-    import pandas as pd
-
-    values = [] if given is None else pd.Series(given).unique()
-    return [str(value) for value in values if isinstance(value, str)]
-
-
 def _column(given: Any, rows: int, what: str) -> Any:
     import pandas as pd
 
@@ -94,7 +71,7 @@ def _test_mask(test: Any, rows: int) -> NDArray[np.bool_]:
     elif zeros_and_ones:
         mask = values.to_numpy(bool)
     else:
-        mask = (values.astype(str).str.strip().str.casefold() == "test").to_numpy(bool)
+        mask = (values.astype(str).str.casefold().str.contains(_TEST_MARK, na=False)).to_numpy(bool)
     if mask.all() or not mask.any():
         found = ", ".join(map(repr, values.unique()[:6].tolist()))
         raise InputError(
@@ -105,10 +82,13 @@ def _test_mask(test: Any, rows: int) -> NDArray[np.bool_]:
 
 
 def _group_numbers(groups: Any, rows: int) -> Ints:
-    numbers, found = _column(groups, rows, "the groups").factorize()
+    numbers, spellings = _column(groups, rows, "the groups").factorize()
+    # P2 and p2, or 3 and 3.0, may be one group. If they are two, joining them leaks nothing.
+    names = spellings.astype(str).str.strip().str.casefold().str.replace(r"\.0+$", "", regex=True)
+    joined, found = names.factorize()
     if len(found) < 2:
         raise InputError("all rows are in one group, so none can be held out. Check the groups.")
-    return np.asarray(numbers, np.intp)
+    return np.asarray(joined[numbers], np.intp)
 
 
 def _time_ranks(times: Any, rows: int) -> Ints:

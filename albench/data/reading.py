@@ -16,11 +16,13 @@ from albench.data.formats.files import about, read_table, unzipped
 from albench.data.formats.options import ReadOptions, checked_options
 from albench.data.formats.table import Table
 from albench.data.guessing.contents import (
-    feature_columns,
+    id_columns,
+    id_names,
     read_division,
     read_features,
     read_target,
 )
+from albench.data.guessing.totals import TotalRowError
 from albench.options import READING, documented
 
 
@@ -64,21 +66,28 @@ def read_dataset(path: Path, options: ReadOptions) -> Dataset:
         if target is None and table.labels is None:
             others = table.find_all(options.no_features)
             target = max(set(range(len(table.names))) - others, default=None)
-        feature_columns(table, options, target)
+        ids = id_columns(table, options, target)
         labels = read_target(table, target, options)
         gaps = np.asarray(pd.isna(labels))
         if gaps.any():
             table, labels = _labelled_part(table, target, labels)
-        features, name = read_features(table, options, target), name_of(path)
+        try:
+            features = read_features(table, options, target, ids)
+        except TotalRowError:
+            note = f"{table.place(len(table) - 1)} looks like a row of totals, and is left out"
+            table, labels = table.take(np.arange(len(table) - 1)), labels[:-1]
+            table.notes.append(note)
+            features = read_features(table, options, target, ids)
         try:
             dataset = Dataset(
                 features.X,
                 labels,
-                name,
+                name_of(path),
                 origin=_origin(path),
                 costs=features.costs,
                 task=options.task or defaults.TASK,
                 embed=features.embed,
+                keep=True,
                 **read_division(table, options),
             )
         except NamedError as error:
@@ -89,6 +98,7 @@ def read_dataset(path: Path, options: ReadOptions) -> Dataset:
     if features.given is not None:
         dataset.given = features.given
     dataset.notes += features.notes
+    dataset.left_out = id_names(table, ids)
     dataset.target = None if target is None else table.names[target]
     return dataset
 

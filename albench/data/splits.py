@@ -10,6 +10,7 @@ from albench.data.dataset import Dataset
 from albench.seeds import stream
 
 _GROUP_DRAWS = 20
+_NOTABLE_OVERLAP = 0.02
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Split:
 def draw_split(
     dataset: Dataset, seed: int, test_size: float, initial: int, in_time_order: bool = False
 ) -> Split:
-    """One seed's split, by the data set's own rule if it has one.
+    """One seed's split, by the data set's own rule if it has one. Otherwise copies stay together.
 
     Args:
         test_size: The share of the rows to hold out. With 0, all rows are the pool.
@@ -40,6 +41,10 @@ def draw_split(
         is_test = _latest(division.times, test_size)
     elif division.groups is not None:
         is_test = _whole_groups(division.groups, strata, test_size, rng)
+    elif dataset.copies and (groups := dataset.copies.groups) is not None:
+        firsts = np.unique(groups)
+        their_strata = np.unique(strata[firsts], return_inverse=True)[1]
+        is_test = np.isin(groups, firsts[stratified(their_strata, seed, test_size, 0).test])
     else:
         return stratified(strata, seed, test_size, initial)
     pool, test = rng.permutation(np.flatnonzero(~is_test)), np.flatnonzero(is_test)
@@ -48,6 +53,18 @@ def draw_split(
     if in_time_order and division.times is not None:
         pool = pool[np.argsort(division.times[pool], kind="stable")]
     return Split(pool, test, np.arange(min(initial, len(pool))))
+
+
+def notes_on_leaks(dataset: Dataset, split: Split) -> list[str]:
+    """What a report must say of a data set's IDs, and of test rows that its pool holds too."""
+    notes = [f"column {column!r} looks like an ID, and is left out" for column in dataset.left_out]
+    overlap = dataset.copies.overlap(split.pool, split.test) if dataset.copies else 0
+    if overlap >= _NOTABLE_OVERLAP:
+        notes.append(
+            f"{overlap:.0%} of the test rows equal a row of the pool (first seed), so its scores "
+            "hold only for new rows that repeat as often"
+        )
+    return notes
 
 
 def stratified(strata: Ints, seed: int, test_size: float, initial: int) -> Split:

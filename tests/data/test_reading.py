@@ -183,7 +183,7 @@ def test_a_pickle_is_never_loaded(tmp_path):
 
 def test_an_id_column_is_named(tmp_path):
     content = text([[f"{i:05}", *row] for i, row in enumerate(ROWS)], ["customer_id", *HEADER])
-    assert "--drop customer_id" in read(tmp_path, content).notes[0]
+    assert "--keep customer_id" in read(tmp_path, content).notes[0]
     assert read(tmp_path, content, drop="customer_id").notes == []
 
 
@@ -193,7 +193,7 @@ def test_an_id_column_is_named(tmp_path):
         ("tables/penguins.csv", {"target": "species"}, (344, 7), [152, 124, 68]),
         ("tables/bank.csv", {}, (4521, 16), [4000, 521]),
         ("tables/adult-test.csv", {}, (16281, 14), [12435, 3846]),
-        ("tables/breast-cancer-wisconsin.data", {"drop": 0}, (699, 9), [458, 241]),
+        ("tables/breast-cancer-wisconsin.data", {}, (699, 9), [458, 241]),
         ("tables/mammography.csv", {}, (11183, 6), [10923, 260]),
         ("tables/hypothyroid.arff", {}, (3772, 29), [3481, 194, 95, 2]),
         ("tables/letter.arff", {}, (20000, 16), 26),

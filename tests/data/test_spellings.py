@@ -60,8 +60,10 @@ def test_a_spreadsheets_error_is_a_gap(tmp_path):
 @pytest.mark.parametrize(
     "last", [["", "", "Grand total:", "", "no"], [sum(row[0] for row in ROWS), "", "", "", "no"]]
 )
-def test_a_row_of_totals_is_noticed(tmp_path, last):
-    assert "line 26 looks like a row of totals" in read(tmp_path, text([*ROWS, last])).notes[0]
+def test_a_row_of_totals_is_left_out(tmp_path, last):
+    data = read(tmp_path, text([*ROWS, last]))
+    assert "line 26 looks like a row of totals" in data.notes[0]
+    assert data.checksum == read(tmp_path, text(ROWS)).checksum
 
 
 def test_words_that_differ_in_case_are_one_category_and_short_codes_are_not(tmp_path):

@@ -204,16 +204,10 @@ def test_row_numbers_are_refused_where_a_missing_label_shifts_them(tmp_path, gap
         albench.compare(tmp_path / "rows.csv", "random", splits=splits, budget=11, jobs=1)
 
 
-@pytest.mark.parametrize(
-    ("keyword", "values", "doubt"),
-    [
-        ("groups", ["P2", "p2 ", "P3"], "'P2' and 'p2 ' are two groups"),
-        ("groups", ["3", "3.0", "4"], "'3' and '3.0' are two groups"),
-        ("groups", ["007", "7", "70"], None),
-        ("test", ["train", "Test", "test_b"], "the rows marked 'test_b' are in the pool"),
-        ("test", ["train", " TEST", "valid"], None),
-    ],
-)
-def test_spellings_that_may_let_rows_into_the_pool_get_a_notice(keyword, values, doubt):
-    notes = albench.Dataset(np.eye(12), [0, 1] * 6, **{keyword: values * 4}).notes
-    assert [doubt in note for note in notes] == [True] * bool(doubt)
+def test_spellings_let_no_test_row_and_no_part_of_a_group_into_the_pool():
+    groups = ["P2", "p2 ", "3", "3.0", "007", "7"]
+    found = albench.Dataset(np.eye(6), [0, 1] * 3, groups=groups).division.groups
+    assert found.tolist() == [0, 0, 1, 1, 2, 3]
+    marks = [" TEST", "test_b", "hard test", "valid", "pretest", "non-test"]
+    found = albench.Dataset(np.eye(6), [0, 1] * 3, test=marks).division.test
+    assert found.tolist() == [True] * 3 + [False] * 3

@@ -1,6 +1,5 @@
-"""Splits a table into features, labels and costs, and says what looks wrong about it."""
+"""Splits a table into features, labels and costs."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,25 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from albench.contracts.arrays import is_sparse
 from albench.contracts.errors import InputError
 from albench.data.encoding.choices import Choice
 from albench.data.formats.options import DIVIDING, ReadOptions, listed
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.guessing.cells import Converter, cleaned, is_text
+from albench.data.guessing.cells import Converter, cleaned
 from albench.data.guessing.embedded import assemble, item_columns, named_choices
+from albench.data.guessing.identifiers import id_note, ids_in_matrix, is_id, is_named_like_id
 from albench.data.guessing.labels import MULTI_LABEL
 from albench.data.guessing.labels import read_labels as read_labels
 from albench.data.guessing.nominal import matrix_features
-from albench.data.guessing.totals import total_row_notes
-from albench.data.streamed import StoredRows
-
-_ID_NAME = re.compile(
-    r"(?i:(^|[\s_.])(id|uuid|key|index|row|no\.?|nr\.?)$|^id[\s_.]|^$)|[a-z]I[dD]$"
-)
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?inf")
-# Three numbers or more in brackets, as Python or NumPy prints a vector.
-_VECTOR = r"^\s*\[\s*-?\d+\.[-+.\de]*([\s,]+[-+.\de]+){2,}\s*\]\s*$"
+from albench.data.guessing.totals import refuse_total_row
 
 
 @dataclass
@@ -47,7 +38,7 @@ class Features:
 
 
 def feature_columns(table: Table, options: ReadOptions, target: int | None) -> list[int]:
-    left_out = {target, *table.find_all(options.no_features)}
+    left_out = {target, *table.metadata, *table.find_all(options.no_features)}
     if table.unpack is not None and left_out != {None}:
         if options.target is None and target is not None:
             raise InputError(table.target_doubt or "it holds no labels, which a comparison needs.")
@@ -64,63 +55,69 @@ def feature_columns(table: Table, options: ReadOptions, target: int | None) -> l
     return kept
 
 
-def read_features(table: Table, options: ReadOptions, target: int | None) -> Features:
-    kept, converter = feature_columns(table, options, target), Converter(table, options)
-    costs = None if options.cost is None else converter.convert(table.find(options.cost))
-    embed = named_choices(table, options)
+def id_columns(table: Table, options: ReadOptions, target: int | None) -> list[int]:
+    """The positions of the IDs among the feature columns. If all are IDs, they all stay."""
+    columns = feature_columns(table, options, target)
+    named = table.find_all([*listed(options.keep), *listed(options.text)])
+    named |= {table.lookup(one.column) for one in named_choices(table, options) if one.column}
+    free = [at for at in columns if at not in named and at not in table.levels]
+    if table.unpack is not None:
+        return []
     if table.matrix is not None:
-        X = matrix_features(table, kept) if table.unpack is None else table.unpack(table.matrix)
-        return Features(X, costs, table.notes + _unheeded(table, options, kept), None, embed)
-    as_text = table.find_all(listed(options.text))
+        found = ids_in_matrix(table.matrix, table.names if table.has_header else None)
+        ids = sorted(set(found).intersection(free))
+    else:
+        # Files with no header usually begin with a serial number, if they have one.
+        names = table.names if table.has_header else ["serial", *[None] * len(table.names)]
+        free = [at for at in free if _may_be_id(table.column(at), names[at])]
+        items, converter = item_columns(table, options, free, []), Converter(table, options)
+        cells = {at: converter.feature(at) for at in free if at not in items}
+        ids = [at for at in cells if at not in converter.dates and is_id(names[at], cells[at])]
+    return ids if len(ids) < len(columns) else []
+
+
+def _may_be_id(column: Any, name: str | None) -> bool:
+    """A quick test, which columns of fractions and most columns of categories fail."""
+    if pa.types.is_nested(column.type) or "binary" in str(column.type):
+        return False
+    head = column[:200].drop_null().cast(pa.large_string())
+    if pc.any(pc.match_substring_regex(head, r"^\s*[-+]?\d*\.\d*[1-9]")).as_py():
+        return False
+    return is_named_like_id(name) or 2 * len(head.unique()) > len(head)
+
+
+def id_names(table: Table, ids: list[int]) -> list[str | int]:
+    """Each column's name or, if it has none, its position."""
+    return [(table.has_header and table.names[at]) or at for at in ids]
+
+
+def read_features(
+    table: Table, options: ReadOptions, target: int | None, ids: list[int] | None = None
+) -> Features:
+    """A table's features. ``ids`` names its IDs if they are known, as from its pool."""
+    ids = id_columns(table, options, target) if ids is None else ids
+    kept = [at for at in feature_columns(table, options, target) if at not in ids]
+    converter = Converter(table, options)
+    costs = None if options.cost is None else converter.convert(table.find(options.cost))
+    embed, as_text = named_choices(table, options), table.find_all(listed(options.text))
+    notes = [*table.notes, *map(id_note, id_names(table, ids))]
+    if table.matrix is not None:
+        if as_text.intersection(kept) - table.levels.keys():
+            notes.append(
+                "its columns are always numbers, so --text has no effect. For categories, save it "
+                "as a .csv or .parquet file"
+            )
+        X = table.unpack(table.matrix) if table.unpack else matrix_features(table, kept, options)
+        return Features(X, costs, notes, None, embed)
     items = item_columns(table, options, [at for at in kept if at not in as_text], embed)
     columns = {at: converter.feature(at, at in as_text) for at in kept if at not in items}
-    notes = [*table.notes, *converter.notes, *total_row_notes(table, columns)]
-    vectors = [at for at in kept if at not in as_text and _spells_vectors(table.column(at))]
-    notes += [
-        f"{table.title(at)} holds vectors written as text, which are not read as numbers. Give "
-        "each place a column, or save them as lists in Parquet or JSON Lines"
-        for at in vectors
-    ]
     for position, values in columns.items():
         if isinstance(values, np.ndarray) and np.isinf(values).any():
             where = f"{table.place(int(np.isinf(values).argmax()))}, {table.title(position)}"
             raise InputError(f"{where} is infinite. Mend it, or name it as a gap with --missing.")
-        if position in vectors:
-            continue
-        if position not in converter.dates and _looks_like_id(
-            values, table.names[position], position
-        ):
-            name = table.names[position] if table.has_header else ""
-            notes.append(
-                f"{table.title(position)} looks like an ID, yet is used as a feature. "
-                f"Leave it out with --drop {name if name.isidentifier() else position}"
-            )
+    refuse_total_row(table, columns)
     X, given = assemble(table, dict(sorted((columns | items).items())))
-    return Features(X, costs, notes, given, embed)
-
-
-def _unheeded(table: Table, options: ReadOptions, kept: list[int]) -> list[str]:
-    """Warnings of the options that a matrix's features do not follow."""
-    notes = []
-    if table.find_all(listed(options.text)).intersection(kept) - table.levels.keys():
-        notes.append(
-            "its columns are always numbers, so --text has no effect. For categories, save it as "
-            "a .csv or .parquet file"
-        )
-    for mark in map(str, listed(options.missing)):
-        if _NUMBER.fullmatch(mark) and _holds(table.matrix, kept, float(mark)):
-            notes.append(
-                f"{mark} among its features is read as a number, since --missing does not apply "
-                "to them in this format. Store each gap as NaN"
-            )
-    return notes
-
-
-def _holds(matrix: Any, columns: list[int], value: float) -> bool:
-    if is_sparse(matrix):
-        return bool((matrix[:, columns].data == value).any())
-    stored = matrix if isinstance(matrix, StoredRows) else StoredRows([matrix])
-    return any((block == value).any() for _, block in stored[:, columns].blocks())
+    return Features(X, costs, notes + converter.notes, given, embed)
 
 
 def read_division(table: Table, options: ReadOptions) -> dict[str, Any]:
@@ -137,23 +134,6 @@ def read_division(table: Table, options: ReadOptions) -> dict[str, Any]:
         cells = cleaned(table.column(position).cast(pa.large_string()), options, gaps=())
         found[keyword] = cells.to_numpy(zero_copy_only=False)
     return found
-
-
-def _spells_vectors(column: Any) -> bool:
-    if not is_text(column):
-        return False
-    return bool(pc.any(pc.match_substring_regex(column[:5], _VECTOR)).as_py())
-
-
-def _looks_like_id(values: Any, name: str, position: int) -> bool:
-    head = values[:5000]
-    if len(head) < 10:
-        return False
-    if not isinstance(head, np.ndarray):
-        return len(set(head.codes)) > 0.9 * len(head)
-    if not (head == np.round(head)).all() or len(np.unique(head)) < 0.9 * len(head):
-        return False
-    return position == 0 or bool(_ID_NAME.search(name) or (np.diff(head) == 1).all())
 
 
 def read_target(table: Table, position: int | None, options: ReadOptions) -> Any:
