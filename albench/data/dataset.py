@@ -175,7 +175,8 @@ class Dataset:
             raise NamedError(self.name, error) from None
         done.features, done.given, done.notes = made.features, made.given, self.notes + made.notes
         done.encoder_reaches = [named.reach for named in made.encoders.values()]
-        done.copies = Copies.of_items(source, made)
+        has_items = bool(made.encoders)
+        done.copies = Copies.of_items(source, made) if has_items else Copies.of_table(made.features)
         vars(done).pop("checksum", None)
         return done
 
