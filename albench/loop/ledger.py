@@ -66,23 +66,37 @@ class Ledger:
         self.free = np.ones(X.shape[0], bool)
         self._rows = np.empty(X.shape[0], np.intp)
         self._shown_rows = frozen(self._rows.view())
-        self.y: Labels = frozen(target.pack([]))
+        self._store([])
         self._unlabeled: Ints | None = None
         self._sample: Sample | None = None
 
     def add(self, rows: Sequence[int], labels: Sequence[Any]) -> None:
-        self.y = frozen(self.target.join([self.y, self.target.pack(labels)]))
-        for row in rows:
+        for row, label in zip(rows, labels, strict=True):
             self._rows[self.count] = row
+            if self._labels is not None:
+                self._labels[self.count] = label
             self.free[row] = False
             self.count += 1
+        if self._labels is None:
+            self.y = frozen(self.target.join([self.y, self.target.pack(labels)]))
+        else:
+            self.y = self._shown_labels[: self.count]
         self._unlabeled = self._sample = None
 
     def replace(self, labels: Sequence[Any], target: Target) -> None:
         """Give the labelled rows other labels. Earlier samples keep theirs."""
         if target is not self.target:
             self.target, self.fitter = target, Fitter(self.fitter.model)
-        self.y, self._sample = frozen(target.pack(labels)), None
+        self._store(labels)
+        self._sample = None
+
+    def _store(self, labels: Sequence[Any]) -> None:
+        """A flat array gets room for the whole pool, since joining at each step is slower."""
+        self.y: Labels = frozen(self.target.pack(labels))
+        self._labels: Labels | None = None
+        if self.y.ndim == 1:
+            self._labels = np.pad(self.y, (0, len(self.free) - len(labels)))
+            self._shown_labels = frozen(self._labels.view())
 
     def hold(self, rows: Sequence[int] | Ints) -> None:
         """Take rows off offer, without a label."""
@@ -99,6 +113,7 @@ class Ledger:
         self.X = frozen(np.vstack([self.X, point]))
         self.free = np.append(self.free, True)
         self._rows = np.pad(self._rows, (0, 1))
+        self._store(self.target.unpack(self.y))
         self._shown_rows = frozen(self._rows.view())
         return len(self.free) - 1
 

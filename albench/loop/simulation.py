@@ -187,7 +187,7 @@ class Simulation:
             rows: Positions in the pool, at most `room` of them.
             labels: An encoded label for each. By default they are the oracle's ``answers``.
             costs: A price for each, in place of the oracle's. They count only if it has prices.
-            annotator: Who gives the labels. A row's label is worked out from all its annotators'.
+            annotator: Who gives ``labels``. A row's label is worked out from all its annotators'.
         """
         if self.costs is not None:
             costs = self.costs[rows] if costs is None else np.asarray(costs)
@@ -216,8 +216,13 @@ class Simulation:
         self, rows: list[int], labels: Labels | None, costs: Floats | None, annotator: str | None
     ) -> None:
         target = self.data.target
-        given = target.unpack(target.take(self.answers, rows) if labels is None else labels)
-        self.learner.tell(rows, given[: len(rows)], annotator)
+        if labels is None and not self._repeats and self.answers.ndim == 1:
+            # One answer a row leaves nothing to settle. Annotations would add a tenth to a step.
+            self.ledger.add(rows, [self.answers[row] for row in rows])
+            self.learner.pending.clear()
+        else:
+            given = target.unpack(target.take(self.answers, rows) if labels is None else labels)
+            self.learner.tell(rows, given[: len(rows)], annotator)
         self.spent += len(rows) if costs is None else float(costs.sum())
         self._bought += rows
         self._rounds += [self.round] * len(rows)
