@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from albench.contracts.target import Target
     from albench.data.dataset import Dataset
     from albench.data.reading import read
+    from albench.labelling.learner import Learner
     from albench.loop.simulation import Simulation
 
 __version__ = "0.2.0"
@@ -47,6 +48,7 @@ __all__ = [
     "Hidden",
     "InputError",
     "Ints",
+    "Learner",
     "Matrix",
     "Metric",
     "Model",
@@ -97,6 +99,7 @@ _HOMES = {
     "contracts.scenario": ["Scenario"],
     "loop.simulation": ["Simulation"],
     "data.reading": ["read"],
+    "labelling.learner": ["Learner"],
 }
 
 

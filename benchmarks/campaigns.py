@@ -16,10 +16,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import albench
-from albench.api.selection import Request
+from albench.data.encoding.columns import encode
 from albench.labelling.campaign import estimate
 from albench.labelling.campaign.drawing import draw
-from albench.labelling.selection import PartlyLabelled
+from albench.labelling.learner import learner_on, preview
+from albench.labelling.method import Method
+from albench.labelling.prepared import PreparedPool
 
 ROUNDS, BATCH, HOLDOUT, FOLDS = 5, 40, 0.2, 5
 CLASSIFICATION = [
@@ -36,28 +38,32 @@ REGRESSION = [
 def simulate(dataset, strategy, metrics, seed):
     """One campaign, drawn and judged by the code of `next` and `status`, with no files between."""
     y, target, rng = dataset.y, dataset.label_kind, np.random.default_rng(seed)
-    request = Request(1, strategy, seed=seed, task=target.task)
-    nothing = np.full_like(y, target.gap)
-    selection = request.start(PartlyLabelled(dataset.X, dataset.X, nothing, target))
+    method = Method(strategy=strategy, seed=seed, task=target.task)
+    pool = PreparedPool(encode(dataset.X, None, None), method.scale, seed)
+    learner = learner_on(pool, method, target.gaps(len(y)), target)
+
+    def fit(rows):
+        return pool.fit(method.new_model(), pool.sample(rows, y[rows], target))
+
     training = held = none = np.empty(0, np.intp)
     for _ in range(ROUNDS):
         free = np.setdiff1d(np.arange(len(y)), np.append(training, held))
-        batch = draw(selection, BATCH, HOLDOUT, free, none, held, rng)
+        batch = draw(learner.ask, BATCH, HOLDOUT, free, rng)
         learnt = np.append(np.setdiff1d(batch.rows, batch.held_out), batch.promoted).astype(int)
-        selection.tell(learnt, y[learnt])
+        learner.tell(learnt, target.decode(y[learnt]))
         training, held = np.append(training, learnt), np.setdiff1d([*held, *batch.held_out], learnt)
     left = np.setdiff1d(np.arange(len(y)), np.append(training, held))
-    model, state = selection.fit(training, y[training]), selection.loop.state
+    model, state = fit(training), preview(learner, none)
     folds = np.array_split(rng.permutation(training), FOLDS)
-    models = [selection.fit(rest := np.setdiff1d(training, fold), y[rest]) for fold in folds]
+    models = [fit(np.setdiff1d(training, fold)) for fold in folds]
     for name in metrics:
         metric = albench.make("metric", name)
 
         def score(model, rows, metric=metric):
             scorer = estimate.Scorer(metric, state, y[rows], target.rare(y))
-            return scorer.score(selection.predictions(model, rows))
+            return scorer.score(pool.predictions(model, rows))
 
-        on_rows = selection.predictions(model, np.append(held, left))
+        on_rows = pool.predictions(model, np.append(held, left))
         if name == "accuracy":
             found = estimate.accuracy(on_rows.labels[: len(held)] == y[held], len(left))
         else:

@@ -20,7 +20,7 @@ _ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # Runs the command, and prints its processor time when the batch is written and when it ends.
 _TIMED_LINE = """
 import sys, time
-import albench.api.labelling as labelling
+import albench.labelling.files.selecting as labelling
 from albench.cli import main
 write = labelling.write_batch
 labelling.write_batch = lambda *given, **named: (write(*given, **named), print(time.process_time()))

@@ -1,6 +1,7 @@
 """``albench campaign``."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _PATH = click.Path(path_type=Path)
 _folder = click.argument("folder", type=_PATH, metavar="DIR")
 _HOLDOUT = "The share of each batch that is drawn at random, to score the model."
-_DOUBTS_SHOWN = 10
+_SUSPECTS_SHOWN = 10
 
 
 def _open(folder: Path, jobs: int = -1) -> "Campaign":
@@ -101,7 +102,8 @@ def new(folder: Path, pool: Path, **options: Any) -> None:
 
     Campaign.new(folder, pool, **shared.given(options))
     click.echo(
-        f"Started a campaign in {folder}. Draw a batch with: albench campaign next {folder} -n 50"
+        f"Started a campaign in {folder}. Draw a batch with: albench campaign next "
+        f"{shlex.quote(str(folder))} -n 50"
     )
 
 
@@ -124,28 +126,40 @@ def next_batch(folder: Path, n: int, out: Path | None, force: bool, jobs: int) -
 @campaign.command(short_help="Take filled batches in.")
 @_folder
 @click.argument("files", nargs=-1, type=_PATH)
-@click.option("--correct", is_flag=True, help="Let these labels replace different ones.")
+@click.option("--correct", is_flag=True, help="Let these labels outrank every answer.")
 @click.option("--new-class", multiple=True, metavar="NAME", help="Allow a class. Repeatable.")
 @click.option("--outside", is_flag=True, help="Take labelled rows that are not in the pool.")
-@click.option("--encoding", metavar="NAME", help="Of FILES.  [default: the pool's]")
-@click.option("--delimiter", metavar="CHAR", help="Of FILES.  [default: as the pool is read]")
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+@shared.flag("target", help="The column of labels in FILES, if it is not the campaign's.")
+@shared.flags(
+    "encoding", "delimiter", "decimal", "header", "skip_rows", "sheet", "date_order", "missing"
+)
 def add(folder: Path, files: tuple[Path, ...], new_class: tuple[str, ...], **options: Any) -> None:
-    """Take the labels of FILES in: batches, or exports of Label Studio or doccano.
+    """Take the labels of FILES in: batches, or exports of an annotation tool.
 
     A row marked ? or skip is held back, and an empty one stays pending. If any label is refused,
-    nothing is added.
+    nothing is added. Adding an old file again changes nothing. FILES are read as the pool is,
+    unless options say otherwise.
     """
-    counts = _open(folder).add(*files, new_classes=list(new_class), **options)
+    counts = _open(folder).add(*files, new_classes=list(new_class), **shared.given(options))
     words = {
-        "corrected": "corrected",
+        "corrected": "changed",
         "skipped": "skipped and held back",
         "known": "known already",
-        "outdated": "ignored, since they were corrected before",
+        "outdated": "outdated by later ones",
     }
     others = "".join(f"; {counts[kind]:,} {text}" for kind, text in words.items() if counts[kind])
+    done, are = ("Would add", "would be") if options["dry_run"] else ("Added", "are")
     click.echo(
-        f"Added {counts['answered']:,} labels{others}. {counts['pending']:,} rows are pending."
+        f"{done} {counts['answered']:,} labels{others}. {counts['pending']:,} rows {are} pending."
     )
+
+
+@campaign.command(short_help="Take back the last step.")
+@_folder
+def undo(folder: Path) -> None:
+    """Take back the last next, add, release or change. Repeat it to go further back."""
+    click.echo(_open(folder).undo())
 
 
 @campaign.command(short_help="Say how good the model is, and whether to stop.")
@@ -155,10 +169,11 @@ def add(folder: Path, files: tuple[Path, ...], new_class: tuple[str, ...], **opt
 def status(folder: Path, as_json: bool, jobs: int) -> None:
     """Estimate the model's score on the unlabelled rows, and write DIR/status.html."""
     from albench.api.campaign import PAGE
+    from albench.labelling.campaign.log import is_writable
     from albench.report.campaign import status_text
 
     found = _open(folder, jobs).status()
-    text = f"{status_text(found)}\n\nThe same is in {folder / PAGE}"
+    text = status_text(found) + f"\n\nThe same is in {folder / PAGE}" * is_writable(folder)
     click.echo(json.dumps(found, indent=1) if as_json else text)
 
 
@@ -166,7 +181,7 @@ def status(folder: Path, as_json: bool, jobs: int) -> None:
 @_folder
 @click.option("--out", type=_PATH, required=True, metavar="FILE", help=".csv, .xlsx, .jsonl, …")
 @click.option(
-    "--doubts", type=_PATH, metavar="FILE", help="Write the doubted labels, to mend them."
+    "--doubts", type=_PATH, metavar="FILE", help="Write the suspected errors, to mend them."
 )
 @click.option("--all-labels", is_flag=True, help="Let the model learn from the held-out rows too.")
 @click.option("--force", is_flag=True, help="Replace files that may hold other work.")
@@ -174,16 +189,16 @@ def status(folder: Path, as_json: bool, jobs: int) -> None:
 def export(
     folder: Path, out: Path, doubts: Path | None, all_labels: bool, force: bool, jobs: int
 ) -> None:
-    """Write the pool with label, predicted and confidence, and list the most doubted labels."""
-    from albench.api.campaign import export_with_doubts
+    """Write the pool with label, predicted and confidence, and list suspected label errors."""
+    from albench.api.campaign import export_with_suspects
 
-    lines = export_with_doubts(_open(folder, jobs), out, doubts, all_labels, force)
+    lines = export_with_suspects(_open(folder, jobs), out, doubts, all_labels, force)
     click.echo(f"Wrote the pool, with labels and predictions, to {out}.")
     if not lines:
-        click.echo("The model doubts none of the labels.")
+        click.echo("No label is suspected of being wrong.")
         return
-    click.echo(f"The model doubts {len(lines):,} labels, and these most:")
-    click.echo("\n".join(f"  {line}" for line in lines[:_DOUBTS_SHOWN]))
+    click.echo(f"{len(lines):,} labels may be wrong, and these most of all:")
+    click.echo("\n".join(f"  {line}" for line in lines[:_SUSPECTS_SHOWN]))
     where = f"They are in {doubts}." if doubts else "Write them to a file with --doubts."
     click.echo(f"{where} Mend any that are wrong, and add that file with --correct.")
 

@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -88,19 +87,16 @@ def select(
     is held back. To keep a record and score the model, use albench campaign.
     """
     with _loading():
-        from albench.api.labelling import select_rows
-        from albench.api.selection import Request
         from albench.data.formats.options import ReadOptions
+        from albench.labelling.files.selecting import select_rows
+        from albench.labelling.method import Method
 
         options = ReadOptions(**shared.given(reading))
         if relevant is not None and strategy is None:
             strategy = defaults.SEARCHER
         choices = {"strategy": strategy, "model": model, "scale": scale, "task": options.task}
-        request = Request(
-            n, seed=seed, jobs=jobs, stop=stop, plugins=plugins, **shared.given(choices)
-        )
-    options = replace(options, task=request.task)
-    told = select_rows(pool, list(labeled), out, request, options, force, id, classes, relevant)
+        method = Method(seed=seed, jobs=jobs, stop=stop, plugins=plugins, **shared.given(choices))
+    told = select_rows(pool, list(labeled), out, n, method, options, force, id, classes, relevant)
     click.echo(told)
 
 

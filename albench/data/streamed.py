@@ -1,7 +1,7 @@
 """A matrix too large to copy, read a block at a time from where it lies, such as a mapped file."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -104,6 +104,11 @@ class StreamedRows:
     def __getitem__(self, positions: Ints | slice) -> Floats:
         return self._prepared(self.stored(positions))
 
+    @property
+    def preparation(self) -> "_Scaling":
+        """What prepares new rows in the same way, without the pool."""
+        return _Scaling(self._medians, self._mean, self.scale)
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         raise ContractError("this pool is too large to copy; read it by rows or in blocks")
 
@@ -135,6 +140,16 @@ class StreamedRows:
         prepared: Floats = rows - self._offsets
         prepared /= self.scale
         return prepared
+
+
+class _Scaling(NamedTuple):
+    medians: Floats | None
+    offsets: Floats
+    units: Floats
+
+    def apply(self, rows: Floats) -> Floats:
+        fill = self.offsets if self.medians is None else self.medians
+        return np.asarray((np.where(np.isnan(rows), fill, rows) - self.offsets) / self.units)
 
 
 def _medians(stored: StoredRows, columns: Ints) -> Floats:

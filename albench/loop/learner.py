@@ -1,6 +1,7 @@
 """The one learner. In a simulation an oracle answers it, and on a real pool people do."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -111,7 +112,7 @@ class CoreLearner:
         if skipped:
             self.ledger.hold(skipped)
         if changed:
-            self.relabel(annotations, self.ledger.target)
+            self._derive_labels(self.ledger.target)
         return changed
 
     def release(self, rows: Iterable[int]) -> None:
@@ -120,10 +121,21 @@ class CoreLearner:
         self.pending.difference_update(unlabelled)
         self.ledger.release(unlabelled)
 
-    def relabel(self, annotations: Annotations, target: Target) -> None:
-        """Derive the labels of the labelled rows anew, as when a class has been added."""
-        self.annotations = annotations
-        self.ledger.replace(list(map(annotations.label, self.ledger.labeled.tolist())), target)
+    def change_target(self, target: Target) -> None:
+        """Encode all labels anew, for a target with further classes."""
+        ledger = self.ledger
+
+        def recoded(label: Any) -> Any:
+            old = ledger.target
+            return target.unpack(target.encode(old.decode(old.pack([label]))))[0]
+
+        self.annotations = self.annotations.translated(cache(recoded))
+        if ledger.relevant is not None:
+            ledger.relevant = recoded(ledger.relevant)
+        self._derive_labels(target)
+
+    def _derive_labels(self, target: Target) -> None:
+        self.ledger.replace(list(map(self.annotations.label, self.ledger.labeled.tolist())), target)
 
     def consult(self, question: Callable[..., _Answer], *args: Any) -> _Answer | None:
         """Call a method of the strategy. None is a counted fallback: there is no model yet."""

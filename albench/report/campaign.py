@@ -1,10 +1,12 @@
 """A campaign's status, in words and as a page."""
 
+import math
 from typing import Any
 
 import jinja2
 
-from albench.labelling.campaign.judging import RECALL, Status
+from albench.labelling.campaign.settings import RECALL
+from albench.labelling.campaign.status import Status
 
 _WIDTH, _HEIGHT, _LEFT, _BELOW, _EDGE = 640, 260, 56, 42, 14
 _MOST_CLASSES = 12
@@ -38,16 +40,29 @@ def progress(status: Status) -> str:
 def score(status: Status) -> str:
     if status["estimate"] is None:
         return f"There is no estimate of {status['metric']} yet."
-    interval = (
-        f"{_figure(status['estimate'])} (95% interval {_figure(status['low'])} to "
-        f"{_figure(status['high'])})"
-    )
     if status["metric"] == RECALL:
-        return f"The share of all {status['relevant']} rows that has been found is {interval}."
+        bound = math.floor(100 * (status["low"] or 0))
+        return (
+            f"With 95% confidence, at least {bound}% of the {status['relevant']} rows have been "
+            "found."
+        )
     return (
         f"On the {status['unlabeled']:,} unlabelled rows, {status['model']} has {status['metric']} "
-        f"{interval}. Giving every row the same answer scores {_figure(status['no_model'])}."
+        f"{_figure(status['estimate'])} (95% interval {_figure(status['low'])} to "
+        f"{_figure(status['high'])}). Giving every row the same answer scores "
+        f"{_figure(status['no_model'])}."
     )
+
+
+def meaning(status: Status) -> list[str]:
+    """What the score measures, if there is one."""
+    if status["estimate"] is None or status["metric"] == RECALL:
+        return []
+    return [
+        "That is agreement with the annotators, whose own mistakes count against the model. It "
+        "holds for the rows that are left, which are easier than new ones once a strategy has "
+        "taken the hard rows out."
+    ]
 
 
 def cost(status: Status) -> str:
@@ -79,17 +94,19 @@ def _largest_first(status: Status) -> list[tuple[str, int]]:
 
 
 def status_text(status: Status) -> str:
-    lines = [progress(status), *waiting(status), "", score(status), cost(status), *status["notes"]]
+    lines = [progress(status), *waiting(status), "", score(status), *meaning(status)]
+    lines += [cost(status), *status["notes"]]
     if classes := _largest_first(status):
         shown = [f"{name} {count:,}" for name, count in classes]
         if len(shown) > _MOST_CLASSES:
             shown[_MOST_CLASSES - 3 : -3] = [f"… {len(shown) - _MOST_CLASSES} more …"]
         lines += ["", f"Labels by class: {', '.join(shown)}"]
-    if points := [point for point in status["curve"] if point["estimate"] is not None]:
+    if status["relevant"] is not None and status["curve"]:
+        lines += ["", f"{'labels':>8}  found"]
+        lines += [f"{one['labeled']:>8,}  {one['found']:>5,}" for one in status["curve"]]
+    if status["metric"] != RECALL and status["estimate"] is not None:
         lines += ["", f"{'labels':>8}  {status['metric']}"]
-        for point in points:
-            found = f"  ({point['found']:,} found)" if "found" in point else ""
-            lines.append(f"{point['labeled']:>8,}  {_figure(point['estimate'])}{found}")
+        lines += [f"{one['labeled']:>8,}  {_figure(one['estimate'])}" for one in status["curve"]]
     if status["rules"]:
         lines += ["", "Stopping rules", *(f"  {verdict(rule)}" for rule in status["rules"])]
     return "\n".join(lines)
@@ -102,7 +119,7 @@ def status_page(name: str, status: Status) -> str:
         status=status,
         progress=progress(status),
         score=score(status),
-        cost=cost(status),
+        cost=" ".join([*meaning(status), cost(status)]),
         waiting=waiting(status),
         verdicts=[verdict(rule) for rule in status["rules"]],
         classes=_largest_first(status),

@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import albench
 from albench import Campaign, InputError
+from tests.labelling.killing import forks, killed
 
 
 def rows(n, seed=0):
@@ -66,11 +67,7 @@ def test_the_five_steps_on_the_command_line(cli):
     assert (status["labeled"], status["pending"], status["skipped"]) == (40, 0, 0)
     assert status["low"] < status["estimate"] <= status["high"]
     assert [point["labeled"] for point in status["curve"]] == [20, 40]
-    assert [rule["rule"] for rule in status["rules"]] == [
-        "stable_predictions",
-        "confidence",
-        "divergence",
-    ]
+    assert status["rules"] == []
     assert "costs 20% of each batch" in cli("campaign", "status", "run").stdout
     assert cli("campaign", "export", "run", "--out", "all.csv").exit_code == 0
     export = pd.read_csv("all.csv")
@@ -130,22 +127,6 @@ def test_adding_a_file_twice_changes_nothing(campaign):
     assert log_of() == before
 
 
-def test_a_conflict_names_both_sources_and_a_correction_lasts(campaign):
-    campaign.next(10, "one.csv")
-    batch = fill("one.csv", "up")
-    campaign.add("one.csv")
-    batch[1:2].assign(label="down").to_csv("two.csv", index=False)
-    before = log_of()
-    with pytest.raises(
-        InputError, match=r"'up' \(one.csv, line 3\) and 'down' \(two.csv, line 2\)"
-    ):
-        campaign.add("two.csv")
-    assert log_of() == before
-    assert campaign.add("two.csv", correct=True)["corrected"] == 1
-    assert campaign.add(batch.assign(label="up"))["outdated"] == 1
-    assert campaign.status()["classes"] == {"down": 1, "up": 9}
-
-
 def test_a_class_is_added_only_on_purpose(campaign):
     campaign.next(3, "one.csv")
     fill("one.csv", ["up", "dwon", "flat"])
@@ -184,9 +165,11 @@ def test_labels_typed_into_the_pool_are_taken_in(cli):
     pool.assign(kind=["up", "down", "up", *[None] * 47]).to_csv("pool.csv", index=False)
     assert campaign.status()["classes"] == {"down": 1, "up": 2}
     pool.assign(kind=["down", *[None] * 49]).to_csv("pool.csv", index=False)
-    with pytest.raises(InputError, match="--correct"):
-        campaign.status()
-    assert campaign.add("pool.csv", correct=True)["corrected"] == 1
+    assert campaign.status()["classes"] == {"down": 2, "up": 1}
+    pool.to_csv("pool.csv", index=False)
+    assert campaign.status()["classes"] == {"down": 1, "up": 2}
+    campaign.add(pool[:1].assign(kind="down"), correct=True)
+    pool[::-1].to_csv("pool.csv", index=False)
     assert campaign.status()["classes"] == {"down": 2, "up": 1}
 
 
@@ -210,7 +193,7 @@ def test_it_can_be_moved_alone_or_with_its_pool(campaign):
     shutil.move("pool.csv", "far/away/pool.csv")
     assert Campaign("far/away/run").export().equals(expected)
     shutil.move("far/away/pool.csv", "renamed.csv")
-    with pytest.raises(InputError, match="change run --pool"):
+    with pytest.raises(InputError, match=r"change .*run --pool"):
         Campaign("far/away/run").export()
     Campaign("far/away/run").change(pool="renamed.csv", holdout=0.5)
     assert Campaign("far/away/run").status()["holdout"] == 0.5
@@ -257,27 +240,15 @@ def test_the_log_is_append_only_and_a_later_format_is_refused(campaign):
         campaign.status()
 
 
-def test_a_campaign_of_format_one_opens_whole(tmp_path):
-    folder = Path(shutil.copytree(Path(__file__).parent / "formats" / "1", tmp_path / "old"))
-    with closing(sqlite3.connect(folder / "campaign.sqlite")) as log:
-        log.executescript((folder / "campaign.sql").read_text(encoding="utf-8"))
-    status = Campaign(folder).status()
-    assert (status["labeled"], status["pending"], status["skipped"], status["held_out"]) == (
-        9,
-        5,
-        1,
-        2,
-    )
-    assert status["classes"] == {"down": 5, "flat": 1, "up": 3}
-
-
 def test_a_flipped_label_is_the_one_most_doubted(campaign, cli):
     batch = campaign.next(60)
     labels, flipped = truth(batch), int(batch.a.astype(float).argmax())
     labels[flipped] = "down"
     campaign.add(batch.assign(label=labels))
     done = cli("campaign", "export", "run", "--out", "all.csv", "--doubts", "doubts.csv")
-    assert f"most:\n  id {batch.id[flipped]} is labelled down, and predicted up" in done.stdout
+    assert (
+        f"most of all:\n  id {batch.id[flipped]} is labelled down, and predicted up" in done.stdout
+    )
     fill("doubts.csv")
     assert campaign.add("doubts.csv", correct=True)["corrected"] == 1
 
@@ -325,38 +296,13 @@ def test_users_text_stays_text(cli):
     assert "<i>" not in page
 
 
-def _killed_at(call, step):
-    """Runs a step in a copy of this process, which dies at its n-th act on the log or a file."""
-    calls = iter(range(10**6))
-    connect, replace = sqlite3.connect, Path.replace
-
-    def maybe_die(*_):
-        if next(calls) == call:
-            os._exit(9)
-
-    def traced(*args, **options):
-        (connection := connect(*args, **options)).set_trace_callback(maybe_die)
-        return connection
-
-    sqlite3.connect, Path.replace = traced, lambda *args: (maybe_die(), replace(*args))
-    step()
-    os._exit(0)
-
-
-forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="it copies its own process")
-
-
 @forks
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_kill_at_any_moment_leaves_all_of_a_step_or_none(campaign):
     def run(step, check):
         for call in range(100):
-            child = multiprocessing.get_context("fork").Process(
-                target=_killed_at, args=(call, step)
-            )
-            child.start()
-            child.join()
+            killed(step, call)
             if check(campaign.add(new_classes=["up"])["pending"]):
                 return call
         raise AssertionError

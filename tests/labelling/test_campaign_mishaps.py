@@ -166,3 +166,36 @@ def test_confidence_in_a_number_is_about_the_variance_that_is_explained(cli):
 def test_the_loss_of_a_frames_index_is_told(cli, caplog):
     Campaign.new("run", rows(10)[::-1], id="id")
     assert "index is not kept" in caplog.text
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "f1", "mcc"])
+def test_a_score_over_classes_waits_for_held_out_rows_of_each(cli, metric):
+    pool = rows(400).assign(label=None)
+    pool.loc[pool.a.nlargest(3).index, "label"] = "rare"
+    campaign = start(pool, id="id", holdout=1, metric=metric)
+    campaign.add(campaign.next(30).assign(label="usual"))
+    status = campaign.status()
+    assert (status["estimate"], status["no_model"]) == (None, None)
+    assert "have none of: rare" in status["notes"][-1]
+
+
+def test_a_search_quotes_a_bound_and_never_claims_to_have_found_all(cli):
+    pool = rows(900).assign(label=None)
+    pool.loc[:34, "label"] = "yes"
+    campaign = start(pool, id="id", holdout=1, relevant="yes")
+    campaign.add(campaign.next(50).assign(label="no"))
+    assert campaign.status()["estimate"] < 0.85
+    # With no hit among 50, Clopper and Pearson allow 7.1% of the 815 rows left, and 35/93 is 37.6%.
+    assert "at least 37% of the yes rows" in cli("campaign", "status", "run").stdout
+
+
+def test_a_search_hands_out_no_copy_of_a_record_while_others_are_left(cli):
+    once = rows(40)
+    pool = pd.concat([once, once]).assign(id=range(80))
+    campaign = start(pool, id="id", relevant="up", strategy=None, holdout=0.5)
+    handed_out = []
+    for _ in range(4):
+        campaign.add(batch := filled(campaign.next(10)))
+        handed_out += batch.a.tolist()
+    assert len(set(handed_out)) == 40
+    assert len(campaign.next(50)) == 40

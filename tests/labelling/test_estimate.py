@@ -44,10 +44,10 @@ class LowestFirst:
 
     def __init__(self, labelled):
         self.offered = np.setdiff1d(np.arange(100), labelled)
-        self.free = len(self.offered)
 
-    def choose(self, n):
-        return self.offered[:n]
+    def ask(self, n):
+        rows, self.offered = self.offered[:n], self.offered[n:]
+        return rows
 
 
 def test_held_out_rows_are_a_uniform_sample_of_what_the_model_has_not_learnt_from():
@@ -57,9 +57,7 @@ def test_held_out_rows_are_a_uniform_sample_of_what_the_model_has_not_learnt_fro
         training, held = [], set()
         for _ in range(4):
             free = np.setdiff1d(np.arange(100), [*training, *held])
-            batch = draw(
-                LowestFirst(training), 10, 0.3, free, free[:0], np.array([*held], int), rng
-            )
+            batch = draw(LowestFirst(training).ask, 10, 0.3, free, rng)
             held = (held | set(batch.held_out)) - set(batch.promoted)
             training += [*np.setdiff1d(batch.rows, batch.held_out), *batch.promoted]
         assert sorted(training) == list(range(len(training)))

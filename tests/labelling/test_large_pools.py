@@ -63,7 +63,7 @@ def stream(monkeypatch):
         monkeypatch.setattr(streamed, "MOST_CELLS_HELD", 0)
         monkeypatch.setattr("albench_plugins.strategies.matching.ise._MOST_CELLS_HELD", 0)
         if not copying:
-            monkeypatch.delattr("albench.labelling.selection.Preparation")
+            monkeypatch.delattr("albench.labelling.prepared.Preparation")
 
     return begin
 

@@ -7,15 +7,12 @@ offer, they would keep the hard rows that the strategy removes from the rest, an
 be too low.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from albench.contracts.arrays import Ints
-from albench.labelling.selection import Selection
-
-#: Up to this many pending rows are left on offer, so that a batch goes on from where theirs ended.
-_MOST_REPEATED = 2000
 
 
 @dataclass
@@ -24,52 +21,28 @@ class Batch:
 
     rows: Ints
     held_out: Ints
-    promoted: list[int]
+    promoted: Ints
 
 
 def draw(
-    selection: Selection,
-    n: int,
-    share: float,
-    free: Ints,
-    pending: Ints,
-    held_out: Ints,
-    rng: np.random.Generator,
+    ask: Callable[[int], Ints], n: int, share: float, free: Ints, rng: np.random.Generator
 ) -> Batch:
     """Up to ``n`` of the ``free`` rows.
 
     Args:
-        selection: The loop, which offers the free rows, the ``pending`` and the ``held_out``.
+        ask: A learner's, which offers the free rows and those that are held out.
         share: The share of the batch to draw at random.
     """
     n = min(n, len(free))
     random = int(share * n + rng.random())
-    if len(pending) > _MOST_REPEATED:
-        selection.hold(pending)
-        pending = pending[:0]
-    chosen, promoted = _choose(selection, n - random, set(pending.tolist()), set(held_out.tolist()))
+    picked, is_free = np.empty(0, np.intp), np.empty(0, bool)
+    while missing := n - random - int(is_free.sum()):
+        picked = np.append(picked, ask(missing))
+        is_free = np.isin(picked, free)
+    chosen = picked[is_free]
     drawn = rng.choice(np.setdiff1d(free, chosen, assume_unique=True), random, replace=False)
     # Mixed in, so that a labeller who stops halfway has still done a fair share of them.
     is_drawn = rng.permutation(n) < random
     rows = np.empty(n, np.intp)
     rows[is_drawn], rows[~is_drawn] = drawn, chosen
-    return Batch(rows, drawn, promoted)
-
-
-def _choose(
-    selection: Selection, n: int, pending: set[int], held_out: set[int]
-) -> tuple[list[int], list[int]]:
-    """The strategy's first ``n`` free rows, and the held-out ones that it put before them."""
-    asked = n + len(pending)
-    while n:
-        chosen, promoted = [], []
-        for row in selection.choose(min(asked, selection.free)).tolist():
-            if row in held_out:
-                promoted.append(row)
-            elif row not in pending:
-                chosen.append(row)
-            if len(chosen) == n:
-                return chosen, promoted
-        assert asked < selection.free
-        asked += 2 * (n - len(chosen))
-    return [], []
+    return Batch(rows, drawn, picked[~is_free])

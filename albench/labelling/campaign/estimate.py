@@ -59,7 +59,9 @@ def accuracy(right: Any, unlabelled: int) -> Estimate:
 def recall(found: int, is_relevant: Any, unlabelled: int) -> Estimate:
     """The share of all relevant rows that are ``found``, from whether each held-out row is one."""
     left = count_in(int(is_relevant.sum()), len(is_relevant), unlabelled)
-    value, low, high = (found / (found + n or 1) for n in (left.value, left.high, left.low))
+    # A sample with no hit does not show that none is left, so half a hit is added (Jeffreys).
+    expected = (is_relevant.sum() + 0.5) / (len(is_relevant) + 1) * unlabelled
+    value, low, high = (float(found / (found + n or 1)) for n in (expected, left.high, left.low))
     return Estimate(value, min(value, low), max(value, high) if found else 1.0)
 
 

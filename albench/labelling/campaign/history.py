@@ -1,69 +1,119 @@
-"""Where each row stands, worked out from the log's events."""
+"""The state of each row, worked out from the log's events."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Literal
 
-from albench.labelling.campaign.log import Event, Step
+from albench.labelling.campaign.log import Event, Log, Step
+from albench.loop.annotations import Annotation, Annotations
 
 Stage = Literal["free", "pending", "labelled", "skipped"]
 
+#: The command of a step that took labels from the pool's own column.
+READ_POOL = "read pool"
+
 
 @dataclass
-class Standing:
+class ItemState:
     """One item.
 
     Attributes:
+        has_label: Whether a label follows from its annotations.
+        pending: For each annotator from whom an answer is awaited, the step that asked for it.
+        is_skipped: Whether it has been skipped, and not released since.
+        is_missing: Whether it counts for nothing today, since its image cannot be found.
         held_out: Whether it was drawn at random to score the model, which does not learn from it.
-        asked: The step in which it was last handed out, if it was.
+        asked: The step in which it was last handed out without a label, if it was.
+        asked_after: For each annotator, how many annotations it had when they were last asked.
         joined: The step that counts as its round: that of its batch, or else of its label.
-        source: Where its label, or its skip, stood.
         asked_as: The row numbers that it has had in batches.
         numbers: The rows of the pool that it has been, oldest first.
-        labels: Every label that it has had.
+        from_pool: The last annotation that came from the pool's own column.
+        notes: What was written beside it, by annotator and column.
     """
 
-    stage: Stage = "free"
+    has_label: bool = False
+    pending: dict[str | None, int] = field(default_factory=dict)
+    is_skipped: bool = False
+    is_missing: bool = False
     held_out: bool = False
     asked: int | None = None
+    asked_after: dict[str | None, int] = field(default_factory=dict)
     joined: int = 0
-    label: str | None = None
-    source: str | None = None
     asked_as: set[int] = field(default_factory=set)
     numbers: list[int] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
+    from_pool: Annotation | None = None
+    notes: dict[tuple[str | None, str], str] = field(default_factory=dict)
+
+    @property
+    def stage(self) -> Stage:
+        if self.is_missing:
+            return "free"
+        if self.has_label:
+            return "labelled"
+        return "pending" if self.pending else "skipped" if self.is_skipped else "free"
 
 
 class History:
-    """The steps of a campaign, and the standing of each of its items."""
+    """The steps of a campaign that count, and the state of each of its items.
 
-    def __init__(self, steps: list[Step], items: int, events: list[Event]) -> None:
-        self.steps = steps
-        self.items = [Standing() for _ in range(items)]
-        for event in events:
+    Attributes:
+        annotations: They are by item, and their labels are texts as they were written.
+    """
+
+    def __init__(self, log: Log) -> None:
+        self._log, self._undone = log, log.undone
+        self.items = [ItemState() for _ in log.items]
+        self.annotations = Annotations()
+        for event in log.events:
             self.apply(event)
 
     def apply(self, event: Event) -> None:
         item = self.items[event.item]
+        # A batch that was taken back may still be filled in, and its rows must then be found.
         if event.number >= 0 and event.number not in item.numbers[-1:]:
             item.numbers.append(event.number)
+        if event.kind == "asked":
+            item.asked_as.add(event.number)
+        if event.step in self._undone:
+            return
         match event.kind:
             case "asked":
-                item.stage, item.asked, item.joined = "pending", event.step, event.step
-                item.asked_as.add(event.number)
-            case "held_out":
-                item.held_out = True
-            case "promoted":
-                item.held_out = False
-            case "answered" | "corrected":
-                assert event.label is not None
-                if item.stage == "free":
-                    item.joined = event.step
-                item.stage, item.label, item.source = "labelled", event.label, event.source
-                item.labels.append(event.label)
-            case "skipped":
-                item.stage, item.label, item.source = "skipped", None, event.source
+                item.pending[event.annotator], item.is_skipped = event.step, False
+                item.asked_after[event.annotator] = len(self.annotations.of(event.item))
+                if not item.has_label:
+                    item.asked = item.joined = event.step
+            case "held_out" | "promoted":
+                item.held_out = event.kind == "held_out"
             case "released":
-                item.stage, item.held_out = "free", False
+                item.pending.pop(event.annotator, None)
+                if not item.has_label and not item.pending:
+                    item.is_skipped = item.held_out = False
+            case "answered" | "corrected" | "skipped":
+                self._annotate(item, event)
+            case "noted":
+                for column, text in json.loads(str(event.details)).items():
+                    item.notes[event.annotator, column] = text
+
+    def _annotate(self, item: ItemState, event: Event) -> None:
+        step = self._log.steps[event.step - 1]
+        annotation = Annotation(
+            event.item,
+            event.label,
+            event.annotator,
+            corrects=event.kind == "corrected",
+            cost=event.cost,
+            source=event.source,
+            time=event.time or step.time,
+        )
+        if item.stage == "free":
+            item.joined = event.step
+        if step.command == READ_POOL:
+            item.from_pool = annotation
+        self.annotations.add(annotation)
+        item.has_label = bool(self.annotations.current(event.item))
+        item.is_skipped = not item.has_label
+        item.pending.pop(asked_of(item.pending, event.annotator), None)
 
     def at(self, stage: Stage, held_out: bool | None = None) -> list[int]:
         """The items at a stage: all, or only those that are held out or are not."""
@@ -74,19 +124,26 @@ class History:
         ]
 
     @property
+    def steps(self) -> list[Step]:
+        return [step for step in self._log.steps if step.step not in self._undone]
+
+    @property
     def batches(self) -> list[Step]:
         """The steps that wrote a batch. The user counts them from 1."""
         return [step for step in self.steps if step.command == "next"]
 
-    def has_read(self, digest: str) -> bool:
-        """Whether a file with this content has been added."""
-        return any(digest in step.details.get("digests", ()) for step in self.steps)
+    def pending(self) -> list[tuple[int, str | None, int]]:
+        """Each answer that is awaited: its item, its annotator, and the step that asked for it."""
+        return [
+            (number, annotator, step)
+            for number, item in enumerate(self.items)
+            for annotator, step in item.pending.items()
+            if not item.is_missing
+        ]
 
-    def has_exported(self, digest: str) -> bool:
-        """Whether an export wrote a file with this content."""
-        return any(digest == step.details.get("written") for step in self.steps)
 
-    def pending_in(self, file: str) -> int:
-        """How many rows are pending of the last batch that was written to a file."""
-        steps = [batch.step for batch in self.batches if batch.details["file"] == file]
-        return sum(self.items[item].asked in steps[-1:] for item in self.at("pending"))
+def asked_of(asked: dict[str | None, int], annotator: str | None) -> str | None:
+    """Whose request an answer meets. A batch or an answer that names nobody may be anybody's."""
+    if annotator in asked:
+        return annotator
+    return next(iter(asked)) if annotator is None and len(asked) == 1 else None

@@ -45,13 +45,13 @@ def _columns(pool: Pool) -> dict[str, int]:
     return found
 
 
-def locate(pool: Pool, items: list[Item], hints: list[int], kept: list[bool]) -> Ints:
-    """The row of `Pool.whole` that each item is now.
+def locate(pool: Pool, items: list[Item], hints: list[int], kept: list[bool]) -> tuple[Ints, int]:
+    """The row of `Pool.whole` that each item is now, and how many are there with no cell edited.
 
     An item that has left the pool is added below it if it is to be ``kept``, unless its image has
     gone too. Any other gets −1.
     """
-    rows = np.full(len(items), -1, np.intp)
+    rows, unchanged = np.full(len(items), -1, np.intp), 0
     if any((item.digest is None) != (pool.table.matrix is None) for item in items):
         raise InputError(f"{pool.path} is another kind of file than this campaign's pool was.")
     records: list[dict[str, str]] = [
@@ -79,13 +79,14 @@ def locate(pool: Pool, items: list[Item], hints: list[int], kept: list[bool]) ->
         place = _place_in_log(members, items)
         found = pool.matcher.find(Sought(columns, numbers, place, distinct=True))
         rows[members] = found.rows
+        unchanged += int((found.rows >= 0).sum()) - len(found.edited)
     _, firsts = np.unique(rows, return_index=True)
     rows[np.setdiff1d(np.arange(len(rows)), firsts)] = -1
     left = np.flatnonzero((rows < 0) & np.array(kept, bool))
     if (gone := left[[not _lacks_image(pool, records[one]) for one in left]]).size:
         file = _as_file(pool, [items[one] for one in gone], [records[one] for one in gone])
         rows[gone] = pool.add_rows(file, np.arange(len(gone)))
-    return rows
+    return rows, unchanged
 
 
 def _lacks_image(pool: Pool, record: dict[str, str]) -> bool:

@@ -1,12 +1,15 @@
 """A campaign's log: one SQLite file, to which records are only ever added.
 
-Each command is one step, and writes all of its records or none.
+Each command is one step, and writes all of its records or none. A checksum of the whole log ends
+each step, so that a damaged file is never taken for a sound one.
 """
 
+import hashlib
 import json
 import logging
+import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +20,10 @@ import numpy as np
 from albench.contracts.errors import InputError
 
 FILE_NAME = "campaign.sqlite"
-FORMAT = 1
+FORMAT = 2
+
+_TABLES = ("steps", "settings", "items", "events")
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"
 #: The statements that bring a log from each format to the next. An empty file has format 0.
 _MIGRATIONS = [
     [
@@ -27,15 +33,31 @@ _MIGRATIONS = [
         """CREATE TABLE events (event INTEGER PRIMARY KEY, step INTEGER, item INTEGER, kind TEXT,
             number INTEGER, label TEXT, source TEXT)""",
         *(
-            f"""CREATE TRIGGER no_{change}_in_{table} BEFORE {change} ON {table}
-                BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"""
-            for table in ("steps", "settings", "items", "events")
+            f"CREATE TRIGGER no_{change}_in_{table} BEFORE {change} ON {table} {_REFUSE}"
+            for table in _TABLES
             for change in ("update", "delete")
         ),
-    ]
+    ],
+    [
+        "CREATE TABLE checksums (step INTEGER PRIMARY KEY, sha256 TEXT)",
+        *(
+            f"ALTER TABLE events ADD COLUMN {column}"
+            for column in ("annotator TEXT", "time TEXT", "cost REAL", "details TEXT")
+        ),
+        # In format 1, a skip of a row that had a label withdrew that label.
+        "DROP TRIGGER no_update_in_events",
+        """UPDATE events SET kind = 'corrected' WHERE kind = 'skipped' AND event IN (
+            SELECT later.event FROM events AS later JOIN events AS earlier USING (item)
+            WHERE earlier.event < later.event AND earlier.label NOT NULL)""",
+        f"CREATE TRIGGER no_update_in_events BEFORE update ON events {_REFUSE}",
+    ],
 ]
+#: SQLite's errors that are about the file's surroundings, and not its content.
+_UNUSABLE = ("CANTOPEN", "READONLY", "PERM", "FULL", "IOERR", "NOMEM", "LOCKED", "BUSY")
 
-Kind = Literal["asked", "held_out", "promoted", "answered", "corrected", "skipped", "released"]
+Kind = Literal[
+    "asked", "held_out", "promoted", "released", "answered", "corrected", "skipped", "noted"
+]
 
 _log = logging.getLogger("albench")
 
@@ -66,6 +88,8 @@ class Event(NamedTuple):
 
     ``held_out`` follows ``asked`` for a row that was drawn at random to score the model.
     ``promoted`` says that the strategy later chose such a row, so that the model learns from it.
+    ``answered``, ``corrected`` and ``skipped`` are annotations. ``noted`` keeps what an annotator
+    wrote beside a row, as JSON in ``details``.
     """
 
     step: int
@@ -74,52 +98,82 @@ class Event(NamedTuple):
     number: int
     label: str | None = None
     source: str | None = None
+    annotator: str | None = None
+    time: str | None = None
+    cost: float | None = None
+    details: str | None = None
 
 
 class Log:
-    """The open log, within a transaction."""
+    """The open log, read whole, within a transaction.
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    Attributes:
+        steps, items, events: All its records, those of undone steps included.
+        is_kept: Whether what is added goes into the file.
+    """
+
+    def __init__(self, connection: sqlite3.Connection, is_kept: bool) -> None:
+        self._connection, self.is_kept = connection, is_kept
+        self._hashes = {table: hashlib.sha256() for table in _TABLES}
+        self.steps = [Step(*row[:3], json.loads(row[3])) for row in self._read("steps")]  # type: ignore[call-arg]
+        self._settings = [(at, name, json.loads(text)) for at, name, text in self._read("settings")]
+        self.items = [Item(*row[1:]) for row in self._read("items")]
+        self.events = [Event(*row[1:]) for row in self._read("events")]
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(b"".join(one.digest() for one in self._hashes.values())).hexdigest()
+
+    @property
+    def undone(self) -> set[int]:
+        """The steps that have been taken back."""
+        return {step.details["step"] for step in self.steps if step.command == "undo"}
 
     def settings(self) -> dict[str, Any]:
         """The latest value of each setting."""
-        rows = self._connection.execute("SELECT name, value FROM settings ORDER BY rowid")
-        return {name: json.loads(value) for name, value in rows}
-
-    def steps(self) -> list[Step]:
-        rows = self._connection.execute("SELECT * FROM steps ORDER BY step")
-        return [Step(step, time, command, json.loads(more)) for step, time, command, more in rows]
-
-    def items(self) -> list[Item]:
-        rows = self._connection.execute("SELECT number, digest, cells FROM items ORDER BY item")
-        return list(map(Item._make, rows))
-
-    def events(self) -> list[Event]:
-        columns = ", ".join(Event._fields)
-        rows = self._connection.execute(f"SELECT {columns} FROM events ORDER BY event")
-        return list(map(Event._make, rows))
+        undone = self.undone
+        return {name: value for step, name, value in self._settings if step not in undone}
 
     def add_step(self, command: str, **details: Any) -> Step:
-        time = datetime.now(UTC).isoformat(timespec="seconds")
-        added = self._connection.execute(
-            "INSERT INTO steps VALUES (NULL, ?, ?, ?)", (time, command, json.dumps(details))
-        )
-        return Step(added.lastrowid or 0, time, command, details)
+        step = Step(len(self.steps) + 1, now()[:19] + "+00:00", command, details)
+        self._append("steps", [(*step[:3], json.dumps(details))])
+        self.steps.append(step)
+        return step
 
-    def add_settings(self, step: int, settings: dict[str, Any]) -> None:
+    def add_settings(self, settings: dict[str, Any]) -> None:
+        """Change settings, as a part of the last step."""
         rows = [
-            (step, name, json.dumps(value, default=np.generic.item))
+            (len(self.steps), name, json.dumps(value, default=np.generic.item))
             for name, value in settings.items()
         ]
-        self._connection.executemany("INSERT INTO settings VALUES (?, ?, ?)", rows)
+        self._append("settings", rows)
+        self._settings += [(step, name, json.loads(text)) for step, name, text in rows]
 
-    def add_items(self, first: int, items: list[Item]) -> None:
-        rows = [(number, *item) for number, item in enumerate(items, first)]
-        self._connection.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", rows)
+    def add_items(self, items: list[Item]) -> None:
+        self._append("items", [(at, *item) for at, item in enumerate(items, len(self.items))])
+        self.items += items
 
     def add_events(self, events: list[Event]) -> None:
-        self._connection.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", events)
+        self._append("events", [(at, *one) for at, one in enumerate(events, len(self.events) + 1)])
+        self.events += events
+
+    def _read(self, table: str) -> list[Any]:
+        rows = self._connection.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall()
+        self._hash(table, rows)
+        return rows
+
+    def _append(self, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
+        if rows:
+            places = ", ".join("?" * len(rows[0]))
+            self._connection.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
+            self._hash(table, rows)
+
+    def _hash(self, table: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        self._hashes[table].update("".join(map(json.dumps, rows)).encode())
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def exists(folder: Path) -> bool:
@@ -133,27 +187,46 @@ def check_exists(folder: Path) -> None:
         raise _no_campaign(folder)
 
 
+def is_writable(folder: Path) -> bool:
+    return os.access(folder, os.W_OK) and os.access(folder / FILE_NAME, os.W_OK)
+
+
 @contextmanager
-def opened(folder: Path, new: bool = False) -> Iterator[Log]:
-    """The log, for this command alone. What is added counts only if the block succeeds."""
+def opened(folder: Path, new: bool = False, keep: bool = True) -> Iterator[Log]:
+    """The log, for this command alone. What is added counts only if the block succeeds.
+
+    Args:
+        keep: False gives a copy in memory, which needs no right to write.
+    """
     path = folder / FILE_NAME
     if not new:
         check_exists(folder)
     try:
-        with closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as connection:
+        with closing(_connect(path, keep)) as connection:
             _when_free(connection, "BEGIN IMMEDIATE")
-            _bring_up_to_date(connection, folder, new)
-            yield Log(connection)
-            _when_free(connection, "COMMIT")
-    except sqlite3.OperationalError as error:
-        raise InputError(
-            f"{path} cannot be used ({error}). Check that its folder is writable and has room."
-        ) from None
+            log = _checked(connection, folder, new, keep)
+            before = len(log.steps)
+            yield log
+            # A command that adds nothing leaves even the file's format as it is.
+            if len(log.steps) > before:
+                row = len(log.steps), log.checksum
+                connection.execute("INSERT INTO checksums VALUES (?, ?)", row)
+                _when_free(connection, "COMMIT")
     except sqlite3.DatabaseError as error:
-        raise InputError(
-            f"{path} is damaged ({error}). Restore it from a copy, or start a new campaign and add "
-            "the filled batches again."
-        ) from None
+        if any(word in str(getattr(error, "sqlite_errorname", "")) for word in _UNUSABLE):
+            raise InputError(
+                f"{path} cannot be used ({error}). Check that its folder is writable and has room."
+            ) from None
+        raise _damaged(folder, error) from None
+
+
+def _connect(path: Path, keep: bool) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=1, isolation_level=None)
+    if keep:
+        return connection
+    with closing(connection):
+        connection.backup(copy := sqlite3.connect(":memory:", isolation_level=None))
+    return copy
 
 
 def _when_free(connection: sqlite3.Connection, statement: str) -> None:
@@ -171,24 +244,36 @@ def _when_free(connection: sqlite3.Connection, statement: str) -> None:
         waited = True
 
 
-def _bring_up_to_date(connection: sqlite3.Connection, folder: Path, new: bool) -> None:
+def _checked(connection: sqlite3.Connection, folder: Path, new: bool, keep: bool) -> Log:
+    """The log in today's format, if it is sound."""
     (found,) = connection.execute("PRAGMA user_version").fetchone()
     if found and new:
-        raise _taken(folder)
-    if not found and not new:
-        raise _no_campaign(folder)
+        raise InputError(f"{folder} holds a campaign already. Go on with it, or name a new folder.")
     if found > FORMAT:
         raise InputError(
             f"{folder} has format {found}, and this albench reads up to {FORMAT}. Upgrade albench."
         )
-    for version, statements in enumerate(_MIGRATIONS[found:], found + 1):
-        for statement in statements:
-            connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {version}")
+    if not found and not new and not connection.execute("SELECT * FROM sqlite_master").fetchone():
+        raise _no_campaign(folder)
+    try:
+        for version, statements in enumerate(_MIGRATIONS[max(found, 0) :], max(found, 0) + 1):
+            for statement in statements:
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {version}")
+        log = Log(connection, keep)
+    except (ValueError, TypeError, IndexError) as error:
+        raise _damaged(folder, error) from None
+    stored = connection.execute("SELECT sha256 FROM checksums ORDER BY step DESC").fetchone()
+    if found > 1 and stored != (log.checksum,):
+        raise _damaged(folder, "its records do not match their checksum")
+    return log
 
 
-def _taken(folder: Path) -> InputError:
-    return InputError(f"{folder} holds a campaign already. Go on with it, or name a new folder.")
+def _damaged(folder: Path, cause: object) -> InputError:
+    return InputError(
+        f"{folder / FILE_NAME} is damaged ({str(cause)[:100]}). Restore it from a copy, or start a "
+        "new campaign and add the filled batches again."
+    )
 
 
 def _no_campaign(folder: Path) -> InputError:

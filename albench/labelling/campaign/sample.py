@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from albench.contracts.arrays import Ints
-from albench.labelling.campaign.sitting import Sitting
+from albench.labelling.campaign.opened import OpenCampaign
 
 #: A draw speaks for the pool while it could have reached this share of today's rows.
 _COVERED = 0.95
@@ -20,16 +20,16 @@ class HeldOut:
     older: Ints
 
 
-def held_out_rows(sitting: Sitting) -> HeldOut:
-    history = sitting.history
+def held_out_rows(campaign: OpenCampaign) -> HeldOut:
+    history = campaign.history
     asked: dict[int | None, list[int]] = defaultdict(list)
     for number, item in enumerate(history.items):
         if item.stage == "labelled":
             asked[item.asked].append(number)
     # Some people move each finished batch out of the pool. That says nothing about the other rows.
-    moved_out = {step for step, items in asked.items() if all(map(sitting.has_left, items))}
+    moved_out = {step for step, items in asked.items() if all(map(campaign.has_left, items))}
     stayed = [
-        sitting.in_pool(item)
+        campaign.in_pool(item)
         for step, items in asked.items()
         if step is not None and step not in moved_out
         for item in items
@@ -37,14 +37,14 @@ def held_out_rows(sitting: Sitting) -> HeldOut:
     # The most that can have stayed of the rows that nobody was asked about.
     survival = min(1.0, float(np.mean(stayed)) + len(stayed) ** -0.5) if stayed else 1.0
     from_pool = np.cumsum([0, *(bool(item.numbers) for item in history.items)])
-    untouched, fair, older = sitting.untouched, list[int](), list[int]()
+    untouched, fair, older = campaign.untouched, list[int](), list[int]()
     for batch in history.batches:
         touched_since = from_pool[-1] - from_pool[batch.details["items"]]
         reached = (batch.details["untouched"] - touched_since) * survival
         rows = [
-            sitting.rows[item]
+            campaign.rows[item]
             for item in asked[batch.step]
-            if history.items[item].held_out and (sitting.in_pool(item) or batch.step in moved_out)
+            if history.items[item].held_out and (campaign.in_pool(item) or batch.step in moved_out)
         ]
         (fair if reached >= _COVERED * untouched else older).extend(rows)
     return HeldOut(np.array(fair, np.intp), np.array(older, np.intp))

@@ -13,6 +13,9 @@ from albench import defaults
 from albench.contracts.errors import InputError
 from albench.data.formats.options import Column, ReadOptions
 
+#: The metric of a search. It judges what has been found, and not the model.
+RECALL = "recall"
+
 
 @dataclass
 class Settings:
@@ -73,8 +76,7 @@ def places_of(path: Path, folder: Path) -> list[str]:
     return places
 
 
-def found_at(places: list[str], folder: Path, advice: str) -> Path:
-    for place in places:
-        if (path := folder / place).exists():
-            return Path(os.path.normpath(path.resolve()))
-    raise InputError(f"{places[-1]} is no longer there. {advice}")
+def found_at(places: list[str], folder: Path) -> list[Path]:
+    """The different files that stand at those places today."""
+    paths = (Path(os.path.normpath((folder / place).resolve())) for place in places)
+    return [path for path in dict.fromkeys(paths) if path.exists()]

@@ -1,5 +1,6 @@
 """Data frames and arrays in place of a campaign's files."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -59,17 +60,16 @@ def save(pool: Any, path: Path) -> None:
         pyarrow.parquet.write_table(pa.table(columns, names), path)
 
 
-def table_of(rows: Any, pool: Pool | None = None) -> Table:
-    """Rows as a reader would give them. Those without names get the features of ``pool``."""
+def table_of(rows: Any, pool: Table | None = None, unused: Collection[Any] = ()) -> Table:
+    """Rows as a reader gives them. Columns without names get those of the pool's features."""
     table = Table([], lambda *_: None)
-    if pool is not None and pool.table.matrix is not None:
+    if pool is not None and pool.matrix is not None:
         table.matrix = rows if sparse.issparse(rows) else np.asarray(rows).reshape(len(rows), -1)
         table.names, table.has_header = list(map(str, range(table.matrix.shape[1]))), False
         return table
     columns = _arrow_columns(rows)
     if pool is not None and not isinstance(rows, pd.DataFrame):
-        unused = {*pool.ignored, pool.target}
-        names = [name for at, name in enumerate(pool.table.names) if at not in unused]
+        names = [name for at, name in enumerate(pool.names) if at not in unused]
         if len(names) != len(columns):
             raise InputError(f"the rows need the pool's {len(names)} features. Pass a data frame.")
         columns = [(name, column) for name, (_, column) in zip(names, columns, strict=True)]

@@ -4,6 +4,7 @@ import dataclasses
 import re
 import shlex
 from collections import Counter
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -373,29 +374,16 @@ class Pool:
             self.notes += self.feature_notes
         return made
 
-    def joined(self, all_answers: list[FileLabels]) -> tuple[Any, Ints]:
-        """Each row of `whole`'s label as text or None, and the rows that are only skipped."""
-        spellings = [one for given in all_answers for one in given.labels if one != SKIP]
-        meant = self.vocabulary.meanings(spellings)
-        labels = np.full(len(self.whole), None, object)
-        first: dict[int, tuple[FileLabels, int]] = {}
-        skipped, conflicts = set(), []
-        for answers in all_answers:
-            for at, (row, label) in enumerate(
-                zip(answers.rows.tolist(), answers.labels, strict=True)
-            ):
-                if label == SKIP:
-                    skipped.add(row)
-                elif labels[row] is None:
-                    labels[row], first[row] = label, (answers, at)
-                elif meant[labels[row]] != meant[label]:
-                    earlier, place = first[row]
-                    conflicts.append(
-                        conflict(labels[row], earlier.place(place), label, answers.place(at))
-                    )
-        if conflicts:
-            raise InputError(f"{listing(conflicts, '; ')}. Keep one label for each row.")
-        return labels, np.array(sorted(skipped - first.keys()), np.intp)
+    def read_beside(self, path: Path) -> list[LabelFile]:
+        """A further file of labels, or each that an archive holds."""
+        tables = _tables_in(path, self.path, self.options)
+        return [LabelFile(name, table, self.table, path) for name, table in tables.items()]
+
+    def tell_notes(self) -> None:
+        """Warn of what has been noted since the last call."""
+        for note in dict.fromkeys(self.notes):
+            logging.getLogger("albench").warning("%s", note)
+        self.notes.clear()
 
 
 def _tables_in(
@@ -413,7 +401,3 @@ def _tables_in(
             f"{error} Here those options describe the pool. If this file differs from it, save "
             "the file again in the pool's encoding, with one table that starts in the first line."
         ) from None
-
-
-def conflict(one: str, one_place: str, other: str, other_place: str) -> str:
-    return f"one row is labelled {one!r} ({one_place}) and {other!r} ({other_place})"

@@ -2,19 +2,16 @@
 
 import glob
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from albench.api.selection import Request
-from albench.contracts.errors import InputError, one_line
+from albench.contracts.arrays import Ints
+from albench.contracts.errors import InputError
 from albench.data.formats.files import format_of, unzipped
 from albench.data.formats.options import Column, ReadOptions
 from albench.data.reading import name_of, summary
-from albench.labelling.files.label_files import LabelFile, read_label_tables
 from albench.labelling.files.pools import OWN_LABELS, Pool
 from albench.labelling.files.vocabulary import SKIP, class_names
 from albench.labelling.files.writing import (
@@ -23,8 +20,11 @@ from albench.labelling.files.writing import (
     whole_or_nothing,
     write_batch,
 )
-from albench.labelling.matching.matcher import counted
-from albench.labelling.selection import PartlyLabelled
+from albench.labelling.learner import learner_on, preview
+from albench.labelling.matching.matcher import counted, listing
+from albench.labelling.method import Method, failures_worded
+from albench.labelling.prepared import PreparedPool
+from albench.loop.annotations import Annotation, Annotations, contradictions
 from albench.progress import working
 from albench.registry.encoders import encoder_builder
 
@@ -38,7 +38,8 @@ def select_rows(
     path: Path,
     labelled: list[Path],
     out: Path | None,
-    request: Request,
+    n: int | None,
+    method: Method,
     options: ReadOptions,
     force: bool = False,
     identity: Column | None = None,
@@ -46,11 +47,12 @@ def select_rows(
     relevant: str | None = None,
 ) -> str:
     """Returns what to tell the user."""
-    out = out or _free_name(path)
+    method.check_size(n)
+    out, name = out or _free_name(path), method.strategy_recipe.name
     check_output(path, out, labelled)
     allowed = None if classes is None else class_names(classes)
     with working(f"reading {path.name}"):
-        pool = Pool(path, labelled, options, identity, allowed, streams=request.streams)
+        pool = Pool(path, labelled, options, identity, allowed, streams=method.streams)
         labels, skipped = _read_labels(pool)
     y, target, sought = pool.vocabulary.encode(labels, relevant)
     answered = target.known(y)
@@ -61,9 +63,9 @@ def select_rows(
             "choose another --out, or replace it with --force."
         )
     _warn_of_forgotten_batches(pool, [out, *labelled], answered)
-    features = pool.features(encoder_builder(request.registry))
+    features = pool.features(encoder_builder(method.registry))
     _log.info("%s", summary(name_of(path), features.features, pool.target_name, y, target))
-    tell_notes(pool)
+    pool.tell_notes()
     if answered.all():
         own = OWN_LABELS if pool.target is None else pool.target_name
         advice = f"ignore its labels with --drop {own}" if pool.has_own_labels else "give no labels"
@@ -71,25 +73,23 @@ def select_rows(
             f"every row of {path} has a label{' or is skipped' if len(skipped) else ''}, so none "
             f"is left to select. To choose among them all the same, {advice}."
         )
-    with failures_worded(request.name, path), working(f"choosing rows by {request.name}"):
-        partly = PartlyLabelled(features.features, features.given, y, target, sought)
-        selection = request.start(partly)
-        selection.hold(skipped)
-        rows = selection.choose(request.n, request.rule)
-    selection.tell_the_user()
+    with failures_worded(name, path), working(f"choosing rows by {name}"):
+        prepared = PreparedPool(features, method.scale, method.seed)
+        learner = learner_on(prepared, method, y, target, sought, skipped)
+        rows = learner.ask(n)
     with whole_or_nothing(out) as scratch:
         label_name = pool.label_name if classes else pool.target_name
-        write_batch(pool, scratch, rows, label_name, guard=False)
-    tell_notes(pool)
-    closeness = request.build("metric", _CLOSENESS)
+        write_batch(pool, scratch, rows, label_name)
+    pool.tell_notes()
+    closeness = method.build("metric", _CLOSENESS)
     with working(f"wrote {out.name}; measuring its divergence"):
-        before, after = (closeness.estimate(selection.preview(new)) for new in (rows[:0], rows))
+        before, after = (closeness.estimate(preview(learner, new)) for new in (rows[:0], rows))
     sampled = " ± is the standard error of an estimate from random rows." if after[1] else ""
     numbers = ""
     if out.suffix.lower() == ".npy":
         numbers = f" They are rows {', '.join(map(str, rows))}."
     return (
-        f"Wrote {len(rows):,} rows to {out}, chosen by {request.name}.{numbers}\n"
+        f"Wrote {len(rows):,} rows to {out}, chosen by {name}.{numbers}\n"
         f"Divergence of the labelled rows from the pool's distribution: {_figure(*before)} now, "
         f"{_figure(*after)} with these.\n"
         f"A perfect match is 0, an empty sample is 1, and a tiny one can be more.{sampled}"
@@ -100,37 +100,27 @@ def _figure(value: float, error: float) -> str:
     return f"{value:.3g} ± {error:.1g}" if error else f"{value:.3g}"
 
 
-def tell_notes(pool: Pool) -> None:
-    """Warn of what the pool has noted since the last call."""
-    for note in dict.fromkeys(pool.notes):
-        _log.warning("%s", note)
-    pool.notes.clear()
-
-
-@contextmanager
-def failures_worded(name: str, path: Path) -> Iterator[None]:
-    """Turns a failure of a strategy or its model into a short message."""
-    try:
-        yield
-    except (InputError, OSError):
-        raise
-    except MemoryError:
-        raise InputError(
-            f"{name} ran out of memory on {path}. Use a sample of its rows, fewer columns, "
-            "or another strategy."
-        ) from None
-    except Exception as error:
-        raise InputError(
-            f"{name} or its model failed, and nothing was written: {one_line(error)}"
-        ) from error
-
-
-def _read_labels(pool: Pool) -> tuple[Any, Any]:
+def _read_labels(pool: Pool) -> tuple[Any, Ints]:
+    """Each row of `Pool.whole`'s label as text or None, and the rows that are only skipped."""
     own = pool.own_answers()
     pool.matcher.preference = dict.fromkeys(own.rows.tolist(), -1)
-    answers = [own, *map(pool.answers_in, pool.files)]
-    pool.refuse_empty(answers[1:])
-    labels, skipped = pool.joined(answers)
+    files = [own, *map(pool.answers_in, pool.files)]
+    pool.refuse_empty(files[1:])
+    meant = pool.vocabulary.meanings([one for file in files for one in file.labels if one != SKIP])
+    spelling = {meaning: written for written, meaning in reversed(meant.items())}
+    answers = [
+        Annotation(row, spelling.get(meant.get(label)), annotator, source=file.place(at), time=time)
+        for file in files
+        for at, (row, label, annotator, time) in enumerate(
+            zip(file.rows.tolist(), file.labels, file.annotators, file.times, strict=True)
+        )
+    ]
+    if found := contradictions(answers):
+        raise InputError(f"{listing(found, '; ')}. Keep one label for each row.")
+    label_of = Annotations(sorted(answers, key=lambda one: one.time or "")).labels()
+    labels = np.full(len(pool.whole), None, object)
+    labels[list(label_of)] = list(label_of.values())
+    skipped = np.array(sorted({one.row for one in answers} - label_of.keys()), np.intp)
     if len(skipped):
         pool.notes.append(
             f"{counted(len(skipped), 'row')} marked ?, - or skip will not be chosen. If that is a "
@@ -166,8 +156,7 @@ def _holds_nothing_new(pool: Pool, path: Path, answered: Any) -> bool | None:
     """Whether a file is an earlier batch with no answer that the inputs lack. None if in doubt."""
     noted = len(pool.notes)
     try:
-        ((name, table),) = read_label_tables(path, pool.path, pool.options).items()
-        file = LabelFile(name, table, pool.table)
+        file = pool.read_beside(path)[0]
         if not file.numbered:
             return None
         matcher, remarks = pool.new_matcher(), set(file.filled_columns()) - {pool.label_name}

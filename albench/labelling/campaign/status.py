@@ -1,31 +1,31 @@
 """What the labels so far say: the model's score, its curve, and the stopping rules' verdicts."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
 
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import NoModelYet
-from albench.contracts.metric import Metric
 from albench.contracts.model import Classifier, Constant
 from albench.contracts.stopping import StoppingRule
+from albench.contracts.strategy import Strategy
 from albench.contracts.target import Labels
 from albench.labelling.campaign import estimate
 from albench.labelling.campaign.estimate import FEWEST, Estimate, Scorer
+from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.sample import held_out_rows
-from albench.labelling.campaign.sitting import Sitting
-from albench.labelling.selection import Selection
+from albench.labelling.campaign.settings import RECALL
+from albench.labelling.matching.matcher import listing
+from albench.loop.learner import CoreLearner
 from albench.loop.views import MetricState
 from albench.seeds import derive, global_seed, stream
-
-#: The metric of a search. It judges what has been found, and not the model.
-RECALL = "recall"
 
 #: A long campaign is replayed at about this many rounds, and at each of its last few.
 _ROUNDS, _LAST_ROUNDS = 12, 5
 _UNLABELLED_SAMPLE = 5000
+#: Any metric but accuracy needs held-out rows of at least this share of the classes.
+_CLASSES_NEEDED = 0.9
 
 
 class Status(TypedDict):
@@ -55,67 +55,66 @@ class Status(TypedDict):
     notes: list[str]
 
 
-@dataclass
 class Judge:
-    """Judges a campaign.
+    """Works out the status of a campaign."""
 
-    Args:
-        selection: A loop on the pool that has been told no label yet.
-        y: The label of each row, held out or not, or a gap.
-    """
-
-    sitting: Sitting
-    selection: Selection
-    y: Labels
-    metric_name: str
-    metric: Metric
-    rules: dict[str, StoppingRule]
-
-    def __post_init__(self) -> None:
-        self._ledger = self.selection.loop.ledger
-        self._target, self._relevant = self._ledger.target, self._ledger.relevant
-        self._unlabelled = np.flatnonzero(
-            ~self._target.known(self.y[: len(self.sitting.pool.table)])
+    def __init__(self, learning: Learning) -> None:
+        self._learning, self._campaign, self._pool = learning, learning.campaign, learning.prepared
+        self._target, self._relevant = learning.target, learning.relevant
+        self._metric_name, self._method = self._campaign.settings.metric, learning.method
+        # It is told the labels round by round, and asked for nothing.
+        self._replaying = CoreLearner(
+            self._pool.X,
+            self._target,
+            Strategy(),
+            self._method.strategy_recipe.spec,
+            self._method.new_model(),
+            self._method.seed,
+            self._method.threads_for(len(self._pool)),
         )
-        self._held_out = held_out_rows(self.sitting)
-        self._rng = stream(self.selection.loop.seed, "estimate")
+        self._replaying.ledger.relevant = self._relevant
+        self._known = self._target.known(learning.y)
+        self._unlabelled = np.flatnonzero(~self._known[: len(self._campaign.pool.table)])
+        self._held_out = held_out_rows(self._campaign)
+        self._rng = stream(self._method.seed, "estimate")
         self._notes: list[str] = []
 
-    def status(self, strategy: str, model_name: str) -> Status:
-        sitting, history, fair = self.sitting, self.sitting.history, self._held_out.fair
-        training = sitting.rows_at("labelled", held_out=False)
-        model = self.selection.fit(training, self.y[training])
+    def _y(self, rows: Any) -> Labels:
+        return self._target.take(self._learning.y, rows)
+
+    def status(self) -> Status:
+        campaign, history, fair = self._campaign, self._campaign.history, self._held_out.fair
+        model = self._learning.fit(self._learning.training_rows())
         some = self._rng.permutation(self._unlabelled)[:_UNLABELLED_SAMPLE]
         rare = self._rare(model, some)
         found = self._estimate(model, fair, some, rare)
         self._explain(model, found, some, rare)
         curve, rules = self._replay(found, rare)
-        labelled = self.y[self._target.known(self.y)]
         no_model = None
-        if found is not None and self.metric_name != RECALL:
+        if found is not None and self._metric_name != RECALL:
             # The commonest class among chosen labels may be the rarest in the pool.
-            usual = Constant(model.learner, self.selection.sample_of(fair, self.y[fair]))
+            usual = Constant(model.learner, self._learning.sample(fair))
             no_model = self._score(usual, rare)
-        pending = Counter(history.items[item].asked for item in history.at("pending"))
+        pending = Counter(step for *_, step in history.pending())
         return Status(
-            rows=len(sitting.pool.table),
-            labeled=len(labelled),
-            pending=len(history.at("pending")),
+            rows=len(campaign.pool.table),
+            labeled=int(self._known.sum()),
+            pending=pending.total(),
             skipped=len(history.at("skipped")),
             unlabeled=len(self._unlabelled),
-            metric=self.metric_name,
+            metric=self._metric_name,
             estimate=found.value if found else None,
             low=found.low if found else None,
             high=found.high if found else None,
             no_model=no_model,
-            holdout=sitting.settings.holdout,
+            holdout=campaign.settings.holdout,
             held_out=len(history.at("labelled", held_out=True)),
             scored_on=len(fair),
             task=self._target.task,
-            strategy=strategy,
-            model=model_name,
-            relevant=sitting.settings.relevant,
-            classes=self._target.counts(labelled),
+            strategy=self._method.strategy_recipe.name,
+            model=self._method.model_recipe.name,
+            relevant=campaign.settings.relevant,
+            classes=self._target.counts(self._y(self._known)),
             curve=curve,
             rules=rules,
             batches=[
@@ -128,37 +127,51 @@ class Judge:
 
     def _rare(self, model: Classifier, some: Ints) -> int:
         """Chosen labels do not show which class is rare in the pool, so predictions do."""
-        labelled = self.y[self._target.known(self.y)]
-        if self._relevant is not None or not len(labelled):
-            return -1 if self._relevant is None else self._relevant
-        predicted = self.selection.predictions(model, some).labels if len(some) else labelled[:0]
-        return self._target.rare(self._target.join([labelled, predicted]))
+        if self._relevant is not None:
+            return self._relevant
+        predicted = [self._pool.predictions(model, some).labels] if len(some) else []
+        return self._target.rare(self._target.join([self._y(self._known), *predicted]))
 
     def _scorer(self, rows: Ints, rare: int) -> Scorer:
-        return Scorer(self.metric, MetricState(self._ledger, self._rng), self.y[rows], rare)
+        state = MetricState(self._replaying.ledger, self._rng)
+        return Scorer(self._learning.components.metric, state, self._y(rows), rare)
 
     def _score(self, model: Classifier, rare: int) -> float:
         fair = self._held_out.fair
-        return self._scorer(fair, rare).score(self.selection.predictions(model, fair))
+        return self._scorer(fair, rare).score(self._pool.predictions(model, fair))
 
     def _estimate(self, model: Classifier, rows: Ints, some: Ints, rare: int) -> Estimate | None:
         left = len(self._unlabelled)
-        if self.metric_name == RECALL and not left:
+        if self._metric_name == RECALL and not left:
             return Estimate(1.0, 1.0, 1.0)
         if len(rows) < FEWEST or not left:
             return None
-        if self.metric_name == RECALL:
-            found = int((self.y[: len(self.sitting.pool.table)] == self._relevant).sum())
-            return estimate.recall(found, self.y[rows] == self._relevant, left)
-        if self.metric_name == "accuracy":
-            right = self.selection.predictions(model, rows).labels == self.y[rows]
+        if self._metric_name == RECALL:
+            found = int(
+                (self._y(np.arange(len(self._campaign.pool.table))) == self._relevant).sum()
+            )
+            return estimate.recall(found, self._y(rows) == self._relevant, left)
+        if self._metric_name == "accuracy":
+            right = self._target.same(self._pool.predictions(model, rows).labels, self._y(rows))
             return estimate.accuracy(right, left)
-        on_rows = self.selection.predictions(model, np.append(rows, some))
+        if self._lacking(rows):
+            return None
+        on_rows = self._pool.predictions(model, np.append(rows, some))
         try:
             return self._scorer(rows, rare).estimate(on_rows, left, self._rng)
         except ValueError as error:  # Such as a ranking metric on rows of one class.
-            self._notes.append(f"{self.metric_name} cannot be taken on the held-out rows: {error}.")
+            self._notes.append(
+                f"{self._metric_name} cannot be taken on the held-out rows: {error}."
+            )
             return None
+
+    def _lacking(self, rows: Ints) -> list[str]:
+        """The classes that held-out rows lack, if they lack too many for a score over classes."""
+        counts = self._target.counts(self._y(rows))
+        missing = [name for name, count in counts.items() if not count]
+        if len(counts) == 1:
+            missing.append("a second class")
+        return missing if len(missing) > (1 - _CLASSES_NEEDED) * len(counts) else []
 
     def _explain(self, model: Classifier, found: Estimate | None, some: Ints, rare: int) -> None:
         fair, older, notes = self._held_out.fair, self._held_out.older, self._notes
@@ -171,23 +184,28 @@ class Judge:
                 f"An estimate needs {FEWEST} labelled rows that were held out, and there are "
                 f"{len(fair)}. Labels that were not drawn at random cannot give an honest one."
             )
+        elif self._metric_name != RECALL and not found and (missing := self._lacking(fair)):
+            notes.append(
+                f"{self._metric_name} needs held-out rows of each class, and the {len(fair)} so "
+                f"far have none of: {listing(missing)}."
+            )
         if len(older) and (before := self._estimate(model, np.append(older, fair), some, rare)):
             notes.append(
                 f"The pool has grown since {len(older)} of the held-out rows were drawn, so they "
-                f"are left out. If the new rows are like the old, {self.metric_name} is "
+                f"are left out. If the new rows are like the old, {self._metric_name} is "
                 f"{before.value:.3g} ({before.low:.3g} to {before.high:.3g})."
             )
-        if found and self.sitting.history.at("skipped", held_out=True):
+        if found and self._campaign.history.at("skipped", held_out=True):
             notes.append(
                 "Some held-out rows were skipped. The score says nothing of rows like them."
             )
-        about_one = self.metric_name in ("f1", "average_precision") and self._target.n_classes == 2
+        about_one = self._metric_name in ("f1", "average_precision") and self._target.n_classes == 2
         if found and about_one:
-            notes.append(f"{self.metric_name} is that of the class {self._target.classes[rare]}.")
+            notes.append(f"{self._metric_name} is that of the class {self._target.classes[rare]}.")
 
     def _rounds(self) -> list[list[int]]:
         """The labelled items by the batch that brought them, with early batches joined if many."""
-        history = self.sitting.history
+        history = self._campaign.history
         rounds: dict[int, list[int]] = {}
         for item in sorted(history.at("labelled"), key=lambda item: history.items[item].joined):
             rounds.setdefault(history.items[item].joined, []).append(item)
@@ -201,33 +219,36 @@ class Judge:
         self, now: Estimate | None, rare: int
     ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         """Goes through the rounds again, as a comparison would, for the curve and for the rules."""
-        loop, sitting = self.selection.loop, self.sitting
-        watchers = {name: loop.watcher("stop", name) for name in self.rules}
+        learner, campaign = self._replaying, self._campaign
+        rules = self._learning.components.rules
+        watchers = {name: learner.watcher("stop", name) for name in rules}
         verdicts: dict[str, dict[str, Any]] = {
-            name: {"rule": name, "stop": False, "since": None} for name in self.rules
+            name: {"rule": name, "stop": False, "since": None} for name in rules
         }
         curve: list[dict[str, Any]] = []
         labelled = relevant = 0
-        with global_seed(derive(loop.seed, "global", "replay")):
+        with global_seed(derive(learner.seed, "global", "replay")):
             for items in self._rounds():
-                rows = np.array([sitting.rows[item] for item in items], np.intp)
-                learnt = rows[[not sitting.history.items[item].held_out for item in items]]
+                rows = np.array([campaign.rows[item] for item in items], np.intp)
+                learnt = rows[[not campaign.history.items[item].held_out for item in items]]
                 labelled += len(rows)
-                relevant += int((self.y[rows] == self._relevant).sum())
-                self.selection.tell(learnt, self.y[learnt])
+                learner.tell(
+                    self._pool.position[learnt].tolist(), self._target.unpack(self._y(learnt))
+                )
                 point: dict[str, Any] = {"labeled": labelled, "estimate": None}
                 if self._relevant is not None:
+                    relevant += int((self._y(rows) == self._relevant).sum())
                     point["found"] = relevant
-                if now is not None and self.metric_name != RECALL:
-                    model = self._ledger.fitter.fitted(self._ledger.sample)
+                if now is not None and self._metric_name != RECALL:
+                    model = learner.ledger.fitter.fitted(learner.ledger.sample)
                     point["estimate"] = self._score(model, rare)
                 curve.append(point)
                 for name, verdict in verdicts.items() if len(learnt) else ():
-                    verdict["stop"] = _says_stop(self.rules[name], watchers[name])
+                    verdict["stop"] = _says_stop(rules[name], watchers[name])
                     verdict["since"] = (verdict["since"] or labelled) if verdict["stop"] else None
         if now is not None and curve:
             curve[-1]["estimate"] = now.value
-            for point in curve if self.metric_name == RECALL else ():
+            for point in curve if self._metric_name == RECALL else ():
                 point["estimate"] = now.value * point["found"] / max(relevant, 1)
         return curve, list(verdicts.values())
 

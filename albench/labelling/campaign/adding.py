@@ -1,0 +1,240 @@
+"""Takes labels into a campaign: which answers of a file are news, and what each of them changes.
+
+People add old files again, and a tool's export repeats all that it has ever been told. So an answer
+that the log holds already is a repeat, and is left out, unless something shows that it was given
+anew. That makes adding an old file harmless, in any order and with any flag.
+"""
+
+import json
+import logging
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from albench.contracts.errors import InputError
+from albench.labelling.campaign.history import READ_POOL, ItemState, asked_of
+from albench.labelling.campaign.log import Event, Kind, now
+from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.files.pools import FileLabels
+from albench.labelling.files.vocabulary import SKIP
+from albench.labelling.matching.matcher import listing
+from albench.loop.annotations import Annotation, Annotations, contradictions
+
+_COUNTED = ("answered", "corrected", "skipped", "known", "outdated", "pending")
+_ROWS_SHOWN = 10
+
+_log = logging.getLogger("albench")
+
+
+@dataclass
+class Account:
+    """What some files have changed.
+
+    Attributes:
+        counts: How many answers were of each kind that `Campaign.add` names.
+        lines: A sentence for each row whose label was replaced, or was not though a file differs.
+    """
+
+    counts: Counter[str] = field(default_factory=Counter)
+    lines: list[str] = field(default_factory=list)
+
+    def join(self, other: "Account") -> None:
+        self.counts.update(other.counts)
+        self.lines += other.lines
+
+    def tell_the_user(self, every_row: bool = False) -> dict[str, int]:
+        """Log the lines, and return the counts."""
+        shown = self.lines if every_row else self.lines[:_ROWS_SHOWN]
+        for line in shown:
+            _log.warning("%s", line)
+        if more := len(self.lines) - len(shown):
+            _log.warning("and so on for %d more rows. add --dry-run lists them all", more)
+        return {kind: self.counts[kind] for kind in _COUNTED}
+
+
+def read_pool_column(campaign: OpenCampaign, correct: bool = False) -> Account:
+    """Log what has been typed into the pool's own column of labels since it was last read."""
+    adding = _Adding(campaign, [own := campaign.pool.own_answers()])
+    adding.take_pool_column(own, correct)
+    if adding.events:
+        campaign.log.add_step(READ_POOL)
+        campaign.record(adding.events)
+    return adding.account
+
+
+def add_files(
+    campaign: OpenCampaign,
+    correct: bool = False,
+    outside: bool = False,
+    settings: dict[str, Any] | None = None,
+) -> Account:
+    """Log the news in the files that the pool was opened with, and new settings, as one step."""
+    pool = campaign.pool
+    files = [file for file in pool.files if not pool.is_own_file(file.path)]
+    found = [campaign.labels_in(file, outside) for file in files]
+    pool.refuse_empty(found)
+    adding = _Adding(campaign, found)
+    for file, labels in zip(files, found, strict=True):
+        adding.take_file(labels, file.path, correct)
+    if adding.events or settings:
+        campaign.log.add_step("add", files=[file.name for file in files])
+        campaign.log.add_settings(settings or {})
+        campaign.record(adding.events)
+    return adding.account
+
+
+def holds_news(campaign: OpenCampaign, labels: FileLabels, path: Path) -> bool:
+    """Whether a file has an answer or a note that the log lacks."""
+    adding = _Adding(campaign, [labels])
+    adding.take_file(labels, path, correct=False)
+    return bool(adding.events)
+
+
+class _Adding:
+    """Works out the events that some files make, one file after another. It logs nothing.
+
+    Its annotations are by row of the pool, and their labels are classes or numbers, not texts.
+    """
+
+    def __init__(self, campaign: OpenCampaign, files: list[FileLabels]) -> None:
+        self._campaign, self.events, self.account = campaign, list[Event](), Account()
+        written = [label for file in files for label in file.labels if label != SKIP]
+        self._meant = campaign.meanings(written) | {SKIP: None, None: None}
+        self._annotations = Annotations(
+            one._replace(row=campaign.rows[one.row], label=self._meant[one.label])
+            for one in (campaign.history.annotations if any(f.labels for f in files) else ())
+        )
+
+    def take_file(self, file: FileLabels, path: Path | None, correct: bool) -> None:
+        answers = self._answers(file, path)
+        # Only a new file of nothing but changes can be meant to bring a replaced label back.
+        only_changes = correct and all(map(self._is_later_change, answers))
+        news = []
+        for at, answer in enumerate(answers):
+            if self._is_news(answer, file.times[at] is not None, only_changes):
+                news.append(at)
+            else:
+                self._count_repeat(answer, correct)
+        if found := contradictions(answers[at] for at in news):
+            raise InputError(
+                f"{listing(found, '; ')}. Nothing was added. Keep one label for each row."
+            )
+        for at in sorted(news, key=lambda at: str(answers[at].time)):
+            self._take(answers[at], file.labels[at], correct)
+        for row, annotator, cells in file.notes:
+            known = self._state(row).notes
+            if any(known.get((annotator, column)) != text for column, text in cells.items()):
+                details = json.dumps(cells)
+                self.events.append(
+                    self._campaign.event(row, "noted", annotator=annotator, details=details)
+                )
+
+    def take_pool_column(self, file: FileLabels, correct: bool) -> None:
+        """The pool is read by every command, so what counts is that a cell has changed."""
+        for answer, written in zip(
+            self._answers(file, self._campaign.pool.path), file.labels, strict=True
+        ):
+            last = self._state(answer.row).from_pool
+            if last is None:
+                is_news = self._is_news(answer, False, False)
+            else:
+                is_news = self._meant[last.label] != answer.label
+            if is_news:
+                self._take(answer, written, correct)
+
+    def _answers(self, file: FileLabels, path: Path | None) -> list[Annotation]:
+        """An answer's time is the one that its tool gives, or else when its file was saved."""
+        saved = now()
+        if path is not None:
+            modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+            saved = modified.isoformat(timespec="microseconds")
+        answers = zip(file.rows.tolist(), file.labels, file.annotators, file.times, strict=True)
+        return [
+            Annotation(row, self._meant[label], who, source=file.place(at), time=time or saved)
+            for at, (row, label, who, time) in enumerate(answers)
+        ]
+
+    def _state(self, row: int) -> ItemState:
+        item = self._campaign.item_at.get(row)
+        return ItemState() if item is None else self._campaign.history.items[item]
+
+    def _is_settled_as(self, answer: Annotation) -> bool:
+        """Whether the row has this very label, and nobody disputes it."""
+        counting = {one.label for one in self._annotations.current(answer.row)}
+        return counting == ({answer.label} - {None})
+
+    def _is_later_change(self, answer: Annotation) -> bool:
+        times = (str(old.time) for old in self._annotations.of(answer.row))
+        return not self._is_settled_as(answer) and str(answer.time) >= max(times, default="")
+
+    def _is_news(self, answer: Annotation, timed_by_tool: bool, only_changes: bool) -> bool:
+        if not (history := self._annotations.of(answer.row)):
+            return True
+        current, who = self._annotations.current(answer.row), answer.annotator
+
+        def is_same(old: Annotation) -> bool:
+            # An answer that names nobody may have been this annotator's.
+            is_past = old.time == answer.time or old not in current
+            theirs = who in (None, old.annotator) or (old.annotator is None and is_past)
+            return theirs and old.label == answer.label
+
+        same = [at for at, old in enumerate(history) if is_same(old)]
+        if timed_by_tool:
+            # Every time of one annotator in one tool comes from one clock.
+            own = [str(old.time) for old in history if who is not None and old.annotator == who]
+            if own and str(answer.time) <= max(own):
+                return False
+            if own and same and not any(history[at] in current for at in same):
+                return not any(one.corrects for one in current) or only_changes
+        if not same:
+            return True
+        if any(history[at].time == answer.time for at in same):
+            return False
+        asked_after = self._state(answer.row).asked_after
+        return only_changes or same[-1] < asked_after.get(asked_of(asked_after, who), 0)
+
+    def _count_repeat(self, answer: Annotation, correct: bool) -> None:
+        counting = [one.label for one in self._annotations.current(answer.row)] or [None]
+        if answer.label in counting:
+            self.account.counts["known"] += 1
+        else:
+            how = ". To bring it back, correct that row in a new file of its own" * correct
+            self._count_outdated(answer, how)
+
+    def _count_outdated(self, answer: Annotation, advice: str) -> None:
+        self.account.counts["outdated"] += 1
+        self.account.lines.append(
+            f"{self._campaign.name_of(answer.row)} stays {self._label_of(answer.row)}. "
+            f"{_in_words(answer)} is outdated{advice}"
+        )
+
+    def _take(self, answer: Annotation, written: str, correct: bool) -> None:
+        annotations, row = self._annotations, answer.row
+        before = annotations.label(row)
+        was = before is not None and self._label_of(row)
+        corrects = correct and before is not None and not self._is_settled_as(answer)
+        annotations.add(answer := answer._replace(corrects=corrects))
+        kind: Kind = "corrected" if corrects else "skipped" if answer.label is None else "answered"
+        fields = {name: getattr(answer, name) for name in ("source", "annotator", "time")}
+        label = None if written == SKIP else written
+        self.events.append(self._campaign.event(row, kind, label=label, **fields))
+        after = annotations.label(row)
+        if before is not None and after != before:
+            self.account.counts["skipped" if after is None else "corrected"] += 1
+            name, label_now = self._campaign.name_of(row), self._label_of(row)
+            self.account.lines.append(f"{name} was {was}, and is now {label_now}")
+        elif before is None or answer.label == after or answer in annotations.current(row):
+            self.account.counts["skipped" if after is None else "answered"] += 1
+        else:
+            self._count_outdated(answer, ". To let it count, correct the row with --correct")
+
+    def _label_of(self, row: int) -> str:
+        label = self._annotations.label(row)
+        last = next((one for one in self._annotations.current(row) if one.label == label), None)
+        return "unlabelled" if last is None else _in_words(last)
+
+
+def _in_words(answer: Annotation) -> str:
+    return f"{'The skip' if answer.label is None else repr(answer.label)} ({answer.source})"

@@ -1,0 +1,147 @@
+"""Hands out batches, and releases their rows."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from albench.contracts.arrays import Ints
+from albench.contracts.errors import InputError
+from albench.labelling.campaign import log as campaign_log
+from albench.labelling.campaign.adding import holds_news
+from albench.labelling.campaign.drawing import draw
+from albench.labelling.campaign.learning import Learning
+from albench.labelling.campaign.log import Event
+from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.files.writing import batch_suffix, check_output, write_batch
+from albench.labelling.matching.cells import row_hashes
+from albench.labelling.matching.matcher import counted
+from albench.labelling.method import failures_worded
+from albench.seeds import stream
+
+_log = logging.getLogger("albench")
+
+
+def batch_path(campaign: OpenCampaign, folder: Path, out: Path | None, force: bool) -> Path:
+    """Where the next batch goes, if no work would be lost there."""
+    pool, history = campaign.pool, campaign.history
+    path = out or folder / f"batch-{len(history.batches) + 1}{batch_suffix(pool.path)}"
+    check_output(pool.path, path, [folder / campaign_log.FILE_NAME])
+    if force or not path.exists():
+        return path
+    steps = [one.step for one in history.batches if one.details["file"] == str(path.absolute())]
+    if left := sum(step in steps[-1:] for *_, step in history.pending()):
+        raise InputError(
+            f"{path} exists, and holds {counted(left, 'pending row')}. Add it, release its batch, "
+            "choose another --out, or replace it with --force."
+        )
+    if not is_all_in_log(campaign, path):
+        raise InputError(
+            f"{path} exists, and holds something that has not been added. Add it, choose another "
+            "--out, or replace it with --force."
+        )
+    return path
+
+
+def is_all_in_log(campaign: OpenCampaign, path: Path) -> bool:
+    """Whether a file is a batch of this campaign, of which the log has every answer and note."""
+    noted = len(campaign.pool.notes)
+    try:
+        return all(
+            file.numbered and not holds_news(campaign, campaign.labels_in(file, False), path)
+            for file in campaign.pool.read_beside(path)
+        )
+    except InputError:
+        return False
+    finally:
+        del campaign.pool.notes[noted:]
+
+
+def hand_out(learning: Learning, n: int, path: Path) -> Ints:
+    """Draw a batch, log it, and write it beside ``path``. `finish_last_batch` puts it there."""
+    campaign = learning.campaign
+    pool, settings, number = campaign.pool, campaign.settings, len(campaign.history.batches) + 1
+    if not len(free := campaign.free_rows()):
+        raise InputError(
+            "every row is labelled, pending or skipped. Release some, or extend the pool."
+        )
+    with failures_worded(settings.strategy, pool.path):
+        copies = _copies_to_spare(learning, free, n)
+        rng, others = stream(settings.seed, "held out", number), np.setdiff1d(free, copies)
+        batch = draw(learning.learner(copies).ask, n, settings.holdout, others, rng)
+    staged = path.absolute().with_name(f".albench-{number}-{path.name}")
+    write_batch(pool, staged, batch.rows, pool.label_name)
+    # The last two later show whether the pool has grown since.
+    sizes = {"size": len(batch.rows), "items": len(campaign.rows), "untouched": campaign.untouched}
+    campaign.log.add_step("next", file=str(path.absolute()), staged=str(staged), **sizes)
+    campaign.record(
+        [
+            *(campaign.event(row, "promoted") for row in batch.promoted),
+            *(campaign.event(row, "asked") for row in batch.rows),
+            *(campaign.event(row, "held_out") for row in batch.held_out),
+        ]
+    )
+    return batch.rows
+
+
+def _copies_to_spare(learning: Learning, free: Ints, n: int) -> Ints:
+    """In a search, the free rows that repeat another record, as long as ``n`` others are left.
+
+    Elsewhere the learner avoids copies, but the random share must not: it would no longer speak
+    for the pool.
+    """
+    if learning.relevant is None:
+        return free[:0]
+    hashes = row_hashes(learning.prepared.X)[learning.prepared.position]
+    asked_first = np.append(np.setdiff1d(np.arange(len(hashes)), free), free)
+    firsts = asked_first[np.unique(hashes[asked_first], return_index=True)[1]]
+    copies = np.setdiff1d(free, firsts)
+    return copies[max(0, n - (len(free) - len(copies))) :]
+
+
+def put_in_place(campaign: OpenCampaign) -> None:
+    """The file of a batch appears only once the log knows of it."""
+    details = campaign.history.batches[-1].details
+    with suppress(FileNotFoundError):  # Another command may have done it.
+        Path(details["staged"]).replace(details["file"])
+
+
+def announce(campaign: OpenCampaign, path: Path, asked_for: int) -> None:
+    pool, batches = campaign.pool, campaign.history.batches
+    if (size := batches[-1].details["size"]) < asked_for:
+        _log.warning("only %d rows were free, so all of them are in this batch", size)
+    _log.info(
+        "Wrote batch %d, of %s, to %s. Fill in its %s, and add the file.",
+        *(len(batches), counted(size, "row"), path),
+        f"column {pool.label_name}" if pool.table.has_header else "empty column",
+    )
+
+
+def finish_last_batch(campaign: OpenCampaign) -> None:
+    """Mends a kill between the logging of a batch and `put_in_place`."""
+    for batch in campaign.history.batches[-1:]:
+        staged, out = Path(batch.details["staged"]), Path(batch.details["file"])
+        if staged.exists() and (not out.exists() or is_all_in_log(campaign, out)):
+            put_in_place(campaign)
+            number = len(campaign.history.batches)
+            _log.info("Batch %d was interrupted, and is now in %s.", number, out)
+
+
+def release(campaign: OpenCampaign, batch: int | None, skipped: bool) -> int:
+    """Let the pending or the skipped rows of one batch, or of all, be handed out again."""
+    history, batches = campaign.history, campaign.history.batches
+    if batch is not None and not 1 <= batch <= len(batches):
+        raise InputError(f"there is no batch {batch}: {len(batches)} were written.")
+    held = [(item, None, history.items[item].asked) for item in history.at("skipped")]
+    chosen = [
+        (item, annotator)
+        for item, annotator, step in (held if skipped else history.pending())
+        if batch is None or step == batches[batch - 1].step
+    ]
+    if chosen:
+        step = campaign.log.add_step("release", size=len(chosen)).step
+        campaign.log.add_events(
+            [Event(step, item, "released", -1, annotator=who) for item, who in chosen]
+        )
+    return len(chosen)

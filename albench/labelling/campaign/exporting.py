@@ -1,0 +1,162 @@
+"""What a campaign hands over: every row with its label or prediction, and the suspected errors."""
+
+import hashlib
+import logging
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from albench.contracts.arrays import Floats, Ints
+from albench.contracts.errors import InputError
+from albench.contracts.model import Classifier, Constant
+from albench.contracts.target import Labels, Target
+from albench.data.formats.table import ROW_COLUMN
+from albench.labelling.campaign import log as campaign_log
+from albench.labelling.campaign.batches import is_all_in_log
+from albench.labelling.campaign.learning import Learning
+from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.files.writing import NamedColumns, check_output, columns_of, write_columns
+from albench.labelling.method import failures_worded
+from albench.seeds import stream
+
+_FOLDS = 5
+_CHUNK_CELLS = 20_000_000
+
+_log = logging.getLogger("albench")
+
+
+def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
+    """The pool's rows, each with its label or else its prediction, and with its notes."""
+    campaign, target = learning.campaign, learning.target
+    everything = np.arange(len(campaign.pool.table))
+    y = target.take(learning.y, everything)
+    predicted, confidence = target.gaps(len(everything)), np.full(len(everything), np.nan)
+    if len(rows := np.flatnonzero(~target.known(y))):
+        with failures_worded("the export", campaign.pool.path):
+            model = learning.fit(learning.training_rows(all_labels))
+            if isinstance(model, Constant):
+                _log.warning(
+                    "nothing is predicted: a model needs %s, or more labels", target.enough
+                )
+            else:
+                labels, confidence[rows] = _predict(learning, model, rows)
+                predicted = target.put(predicted, rows, labels)
+    added = {
+        "label": _column(target, y),
+        "predicted": _column(target, predicted),
+        "confidence": pa.array(confidence.round(4), from_pandas=True),
+    }
+    notes = {f"{name} (note)" if name in added else name: one for name, one in _notes(campaign)}
+    return _with_cells(campaign, everything, added | notes)
+
+
+def _predict(learning: Learning, model: Classifier, rows: Ints) -> tuple[Labels, Floats]:
+    """The label and the confidence for some rows, a part at a time so that memory stays small."""
+    parts = -(-len(rows) * max(1, model.sample.n_classes) // _CHUNK_CELLS)
+    labels, confidences = [], []
+    for part in np.array_split(rows, parts):
+        predictions = learning.prepared.predictions(model, part)
+        labels.append(predictions.labels)
+        confidences.append(learning.target.confidence(predictions))
+    return learning.target.join(labels), np.concatenate(confidences)
+
+
+def _notes(campaign: OpenCampaign) -> NamedColumns:
+    """A column for each one in which annotators have written beside the rows."""
+    columns: dict[str, Any] = defaultdict(lambda: np.full(len(campaign.pool.table), None, object))
+    for item, state in enumerate(campaign.history.items):
+        row = campaign.rows[item]
+        for (annotator, name), text in state.notes.items() if campaign.in_pool(item) else ():
+            signed = text if annotator is None else f"{annotator}: {text}"
+            columns[name][row] = "; ".join(filter(None, [columns[name][row], signed]))
+    return [(name, pa.array(cells, pa.large_string())) for name, cells in columns.items()]
+
+
+def suspected_errors(learning: Learning) -> NamedColumns:
+    """The labels that may be wrong, each judged by a model that has learnt from the other folds."""
+    campaign, target = learning.campaign, learning.target
+    rows = campaign.rows_at("labelled")
+    folds = stream(learning.method.seed, "doubts").permutation(len(rows)) % _FOLDS
+    y = predicted = target.take(learning.y, rows)
+    outputs = []
+    with failures_worded("the search for wrong labels", campaign.pool.path):
+        for fold in np.unique(folds):
+            judged, model = np.flatnonzero(folds == fold), learning.fit(rows[folds != fold])
+            if not isinstance(model, Constant):
+                predictions = learning.prepared.predictions(model, rows[judged])
+                predicted = target.put(predicted, judged, predictions.labels)
+                outputs.append((judged, predictions))
+        order = target.suspected_errors(y, predicted, outputs)
+    added = {
+        campaign.pool.label_name: _column(target, target.take(y, order)),
+        "predicted": _column(target, target.take(predicted, order)),
+    }
+    columns = _with_cells(campaign, rows[order], added)
+    numbered = columns[0][0] == ROW_COLUMN
+    return columns if numbered else [(ROW_COLUMN, pa.array(rows[order])), *columns]
+
+
+def in_words(campaign: OpenCampaign, suspected: NamedColumns) -> list[str]:
+    """A line for each row of `suspected_errors`."""
+    rows, labels, predicted = (suspected[at][1].to_pylist() for at in (0, -2, -1))
+    lines = []
+    for row, *answers in zip(rows, labels, predicted, strict=True):
+        label, guess = (f"{one:.4g}" if isinstance(one, float) else one for one in answers)
+        lines.append(f"{campaign.name_of(row)} is labelled {label}, and predicted {guess}")
+    return lines
+
+
+def _column(target: Target, y: Labels) -> Any:
+    """Encoded labels as the user writes them, with nulls for gaps."""
+    known = target.known(y)
+    labels = target.decode(target.take(y, known)).tolist()
+    values = pa.array(labels, None if known.any() else pa.string())
+    return values.take(pa.array(np.cumsum(known) - 1, mask=~known))
+
+
+def _with_cells(campaign: OpenCampaign, rows: Ints, added: dict[str, Any]) -> NamedColumns:
+    """The pool's cells, and further columns that take the place of its own column of labels.
+
+    A feature that has the name of a further column is kept, and renamed.
+    """
+    pool = campaign.pool
+    own = [
+        (f"{name} (pool)" if name in added else name, cells)
+        for name, cells in columns_of(pool, rows)
+        if pool.target is None or name != pool.target_name
+    ]
+    numbers = [] if pool.table.matrix is None else [(ROW_COLUMN, pa.array(rows))]
+    return [*numbers, *own, *added.items()]
+
+
+def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> None:
+    """Refuse to replace a file, unless it is an export that nobody has worked in since."""
+    check_output(campaign.pool.path, out, [folder / campaign_log.FILE_NAME], own_format=False)
+    if force or not out.exists():
+        return
+    written = {step.details.get("written") for step in campaign.log.steps}
+    is_batch = str(out.absolute()) in {one.details["file"] for one in campaign.history.batches}
+    if _digest(out) not in written and (is_batch or not is_all_in_log(campaign, out)):
+        raise InputError(
+            f"{out} exists, and is no export of this campaign or has been edited since. "
+            "Choose another file, or pass --force."
+        )
+
+
+def write(campaign: OpenCampaign, folder: Path, out: Path, columns: NamedColumns) -> None:
+    """The log has the file's digest before the file appears, so that a kill blocks no retry."""
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".albench-") as scratch:
+        write_columns(campaign.pool, staged := Path(scratch, out.name), columns)
+        if campaign.log.is_kept:
+            with campaign_log.opened(folder) as log:
+                log.add_step("export", written=_digest(staged))
+        staged.replace(out)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,123 @@
+"""A campaign's strategy and model, set to work on its pool and its labels."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from albench.contracts.arrays import Ints
+from albench.contracts.errors import InputError
+from albench.contracts.metric import Metric
+from albench.contracts.model import Classifier
+from albench.contracts.sample import Sample
+from albench.contracts.stopping import StoppingRule
+from albench.data.reading import name_of, summary
+from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.campaign.settings import RECALL, Settings, found_at
+from albench.labelling.files.new_rows import NewRowReader
+from albench.labelling.learner import Learner, learner_on
+from albench.labelling.method import Method
+from albench.labelling.prepared import PreparedPool
+from albench.registry.encoders import encoder_builder
+
+if TYPE_CHECKING:
+    from albench.labelling.trained import TrainedModel
+
+_log = logging.getLogger("albench")
+
+
+@dataclass
+class CampaignComponents:
+    method: Method
+    metric: Metric
+    rules: dict[str, StoppingRule]
+
+
+def components_of(settings: Settings, folder: Path, jobs: int) -> CampaignComponents:
+    """What the settings name, built and checked against one another."""
+    method = Method(
+        strategy=settings.strategy,
+        model=settings.model,
+        scale=settings.scale,
+        seed=settings.seed,
+        jobs=jobs,
+        plugins=[_plugin_at(places, folder) for places in settings.plugins],
+        task=settings.task,
+    )
+    metric = method.build("metric", settings.metric)
+    if settings.metric == RECALL and settings.relevant is None:
+        raise InputError("recall is the metric of a search. Name the class sought with --relevant.")
+    if not metric.judges_model and settings.metric != RECALL:
+        raise InputError(f"{settings.metric} does not score a model. Choose another --metric.")
+    rules = {spec: method.build("stopping rule", spec) for spec in settings.stop}
+    return CampaignComponents(method, metric, rules)
+
+
+def _plugin_at(places: list[str], folder: Path) -> Path:
+    """The file that was named, if it is still there. Another project's may have its name."""
+    if not (paths := found_at(places, folder)):
+        raise InputError(f"{places[-1]} is no longer there. Put that plugin back.")
+    return paths[0] if folder.resolve() in paths[0].parents else paths[-1]
+
+
+class Learning:
+    """The pool's features and labels, from which learners and models are made.
+
+    Attributes:
+        y: The label of each row of `Pool.whole`, held out or not, or a gap.
+        relevant: In a search, the class that is sought.
+    """
+
+    def __init__(self, campaign: OpenCampaign, components: CampaignComponents) -> None:
+        self.campaign, self.components, self.method = campaign, components, components.method
+        self.y, self.target, self.relevant = campaign.labels()
+        pool = campaign.pool
+        self._features = pool.features(encoder_builder(self.method.registry))
+        if campaign.history.batches:
+            # What was said of the features at the start need not be said in every round.
+            pool.notes[:] = [one for one in pool.notes if one not in pool.feature_notes]
+        pool.tell_notes()
+
+    def describe(self) -> None:
+        pool, features = self.campaign.pool, self._features.features
+        _log.info("%s", summary(name_of(pool.path), features, pool.label_name, self.y, self.target))
+
+    @cached_property
+    def prepared(self) -> PreparedPool:
+        return PreparedPool(self._features, self.method.scale, self.method.seed)
+
+    def learner(self, withheld: Ints) -> Learner:
+        """The learner as the strategy may know it, to which held-out rows look like free ones.
+
+        Args:
+            withheld: Further rows that it must not offer.
+        """
+        campaign, training = self.campaign, self.training_rows()
+        target = self.target
+        y = target.put(target.gaps(len(self.prepared)), training, target.take(self.y, training))
+        outside = np.arange(len(campaign.pool.table), len(campaign.pool.whole))
+        skipped = np.setdiff1d(
+            np.concatenate([campaign.rows_at("skipped"), outside, withheld]), training
+        )
+        pending = campaign.pool_rows(campaign.rows_at("pending", held_out=False))
+        return learner_on(self.prepared, self.method, y, target, self.relevant, skipped, pending)
+
+    def training_rows(self, all_labels: bool = False) -> Ints:
+        return self.campaign.rows_at("labelled", held_out=None if all_labels else False)
+
+    def sample(self, rows: Ints) -> Sample:
+        return self.prepared.sample(rows, self.target.take(self.y, rows), self.target)
+
+    def fit(self, rows: Ints) -> Classifier:
+        """The model of these rows' labels alone."""
+        return self.prepared.fit(self.method.new_model(), self.sample(rows))
+
+    def trained_model(self, all_labels: bool) -> "TrainedModel":
+        from albench.labelling.trained import trained_model
+
+        reader = NewRowReader.of(self.campaign.pool, self._features)
+        sample = self.sample(self.training_rows(all_labels))
+        return trained_model(self.prepared, self.method.new_model(), sample, reader)

@@ -1,0 +1,101 @@
+"""Reads new rows as a pool's file was read, once that file is no longer at hand."""
+
+import dataclasses
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from albench.contracts.errors import InputError
+from albench.data.encoding.columns import Encoded, RowEncoder
+from albench.data.formats.files import about, read_table
+from albench.data.formats.libsvm import aligned
+from albench.data.formats.options import ReadOptions
+from albench.data.formats.table import ROW_COLUMN, Table
+from albench.data.guessing.contents import read_features
+from albench.data.reading import folder_of
+from albench.labelling.files import frames
+from albench.labelling.files.extension import with_rows_of
+from albench.labelling.files.label_files import LabelFile
+from albench.labelling.files.pools import Pool
+
+
+@dataclass(frozen=True)
+class NewRowReader:
+    """All that was settled in reading a pool, so that a single new row is not guessed at anew.
+
+    Attributes:
+        blank: The pool's table without its rows.
+        unused: The positions of its columns that are no features, which new rows may lack.
+        categories: The pool's categories, by the name of their column.
+        folder: Where relative paths of images start, in rows that come from no file.
+    """
+
+    blank: Table
+    options: ReadOptions
+    unused: set[int | None]
+    categories: dict[Any, Any]
+    row_encoder: RowEncoder
+    folder: Path
+
+    @classmethod
+    def of(cls, pool: Pool, encoded: Encoded) -> "NewRowReader":
+        encoder, table = encoded.row_encoder, pool.table
+        blank = dataclasses.replace(
+            table.take(np.empty(0, np.intp)), write=_no_writing, notes=[], number_cells={}
+        )
+        columns = encoder.columns or []
+        ordinary = [name for at, name in enumerate(columns) if at not in encoder.encoders]
+        known = encoder.layout.categories if encoder.layout and ordinary else {}
+        categories = {ordinary[at]: values for at, values in known.items()}
+        unused = {*pool.ignored, pool.target}
+        options = dataclasses.replace(
+            pool.options,
+            drop=sorted(unused - {None}),  # type: ignore[arg-type]
+            text=[at for at, name in enumerate(table.names) if name in categories],
+            embed=[str(columns[at]) for at in encoder.encoders] if table.matrix is None else None,
+        )
+        return cls(blank, options, unused, categories, encoder, folder_of(pool.path))
+
+    def __call__(self, rows: Any) -> Encoded:
+        """The features of a file's rows, or of a data frame, an array or a list of texts."""
+        path = Path(rows) if isinstance(rows, str | os.PathLike) else None
+        if path is None:
+            table = frames.table_of(rows, self.blank, self.unused)
+        else:
+            how = dataclasses.replace(self.options, drop=(), text=(), embed=None, target=None)
+            table = aligned([self.blank, read_table(path, how)])[1]
+        with about(path or Path("the rows")):
+            return self.encode(table, self.folder if path is None else folder_of(path))
+
+    def encode(self, table: Table, folder: Path) -> Encoded:
+        file, names = LabelFile("", table, self.blank), self.blank.names
+        needed = [at for at in range(len(names)) if at not in self.unused]
+        lacking = [names[at] for at in needed if at not in file.shared and names[at] != ROW_COLUMN]
+        if lacking and self.blank.matrix is None:
+            raise InputError(f"it lacks the pool's columns {', '.join(lacking[:20])}.")
+        like_pool = with_rows_of(self.blank, file, np.arange(len(table)), self.unused)
+        like_pool.lines, like_pool.source_rows = table.lines, table.source_rows
+        found = read_features(like_pool, self.options, None)
+        for name, known in self.categories.items():
+            found.X[name] = _as_known(found.X[name], known)
+        return self.row_encoder.encode(found.X, folder, found.given)
+
+
+def _as_known(cells: Any, known: Any) -> Any:
+    """Each cell as the pool's category that it is, or that differs from it only in case."""
+
+    def folded(texts: Any) -> Any:
+        return texts.str.lower().str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
+
+    cells = cells.astype("string")
+    spelling = pd.Series(known, folded(known))
+    spelling = spelling[~spelling.index.duplicated(keep=False)]
+    return cells.where(cells.isin(known), folded(cells).map(spelling).fillna(cells))
+
+
+def _no_writing(*_: Any) -> None:
+    raise NotImplementedError

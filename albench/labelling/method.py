@@ -1,0 +1,128 @@
+"""How the rows of a real pool are chosen: a strategy, a model and their options."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from albench import defaults
+from albench.contracts.errors import InputError, one_line
+from albench.contracts.model import Model
+from albench.contracts.stopping import StoppingRule
+from albench.contracts.strategy import Strategy
+from albench.data.streamed import is_large
+from albench.planning.compatibility import check_needs, check_scenario, check_task
+from albench.planning.options import normalised
+from albench.planning.traits import traits_of
+from albench.registry.plugins import load_plugins
+from albench.registry.recipes import Recipe, recipe_for
+
+#: On fewer rows, threads save less time than it takes to count the cores.
+_THREADED_ROWS = 1000
+
+_log = logging.getLogger("albench")
+
+
+def check_count(name: str, value: Any, least: int = 0) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+@dataclass(kw_only=True)
+class Method:
+    """The options of `albench.select` that name components. They are checked before data is read.
+
+    Attributes:
+        target: That of the task, before any label.
+        strategy_recipe, model_recipe: What builds each, with its name and its spec.
+    """
+
+    strategy: Any = defaults.STRATEGY
+    model: Any = None
+    scale: str = defaults.SCALE
+    seed: int = 0
+    jobs: int = 1
+    stop: Any = None
+    plugins: Any = ()
+    task: str = defaults.TASK
+
+    def __post_init__(self) -> None:
+        normalised({"scale": self.scale, "jobs": self.jobs})
+        check_count("seed", self.seed)
+        self.registry = load_plugins(self.plugins)
+        for problem in self.registry.problems:
+            _log.warning("%s", problem)
+        self.task = task = self.registry.task(self.task)
+        self.target = task.target
+        model = self.target.default_model if self.model is None else self.model
+        self.strategy_recipe = self._recipe("strategy", self.strategy)
+        self.model_recipe = self._recipe("model", model)
+        self._model_traits = traits_of(self.new_model())
+        traits = traits_of(self._checked(self.strategy_recipe))
+        check_scenario(self.strategy_recipe.name, traits, "pool", self.registry)
+        self.rule: StoppingRule | None = None
+        if self.stop is not None:
+            self.rule = self.build("stopping rule", self.stop)
+
+    def new_strategy(self) -> Strategy:
+        strategy: Strategy = self.strategy_recipe.builder(self.registry)()
+        return strategy
+
+    def new_model(self) -> Model:
+        model: Model = self.model_recipe.builder(self.registry)()
+        return model
+
+    def build(self, kind: str, spec: Any) -> Any:
+        """A further component, such as a metric, which must suit the task and the model."""
+        return self._checked(self._recipe(kind, spec))
+
+    def check_size(self, n: int | None) -> None:
+        """Refuse a size of batch that is no count, or is left out though no rule ends a batch."""
+        if n is None and self.rule is None:
+            raise InputError("say how many rows to select with -n, or give a rule with --stop.")
+        check_count("n", 0 if n is None else n)
+
+    def streams(self, X: Any) -> bool:
+        """Whether ``X`` is too large to copy, and all the components can do without."""
+        if not is_large(X) or self.rule is not None:
+            return False
+        return self.new_strategy().can_stream(X.shape, self.new_model())
+
+    def threads_for(self, rows: int) -> int:
+        if self.jobs != -1 or rows < _THREADED_ROWS:
+            return max(1, self.jobs)
+        from joblib import cpu_count
+
+        return int(cpu_count())
+
+    def _recipe(self, kind: str, given: Any) -> Recipe:
+        return recipe_for(kind, given, self.registry, hashed=False)
+
+    def _checked(self, recipe: Recipe) -> Any:
+        traits = traits_of(component := recipe.builder(self.registry)())
+        model, model_traits = self.model_recipe, self._model_traits
+        check_task(recipe, traits, self.task, self.registry)
+        check_task(model, model_traits, self.task, self.registry)
+        check_needs(recipe.name, traits, model.name, model_traits, self.task, self.registry)
+        return component
+
+
+@contextmanager
+def failures_worded(name: str, path: Path) -> Iterator[None]:
+    """Turns a failure of a strategy or its model into a short message."""
+    try:
+        yield
+    except (InputError, OSError):
+        raise
+    except MemoryError:
+        raise InputError(
+            f"{name} ran out of memory on {path}. Use a sample of its rows, fewer columns, "
+            "or another strategy."
+        ) from None
+    except Exception as error:
+        raise InputError(
+            f"{name} or its model failed, and nothing was written: {one_line(error)}"
+        ) from error
