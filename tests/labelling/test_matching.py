@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from albench import InputError
 from albench.data.formats.options import ReadOptions
 from albench.labelling.files.pools import Pool
+from albench.labelling.files.selecting import read_labels
 
 
 def patients(n, rng, start=0):
@@ -38,7 +39,7 @@ def matched(folder, pool, *batches, drop=(), identity=None):
     for frame, path in zip([pool, *batches], paths, strict=True):
         frame.to_csv(path, index=False)
     opened = Pool(paths[0], paths[1:], ReadOptions(drop=drop), identity)
-    labels, _ = opened.joined([opened.own_answers(), *map(opened.answers_in, opened.files)])
+    labels, _ = read_labels(opened)
     return {label: row if row < len(pool) else None for row, label in enumerate(labels) if label}
 
 

@@ -36,6 +36,7 @@ class Table:
         first_index: The index of a LIBSVM file's first column, 0 or 1.
         target_doubt: Why the last column must not be taken for the target unasked, if so.
         source_rows: The file's row that each row is, if some were left out.
+        conventions: The ``decimal`` mark and the ``date_order`` that its cells have shown so far.
         unpack: If each row of the matrix is an image or a sequence, it turns the rows into those.
     """
 
@@ -58,6 +59,7 @@ class Table:
     first_index: int | None = None
     target_doubt: str | None = None
     source_rows: Ints | None = None
+    conventions: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.matrix is None else int(self.matrix.shape[0])

@@ -105,6 +105,8 @@ class Converter:
         )
         shown = {"".join(_marks(_tidied(cleaned(head, options)))) for head in heads} & {".", ","}
         self._decimal = options.decimal or (shown.pop() if len(shown) == 1 else None)
+        if self._decimal is not None:
+            table.conventions["decimal"] = self._decimal
 
     def feature(self, position: int, as_text: bool = False) -> Any:
         """As `convert`, but codes that are stored as text stay text, and odd cells become gaps."""
@@ -237,7 +239,7 @@ class Converter:
             if day_first == month_first:
                 mask, fix = _matches(cells, _SHORT_DATE), "Pass --date-order dmy or mdy, or --text."
                 raise self._error(cells, mask, position, "is a date of unclear order", fix)
-            order = "dmy" if day_first else "mdy"
+            order = self._table.conventions["date_order"] = "dmy" if day_first else "mdy"
         dates = pd.Series(pd.to_datetime(distinct, format="ISO8601", utc=True, errors="coerce"))
         if (rest := dates.isna().to_numpy()).any():
             others = pd.to_datetime(

@@ -44,19 +44,20 @@ class NewRowReader:
     @classmethod
     def of(cls, pool: Pool, encoded: Encoded) -> "NewRowReader":
         encoder, table = encoded.row_encoder, pool.table
-        blank = dataclasses.replace(
-            table.take(np.empty(0, np.intp)), write=_no_writing, notes=[], number_cells={}
-        )
         columns = encoder.columns or []
         ordinary = [name for at, name in enumerate(columns) if at not in encoder.encoders]
         known = encoder.layout.categories if encoder.layout and ordinary else {}
         categories = {ordinary[at]: values for at, values in known.items()}
+        blank = table.take(np.empty(0, np.intp))
+        blank.write, blank.notes, blank.number_cells = _no_writing, [], {}
+        blank.declared_text = {at for at in table.declared_text if table.names[at] in categories}
         unused = {*pool.ignored, pool.target}
         options = dataclasses.replace(
             pool.options,
             drop=sorted(unused - {None}),  # type: ignore[arg-type]
             text=[at for at, name in enumerate(table.names) if name in categories],
             embed=[str(columns[at]) for at in encoder.encoders] if table.matrix is None else None,
+            **table.conventions,
         )
         return cls(blank, options, unused, categories, encoder, folder_of(pool.path))
 

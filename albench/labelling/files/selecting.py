@@ -53,7 +53,7 @@ def select_rows(
     allowed = None if classes is None else class_names(classes)
     with working(f"reading {path.name}"):
         pool = Pool(path, labelled, options, identity, allowed, streams=method.streams)
-        labels, skipped = _read_labels(pool)
+        labels, skipped = read_labels(pool)
     y, target, sought = pool.vocabulary.encode(labels, relevant)
     answered = target.known(y)
     answered[skipped] = True
@@ -100,7 +100,7 @@ def _figure(value: float, error: float) -> str:
     return f"{value:.3g} ± {error:.1g}" if error else f"{value:.3g}"
 
 
-def _read_labels(pool: Pool) -> tuple[Any, Ints]:
+def read_labels(pool: Pool) -> tuple[Any, Ints]:
     """Each row of `Pool.whole`'s label as text or None, and the rows that are only skipped."""
     own = pool.own_answers()
     pool.matcher.preference = dict.fromkeys(own.rows.tolist(), -1)
