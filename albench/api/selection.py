@@ -25,6 +25,7 @@ def select(
     plugins: Sequence[Any] | Any = (),
     task: str = defaults.TASK,
     embed: Any = None,
+    keep: Any = (),
     relevant: Any = None,
 ) -> Ints:
     """Choose the rows to label next. It is one `Learner.ask` of a new `Learner`.
@@ -33,8 +34,8 @@ def select(
         X: The pool: N rows of a table, or N texts, images or sequences.
         n: How many rows, or with ``stop`` the most.
         y: A label for each row, (N,). None, NaN, an empty text or a mask means "no label yet".
-        strategy, model, scale, seed, jobs, classes, stop, plugins, task, embed, relevant: As for
-            `Learner`.
+        strategy, model, scale, seed, jobs, classes, stop, plugins, task, embed, keep, relevant: As
+            for `Learner`.
 
     Returns:
         The 0-based numbers of the rows, in the order picked, (n,).
@@ -60,5 +61,6 @@ def select(
         plugins=plugins,
         task=task,
         embed=embed,
+        keep=keep,
         relevant=relevant,
     ).ask(n)

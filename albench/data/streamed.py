@@ -107,7 +107,7 @@ class StreamedRows:
     @property
     def preparation(self) -> "_Scaling":
         """What prepares new rows in the same way, without the pool."""
-        return _Scaling(self._medians, self._mean, self.scale)
+        return _Scaling(self._medians, self._offsets, self.scale)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         raise ContractError("this pool is too large to copy; read it by rows or in blocks")

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -10,12 +11,14 @@ import numpy as np
 from albench import defaults
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError, suggest
+from albench.contracts.originals import is_frame
 from albench.contracts.state import State
 from albench.contracts.stopping import StoppingRule
 from albench.contracts.strategy import Strategy
 from albench.contracts.target import Labels, Target
-from albench.data.encoding.columns import encode
+from albench.data.encoding.columns import Encoded, RowEncoder, encode
 from albench.data.features import unmasked
+from albench.data.guessing.identifiers import id_note, without_columns, without_ids
 from albench.data.streamed import StoredRows
 from albench.labelling.choosing import Chooser
 from albench.labelling.method import Method
@@ -52,6 +55,7 @@ class Learner:
         task: Whether the labels are classes or numbers.
         embed: The encoders of columns of texts or images, as in ``{"text": "sentence"}``. One
             encoder alone takes all the columns that it can read.
+        keep: Columns to use as features though they look like IDs, or True for all.
         relevant: The label that a search seeks, for the strategy ``relevance``.
 
     Raises:
@@ -84,6 +88,7 @@ class Learner:
         plugins: Sequence[Any] | Any = (),
         task: str = defaults.TASK,
         embed: Any = None,
+        keep: Any = (),
         relevant: Any = None,
     ) -> None:
         method = Method(
@@ -98,20 +103,23 @@ class Learner:
         )
         X = unmasked(X)
         X = StoredRows([X]) if method.streams(X) else X
-        rows = encode(X, embed, encoder_builder(method.registry))
+        kept = without_ids(X, keep, embed)
+        rows = encode(kept.X, kept.embed, encoder_builder(method.registry))
         size = rows.features.shape[0]
         labels, target, sought = _first_labels(y, size, method.target, classes, relevant)
         # Classes that the user has named are not in question.
         about_labels = target.warnings(target.take(labels, target.known(labels)))
-        for warning in rows.notes + (about_labels if classes is None else []):
+        notes = [*map(id_note, kept.ids.values()), *rows.notes]
+        for warning in notes + (about_labels if classes is None else []):
             _log.warning("%s", warning)
         self._start(method, PreparedPool(rows, scale, seed), labels, target, sought)
-        self._classes_are_fixed = classes is not None
+        self._classes_are_fixed, self._ids = classes is not None, kept.ids
 
     def _start(
         self, method: Method, pool: PreparedPool, y: Labels, target: Target, relevant: int | None
     ) -> None:
         self._method, self._pool, self._classes_are_fixed = method, pool, True
+        self._ids = {}
         self._core = CoreLearner(
             pool.X,
             target,
@@ -204,7 +212,8 @@ class Learner:
 
         pool, ledger = self._pool, self._core.ledger
         sample = pool.sample(pool.order[ledger.labeled], ledger.y, ledger.target)
-        return trained_model(pool, self._method.new_model(), sample, pool.row_encoder.encode)
+        encode_new = partial(_encode_without_ids, pool.row_encoder, self._ids)
+        return trained_model(pool, self._method.new_model(), sample, encode_new)
 
     def _positions(self, rows: Any) -> list[int]:
         """The user's rows as positions in the shuffled pool."""
@@ -239,6 +248,13 @@ def learner_on(
 def preview(learner: Learner, rows: Ints) -> State:
     """A learner's state as it will be once ``rows`` are labelled too."""
     return learner._core.preview().include(learner._positions(rows))
+
+
+def _encode_without_ids(encoder: RowEncoder, ids: dict[int, Any], X: Any) -> Encoded:
+    """Columns that have names are found by those. Of any others, the pool's IDs are left out."""
+    if ids and not (is_frame(X) and all(isinstance(name, str) for name in X.columns)):
+        X = without_columns(X if hasattr(X, "shape") else np.asarray(X, object), list(ids))
+    return encoder.encode(X)
 
 
 def _first_labels(

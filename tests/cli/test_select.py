@@ -149,7 +149,7 @@ def test_a_batch_still_fits_its_pool_once_that_is_reversed(select):
     select("--out", "next.csv")
     fill_in("next.csv")
     Path("pool.csv").write_text("\n".join(["id;country;a;b;label", *lines(10)[::-1]]))
-    select("--labeled", "next.csv", "--out", "rest.csv", n=45)
+    assert select("--labeled", "next.csv", "--out", "rest.csv", n=45).exit_code == 0
     assert {59 - row for row in chosen("rest.csv")} == set(range(10, 60)) - set(chosen("next.csv"))
 
 

@@ -15,7 +15,7 @@ from albench.data.formats.files import about, read_table
 from albench.data.formats.libsvm import aligned
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.guessing.contents import read_features
+from albench.data.guessing.contents import id_columns, read_features
 from albench.data.reading import folder_of
 from albench.labelling.files import frames
 from albench.labelling.files.extension import with_rows_of
@@ -51,7 +51,8 @@ class NewRowReader:
         blank = table.take(np.empty(0, np.intp))
         blank.write, blank.notes, blank.number_cells = _no_writing, [], {}
         blank.declared_text = {at for at in table.declared_text if table.names[at] in categories}
-        unused = {*pool.ignored, pool.target}
+        unused = {*pool.ignored, *table.metadata, pool.target}
+        unused.update(id_columns(pool.whole, pool.options, pool.target))
         options = dataclasses.replace(
             pool.options,
             drop=sorted(unused - {None}),  # type: ignore[arg-type]
@@ -67,7 +68,9 @@ class NewRowReader:
         if path is None:
             table = frames.table_of(rows, self.blank, self.unused)
         else:
-            how = dataclasses.replace(self.options, drop=(), text=(), embed=None, target=None)
+            how = dataclasses.replace(
+                self.options, drop=(), text=(), keep=(), embed=None, target=None
+            )
             table = aligned([self.blank, read_table(path, how)])[1]
         with about(path or Path("the rows")):
             return self.encode(table, self.folder if path is None else folder_of(path))
@@ -80,7 +83,7 @@ class NewRowReader:
             raise InputError(f"it lacks the pool's columns {', '.join(lacking[:20])}.")
         like_pool = with_rows_of(self.blank, file, np.arange(len(table)), self.unused)
         like_pool.lines, like_pool.source_rows = table.lines, table.source_rows
-        found = read_features(like_pool, self.options, None)
+        found = read_features(like_pool, self.options, None, ids=[])
         for name, known in self.categories.items():
             found.X[name] = _as_known(found.X[name], known)
         return self.row_encoder.encode(found.X, folder, found.given)

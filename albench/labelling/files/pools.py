@@ -1,10 +1,10 @@
 """A pool to select from: one file, with whatever labels it and other files hold."""
 
 import dataclasses
+import logging
 import re
 import shlex
 from collections import Counter
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -364,20 +364,19 @@ class Pool:
         self.matcher.use(self.whole)
         return np.arange(start, len(self.whole))
 
-    def features(self, build: Builder, table: Table | None = None) -> Encoded:
-        """The encoded features of `whole`, or of another table with its columns."""
+    def features(self, build: Builder) -> Encoded:
+        """The encoded features of `whole`."""
         with about(self.path):
-            found = read_features(self.whole if table is None else table, self.options, self.target)
+            found = read_features(self.whole, self.options, self.target)
             made = encode(found.X, found.embed, build, folder_of(self.path), found.given)
-        if table is None:
-            self.feature_notes = [f"{self.path.name}: {note}" for note in found.notes + made.notes]
-            self.notes += self.feature_notes
+        self.feature_notes = [f"{self.path.name}: {note}" for note in found.notes + made.notes]
+        self.notes += self.feature_notes
         return made
 
     def read_beside(self, path: Path) -> list[LabelFile]:
         """A further file of labels, or each that an archive holds."""
         tables = _tables_in(path, self.path, self.options)
-        return [LabelFile(name, table, self.table, path) for name, table in tables.items()]
+        return [self._label_file(name, table, path, {}) for name, table in tables.items()]
 
     def tell_notes(self) -> None:
         """Warn of what has been noted since the last call."""

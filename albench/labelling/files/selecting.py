@@ -1,5 +1,6 @@
 """`select` for files: reads a pool and its labels, and writes the rows to label next."""
 
+import dataclasses
 import glob
 import logging
 from pathlib import Path
@@ -49,6 +50,7 @@ def select_rows(
     """Returns what to tell the user."""
     method.check_size(n)
     out, name = out or _free_name(path), method.strategy_recipe.name
+    options = dataclasses.replace(options, task=method.task)  # It may be a plugin's.
     check_output(path, out, labelled)
     allowed = None if classes is None else class_names(classes)
     with working(f"reading {path.name}"):
