@@ -137,6 +137,7 @@ class Study:
                 "the order of the pool there, and not the luck of that test set."
             )
         notes += _notes_on_twins(facts) + notes_on_units(self.manifest)
+        notes += [f"In {name}, {note}." for name, one in facts.items() for note in one.notes]
         notes += self.manifest.notes
         if self.manifest.suite:
             notes += filter(None, map(_pairs_told_apart, self.ranking_boards))

@@ -10,7 +10,7 @@ from albench.contracts.scenario import Scenario
 from albench.contracts.target import Target
 from albench.data.dataset import Dataset
 from albench.data.encoding.choices import as_flags
-from albench.data.splits import Split
+from albench.data.splits import Split, notes_on_leaks
 from albench.loop.scenarios import ClassSelection
 from albench.planning.compatibility import (
     check_components,
@@ -293,6 +293,7 @@ def _facts(
         task=dataset.task,
         reading=dataset.reading | {"embed": embed},
         spread=dataset.label_kind.spread(dataset.y),
+        notes=notes_on_leaks(dataset, setup.split(dataset, 0)),
         split=dataset.division.rule if setup.scenario.has_test_set else "none",
     )
     if setup.splits is not None:

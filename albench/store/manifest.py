@@ -33,6 +33,7 @@ class DatasetFacts:
             ``explicit`` splits are the user's, and with ``none`` there is no test set.
         distinct_splits: How many of the seeds' splits differ at all, where they can repeat.
         spread: In regression, the standard deviation of its labels.
+        notes: The IDs that were left out, and how many test rows equal a row of the pool.
         reading: The options with which it was read and encoded. Up to 0.2.0 they were not stored.
     """
 
@@ -47,6 +48,7 @@ class DatasetFacts:
     split: Literal["random", "groups", "own", "time", "explicit", "none"] = "random"
     distinct_splits: int | None = None
     spread: float | None = None
+    notes: list[str] = field(default_factory=list)
     reading: dict[str, Any] | None = None
 
 

@@ -217,3 +217,12 @@ def test_a_folder_of_libsvm_files_is_ranked_whole(data):
         .eq(14)
         .all()
     )
+
+
+@pytest.mark.parametrize("name", ["rows.npy", "rows.libsvm"])
+def test_a_number_can_mark_a_gap_in_a_matrix(tmp_path, name):
+    np.save(tmp_path / "rows.npy", [[-999, 2, 0], [3, 4, 1]])
+    (tmp_path / "rows.libsvm").write_text("0 1:-999 2:2\n1 1:3 2:4\n")
+    X = albench.read(tmp_path / name, missing=["-999", "NA"]).X
+    X = X if isinstance(X, np.ndarray) else X.toarray()
+    assert np.array_equal(X, [[np.nan, 2], [3, 4]], equal_nan=True)

@@ -338,18 +338,10 @@ def test_a_masked_cell_is_a_gap():
 
 
 @pytest.mark.usefixtures("either_way")
-def test_a_matrix_follows_missing_and_tells_that_text_has_no_effect(cli):
-    X = clouds(rows=300)[0]
-    X[-1, 2] = -999
-    np.save("pool.npy", X)
+def test_text_has_no_effect_on_a_matrix_and_that_is_told(cli):
+    np.save("pool.npy", clouds(rows=300)[0])
     words = "select", "pool.npy", "-n", 2, "--missing", "-999", "--missing", "NA", "--text", 2
-    told = cli(*words).stderr
-    X[-1, 2] = np.nan
-    np.save("gaps.npy", X)
-    for name, options in ("pool", ["--missing", "-999"]), ("gaps", []):
-        cli("select", f"{name}.npy", "-n", 5, "-s", "coreset", "--out", f"{name}.csv", *options)
-    assert pd.read_csv("pool.csv").albench_row.equals(pd.read_csv("gaps.csv").albench_row)
-    assert "--text has no effect" in told
+    assert "--text has no effect" in cli(*words).stderr
     assert "warning" not in cli(*words, "--drop", 2).stderr
 
 
