@@ -1,8 +1,10 @@
 """Data sets by name. Downloads come from a server on this machine, and never from the internet."""
 
 import hashlib
+import os
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
@@ -11,7 +13,7 @@ import pytest
 from scipy import sparse
 
 import albench
-from albench_plugins.datasets import public
+from albench_plugins.datasets import downloads, public
 from albench_plugins.datasets.catalogue import PublicSet, RemoteFile, catalogue
 from albench_plugins.datasets.derived import distinct
 
@@ -21,7 +23,10 @@ TABLE = b"length,kind\n" + b"".join(b"%d,%s\n" % (i, b"ab"[i % 2 :][:1]) for i i
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
-        status, body, length = self.server.answer
+        status, body, length = (self.server.first_answers or [self.server.answer]).pop(0)
+        if status is None:
+            self.rfile.read(1)  # It says nothing until the client hangs up.
+            return
         self.send_response(status)
         self.send_header("Content-Length", str(length))
         self.end_headers()
@@ -36,6 +41,8 @@ def server(tmp_path, monkeypatch):
     """It holds the file of `leaves`, which is then the only public data set."""
     with HTTPServer(("127.0.0.1", 0), _Handler) as running:
         running.requests, running.answer = 0, (200, TABLE, len(TABLE))
+        running.first_answers = []
+        monkeypatch.setattr(time, "sleep", lambda seconds: None)
         running.url = f"http://127.0.0.1:{running.server_port}/leaves.csv"
         running.kept = tmp_path / "cache" / "data" / "tables" / "leaves.csv"
         digest = hashlib.sha256(TABLE).hexdigest()
@@ -83,7 +90,25 @@ def test_a_failed_download_says_where_to_put_the_file_and_leaves_none(server, cl
     assert all(part in failed.stderr for part in (cause, server.url, str(server.kept)))
     assert list(server.kept.parent.iterdir()) == []
     server.kept.write_bytes(TABLE)
-    assert (cli("fetch", "leaves").exit_code, server.requests) == (0, 1)
+    attempts = 4 if cause == "the connection failed" else 1
+    assert (cli("fetch", "leaves").exit_code, server.requests) == (0, attempts)
+
+
+def test_a_busy_silent_or_interrupted_server_is_asked_again(server, monkeypatch):
+    monkeypatch.setattr(downloads, "_TIMEOUT_SECONDS", 0.5)
+    server.first_answers = [(503, b"", 0), (None, b"", 0), (200, TABLE[:50], len(TABLE))]
+    assert len(albench.make("dataset", "leaves").y) == 40
+    assert server.requests == 4
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a umask")
+def test_a_download_follows_the_umask(server):
+    before = os.umask(0o002)
+    try:
+        albench.make("dataset", "leaves")
+    finally:
+        os.umask(before)
+    assert server.kept.stat().st_mode & 0o777 == 0o664
 
 
 def test_a_damaged_copy_is_downloaded_again(server):

@@ -4,10 +4,18 @@ import hashlib
 import logging
 import os
 import sys
+import time
 from pathlib import Path
+from typing import Any
 
 from albench import InputError
 from albench_plugins.datasets.catalogue import PublicSet, RemoteFile
+
+_TIMEOUT_SECONDS = 30
+#: The seconds to wait before each further attempt.
+_PAUSES = (0.5, 2, 6)
+#: The answers of a server that is busy or briefly broken.
+_RETRIED = (408, 429, 500, 502, 503, 504)
 
 _log = logging.getLogger("albench")
 
@@ -51,9 +59,7 @@ def _download(public: PublicSet, file: RemoteFile, path: Path) -> None:
     import pooch
 
     try:
-        pooch.retrieve(
-            file.url, file.sha256, path.name, path.parent, progressbar=sys.stderr.isatty()
-        )
+        pooch.retrieve(file.url, file.sha256, path.name, path.parent, downloader=_fetch)
     except (OSError, ValueError) as error:
         # The errors of requests are OSErrors, and a wrong checksum is a plain ValueError.
         cause = _cause(error) if isinstance(error, OSError) else "what arrived has another checksum"
@@ -61,6 +67,26 @@ def _download(public: PublicSet, file: RemoteFile, path: Path) -> None:
             f"{public.name}: cannot download {file.url} ({cause}). Try again, or save that file "
             f"by hand as {path}. Its SHA-256 must be {file.sha256}."
         ) from None
+
+
+def _fetch(url: str, temporary: str, registry: Any) -> None:
+    """pooch's own retries would also wait for a file that is missing or altered."""
+    import pooch
+    import requests
+
+    # Only its owner could read that file. The one that is made in its place follows the umask.
+    Path(temporary).unlink()
+    download = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=_TIMEOUT_SECONDS)
+    for pause in _PAUSES:
+        try:
+            download(url, temporary, registry)
+        except requests.RequestException as error:
+            if error.response is not None and error.response.status_code not in _RETRIED:
+                raise
+            time.sleep(pause)
+        else:
+            return
+    download(url, temporary, registry)
 
 
 def _cause(error: OSError) -> str:

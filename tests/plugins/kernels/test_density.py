@@ -62,7 +62,7 @@ def test_picks_minimise_the_integral_taken_on_a_grid(seed):
 
 @pytest.mark.parametrize("features", [2, 16, 92])
 def test_picks_equal_goodpoints_herding(features):
-    from goodpoints.herding import herding
+    herding = pytest.importorskip("goodpoints.herding").herding
 
     X = blobs(2048, features)[0]
     h = fit_bandwidth(X)
