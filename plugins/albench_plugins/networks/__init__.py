@@ -12,6 +12,8 @@ from albench_plugins.parameters import Count, NonNegative, Positive
 
 __all__ = ["Network"]
 
+REVISION = 2
+
 
 @dataclass(eq=False)
 class Network(Model):
@@ -35,7 +37,7 @@ class Network(Model):
         samples: How many dropout masks give its ``samples``.
         inputs: ``prepared`` for albench's matrix, or ``given`` for the user's rows. With ``auto``,
             a module with 2-D convolutions gets images as given: (n, channels, height, width), with
-            whole numbers divided by 255.
+            whole numbers divided by 255. A module that takes integers gets the user's rows.
         transform: A function from some of the rows as given to the module's input.
         embedding: The name of the layer whose output is the embedding. By default the embedding
             is the input of the last linear layer.
@@ -75,23 +77,23 @@ class Network(Model):
         if min(self.batch_size, self.samples - 1, 1 if self.epochs is None else self.epochs) < 1:
             raise ValueError("epochs and batch_size must be at least 1, and samples at least 2")
         self.device, self.path_dependent = str(self.device), self.warm
-        self._drops, self._convolves = self.dropout > 0, False
+        self._drops, self._convolves, self._looks_up = self.dropout > 0, False, False
         if self.device != "cpu":
             from albench_plugins.networks.running import check_device
 
             check_device(self.device)
         if self.module is not None:
-            from albench_plugins.networks.modules import survey
+            from albench_plugins.networks.modules import layer_kinds
 
-            self._drops, self._convolves = survey(self.module, self.embedding)
+            self._drops, self._convolves, self._looks_up = layer_kinds(self.module, self.embedding)
 
     @property
     def offers(self) -> Collection[str]:
         return ("probabilities", "embeddings", *(("samples", "variance") if self._drops else ()))
 
     def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
-        from albench_plugins.networks.inputs import reader_for
+        from albench_plugins.networks.inputs import readers_for
         from albench_plugins.networks.training import trained
 
-        read = reader_for(sample, self.inputs, self.transform, self._convolves)
-        return trained(self, sample, read, previous if self.warm else None)
+        readers = readers_for(sample, self.inputs, self.transform, self._convolves, self._looks_up)
+        return trained(self, sample, readers, previous if self.warm else None)

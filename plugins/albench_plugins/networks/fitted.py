@@ -10,7 +10,7 @@ import torch
 from albench import Classifier, Floats, InputError, Matrix, Predictions, Sample
 from albench_plugins.networks.inputs import Reader
 from albench_plugins.networks.modules import OneMask
-from albench_plugins.networks.outputs import Outputs, first_output
+from albench_plugins.networks.outputs import Outputs, output_of
 from albench_plugins.networks.running import repeatable
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class FittedNetwork(Classifier):
         try:
             with repeatable(self.sample.seed, self._network.device), torch.no_grad():
                 for chunk in self._chunks(X):
-                    predicted.append(self._outputs.predicted(first_output(self.module, chunk)))
+                    predicted.append(self._outputs.predicted(output_of(self.module, chunk)))
                     embedded += [last.reshape(len(chunk), -1).cpu().numpy() for last in seen[-1:]]
                     seen.clear()
         finally:
@@ -85,7 +85,7 @@ class FittedNetwork(Classifier):
         mask = OneMask()
         with repeatable(seed, self._network.device), torch.no_grad():
             with mask:
-                outputs = first_output(self.module, chunk)
+                outputs = output_of(self.module, chunk)
             if not mask.dropped:
                 raise InputError("the network drops no unit, so it has no samples. Add nn.Dropout.")
             return self._outputs.predicted(outputs)

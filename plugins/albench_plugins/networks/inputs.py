@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,19 +34,36 @@ class Reader:
         return tensor.float() if tensor.is_floating_point() else tensor
 
 
-def reader_for(sample: Sample, inputs: str, transform: Any, convolves: bool) -> Reader:
+def readers_for(
+    sample: Sample, inputs: str, transform: Any, convolves: bool, looks_up: bool
+) -> list[Reader]:
+    """The forms of input to try on a module, of which the likeliest comes first.
+
+    ``convolves`` and ``looks_up`` say whether it has 2-D convolutions, and an embedding layer.
+    """
     if transform is not None:
-        return Reader(inputs != "prepared", transform)
-    if inputs == "prepared" or (inputs == "auto" and not convolves):
-        return Reader(False, _numbers)
-    if sample.as_given(sample.X).ndim in (3, 4):
-        return Reader(True, _images)
-    return Reader(inputs == "given", _numbers)
+        return [Reader(inputs != "prepared", transform)]
+    if inputs == "prepared":
+        return [Reader(False, _numbers)]
+    if (convolves or inputs == "given") and (pool := sample.as_given(sample.X)).ndim in (3, 4):
+        white = max(255, int(pool.max())) if pool.dtype.kind in "iu" else 1
+        return [Reader(True, partial(_images, white=white))]
+    usual, integers = Reader(inputs == "given", _numbers), Reader(True, _integers)
+    return [integers, usual] if looks_up else [usual, integers]
 
 
-def _numbers(rows: Any) -> Any:
+def _integers(rows: Any) -> Any:
+    numbers = _numbers(rows, np.float64)
+    if (numbers != numbers.round()).any():
+        raise InputError(
+            "the module's embedding layer needs whole numbers, and some rows hold others."
+        )
+    return numbers.astype(np.int64)
+
+
+def _numbers(rows: Any, dtype: Any = np.float32) -> Any:
     try:
-        numbers = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows, np.float32)
+        numbers = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows, dtype)
     except (TypeError, ValueError):
         numbers = np.array(np.nan)
     if not np.isfinite(numbers).all():
@@ -56,11 +74,10 @@ def _numbers(rows: Any) -> Any:
     return numbers
 
 
-def _images(images: Any) -> Any:
+def _images(images: Any, white: int) -> Any:
     """(n, channels, height, width) from (n, height, width[, channels])."""
     if images.ndim == 3:
         images = images[:, None]
     elif images.shape[3] <= _MOST_CHANNELS:
         images = np.moveaxis(images, 3, 1)
-    scale = np.float32(255 if images.dtype.kind in "iu" else 1)
-    return np.ascontiguousarray(images, np.float32) / scale
+    return np.ascontiguousarray(images, np.float32) / np.float32(white)

@@ -51,8 +51,8 @@ def _takes_outputs(build: Any) -> bool:
     return first.default is first.empty or "classes" in first.name or "outputs" in first.name
 
 
-def survey(module: Any, embedding: str | None) -> tuple[bool, bool]:
-    """Whether a user's module has dropout, and whether it has 2-D convolutions."""
+def layer_kinds(module: Any, embedding: str | None) -> tuple[bool, bool, bool]:
+    """Whether a user's module has dropout, 2-D convolutions, and an embedding layer."""
     with repeatable(0):
         layers = dict(
             (module if isinstance(module, nn.Module) else built(module, 2)).named_modules()
@@ -63,7 +63,9 @@ def survey(module: Any, embedding: str | None) -> tuple[bool, bool]:
     # Layers and calls of torch.nn.functional both show among the names that forward() uses.
     code = (getattr(type(layer).forward, "__code__", None) for layer in layers.values())
     drops = any(name in _DROPOUTS for one in code if one for name in one.co_names)
-    return drops, any(isinstance(layer, nn.Conv2d) for layer in layers.values())
+    convolves = any(isinstance(layer, nn.Conv2d) for layer in layers.values())
+    looks_up = any(isinstance(layer, nn.Embedding | nn.EmbeddingBag) for layer in layers.values())
+    return drops, convolves, looks_up
 
 
 class OneMask(TorchFunctionMode):  # type: ignore[misc]

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from albench import Classifier, Sample
+from albench import Classifier, InputError, Sample
 from albench_plugins.networks.fitted import FittedNetwork
 from albench_plugins.networks.inputs import Reader
 from albench_plugins.networks.modules import built, default_module
-from albench_plugins.networks.outputs import Outputs, first_output
+from albench_plugins.networks.outputs import Outputs, output_of
 from albench_plugins.networks.running import repeatable
 
 if TYPE_CHECKING:
@@ -23,25 +23,42 @@ _LEAST_STEPS = 200
 
 
 def trained(
-    network: "Network", sample: Sample, reader: Reader, previous: Classifier | None
+    network: "Network", sample: Sample, readers: list[Reader], previous: Classifier | None
 ) -> FittedNetwork:
-    """A network fitted to the sample. It starts from ``previous`` if the sample extends its own."""
+    """A network fitted to the sample. It starts from ``previous`` if the sample extends its own.
+
+    It reads its rows by the first of the readers whose tensors the module accepts.
+    """
     order = np.argsort(sample.rows, kind="stable")
     with repeatable(sample.seed, network.device), torch.enable_grad():
-        X = reader.tensor(reader.rows(sample.X, sample), sample.rows[order])
-        # A committee's resample must not start from weights that have seen the rows it left out.
-        if isinstance(previous, FittedNetwork) and sample.extends(previous.sample):
-            module = copy.deepcopy(previous.module)
-        elif network.module is None:
-            hidden = np.atleast_1d(network.hidden).tolist()
-            module = default_module(X, hidden, network.dropout, sample.n_classes or 1)
+        errors = []
+        for reader in readers:
+            try:
+                X = reader.tensor(reader.rows(sample.X, sample), sample.rows[order])
+                module = _starting_module(network, sample, X, previous)
+                outputs = Outputs.of(module, X[:2].to(network.device), sample)
+                break
+            except (InputError, IndexError, RuntimeError) as error:
+                errors.append(error)
         else:
-            module = built(network.module, sample.n_classes or 1)
-        module = module.to(network.device, torch.float32).eval()
-        outputs = Outputs.of(module, X[:2].to(network.device), sample)
+            raise errors[0]
         y = torch.tensor(outputs.targets(sample.y[order]))
         _descend(network, module, outputs, X, y)
     return FittedNetwork(network, sample, module.eval(), reader, outputs)
+
+
+def _starting_module(
+    network: "Network", sample: Sample, X: torch.Tensor, previous: Classifier | None
+) -> torch.nn.Module:
+    # A committee's resample must not start from weights that have seen the rows it left out.
+    if isinstance(previous, FittedNetwork) and sample.extends(previous.sample):
+        module = copy.deepcopy(previous.module)
+    elif network.module is None:
+        hidden = np.atleast_1d(network.hidden).tolist()
+        module = default_module(X, hidden, network.dropout, sample.n_classes or 1)
+    else:
+        module = built(network.module, sample.n_classes or 1)
+    return module.to(network.device, torch.float32).eval()
 
 
 def _descend(
@@ -55,7 +72,7 @@ def _descend(
     for _ in range(network.epochs or max(_EPOCHS, math.ceil(_LEAST_STEPS / batches))):
         # Batches of nearly equal size, since batch normalisation fails on a last one of one row.
         for batch in torch.randperm(len(y)).tensor_split(batches):
-            scores = outputs.scores(first_output(module, X[batch].to(network.device)))
+            scores = outputs.scores(output_of(module, X[batch].to(network.device)))
             optimizer.zero_grad()
             loss_of(scores, y[batch].to(network.device)).backward()
             optimizer.step()

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -260,3 +261,61 @@ def test_an_unseeded_model_repeats_even_if_it_is_the_first_to_import_torch():
 def test_a_bare_module_is_told_of_its_wrapper():
     with pytest.raises(albench.InputError, match=r"wrap .* albench_plugins\.networks\.Network"):
         albench.compare("iris", [], perceptron(3), jobs=1)
+
+
+class Wrapped(nn.Module):
+    def __init__(self, outputs, wrap):
+        super().__init__()
+        self.body, self.wrap = perceptron(outputs), wrap
+
+    def forward(self, rows):
+        return self.wrap(self.body(rows), rows)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda logits, rows: {"features": rows, "logits": logits},
+        lambda logits, rows: {"out": logits},
+        lambda logits, rows: SimpleNamespace(loss=None, logits=logits),
+    ],
+)
+def test_named_outputs_train_as_a_tensor_does(wrap):
+    named = fitted(Network(lambda outputs: Wrapped(outputs, wrap), **QUICK))
+    assert np.array_equal(named.proba, fitted(Network(perceptron, **QUICK)).proba)
+
+
+def test_several_named_outputs_without_logits_are_refused():
+    network = Network(lambda outputs: Wrapped(outputs, lambda a, b: {"hidden": b, "scores": a}))
+    with pytest.raises(albench.InputError, match="returns hidden, scores, but no logits"):
+        assert fitted(network).proba
+
+
+class OneHot(nn.Module):
+    def forward(self, tokens):
+        return nn.functional.one_hot(tokens, 20).float().mean(1)
+
+
+def bert(outputs):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    config = transformers.BertConfig(
+        vocab_size=20, num_hidden_layers=1, num_labels=outputs, **sizes
+    )
+    return transformers.BertForSequenceClassification(config)
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        lambda outputs: nn.Sequential(nn.EmbeddingBag(20, 8), nn.Linear(8, outputs)),
+        lambda outputs: nn.Sequential(OneHot(), nn.Linear(20, outputs)),
+        pytest.param(bert, marks=pytest.mark.slow),
+    ],
+)
+def test_a_module_that_takes_integers_gets_the_users_tokens(module):
+    tokens = np.random.default_rng(0).integers(1, 4, (60, 5)) + 5 * Y[:, None]
+    network = Network(module, epochs=60, learning_rate=0.02)
+    options = {"seeds": 1, "initial": 15, "budget": 20, "batch_size": 5, "jobs": 1}
+    curves = albench.compare(albench.Dataset(tokens, Y), "margin", network, **options).curves
+    assert curves.query("metric == 'accuracy'").value.iloc[-1] > 0.9
