@@ -15,8 +15,10 @@ class Encoder(Component):
 
     Attributes:
         reads: What an item is. A ``text`` is a string, which is empty for a gap. An ``image`` is an
-            array (h, w) or (h, w, c), of 8-bit values if it comes from a file. A ``sequence`` is an
-            array of floats (steps, channels).
+            array (h, w) or (h, w, c). From a file it is opaque, with values from 0 to 255, which
+            are 8-bit if the file's are. A ``sequence`` is an array of floats (steps, channels).
+        standard_images: Whether every image, also one given as an array, must be opaque and hold
+            either 8-bit values or floats from 0 to 1, as a pretrained model expects.
         scaling: What ``--scale standard`` does to its output. ``each`` standardises each column,
             ``together`` centres the columns and divides all by one number so that their mean
             variance is 1, and ``none`` leaves them alone. Beside ordinary columns, ``together``
@@ -33,6 +35,7 @@ class Encoder(Component):
 
     reads: Literal["text", "image", "sequence"] = "text"
     scaling: Literal["each", "together", "none"] = "each"
+    standard_images: bool = False
 
     def fit(self, items: Sequence[Any]) -> None:
         """Learn from the pool. Any randomness must come from a fixed seed.

@@ -1,12 +1,15 @@
 """A pretrained encoder's rows, kept on disk under each item's content.
 
 There is one SQLite file for each encoder and model revision. Every batch is a transaction, so a
-killed process loses one batch at most, and several processes can share a file.
+killed process loses one batch at most, and several processes can share a file. Each row has a
+checksum, and whatever is damaged is encoded again.
 """
 
 import logging
 import os
 import sqlite3
+import zlib
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -22,6 +25,8 @@ from albench.progress import progress_bar
 
 _BATCH = {"text": 512, "image": 32, "sequence": 128}
 _WAIT_SECONDS = 120
+#: SQLite's errors that do not come from a damaged file.
+_NO_DAMAGE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_IOERR")
 
 _log = logging.getLogger("albench")
 
@@ -30,57 +35,85 @@ def cache_root() -> Path:
     return Path(os.environ.get("ALBENCH_CACHE") or platformdirs.user_cache_path("albench"))
 
 
-def cached_rows(named: NamedEncoder, key: str, items: Items, digests: list[bytes]) -> Floats:
-    """A row for each item, (n, d). Only those that the file named ``key`` lacks are encoded."""
-    path = cache_root() / "embeddings" / f"{key[:32]}.sqlite"
+def cached_rows(named: NamedEncoder, key: str | None, items: Items, digests: list[bytes]) -> Floats:
+    """A row for each item, (n, d). Only those that the file named ``key`` lacks are encoded.
+
+    With no key, nothing is kept.
+    """
+    if key is None:
+        rows = _rows(":memory:", named, items, digests)
+    else:
+        path = cache_root() / "embeddings" / f"{key[:32]}.sqlite"
+        try:
+            rows = _rows_in_file(path, named, items, digests)
+        except (OSError, sqlite3.Error) as error:
+            raise InputError(
+                f"cannot use the cache {path} ({error}). Set ALBENCH_CACHE to a folder that can "
+                "be written."
+            ) from None
+    if len(set(map(len, rows))) > 1:
+        raise InputError(f"the encoder {named.spec} must give rows of one length.")
+    check_memory(3.0 * len(rows[0]) * len(rows))
+    return np.frombuffer(b"".join(rows), "<f4").reshape(len(rows), -1).astype(np.float64)
+
+
+def _rows_in_file(
+    path: Path, named: NamedEncoder, items: Items, digests: list[bytes]
+) -> list[bytes]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch()  # SQLite would ignore a umask that lets the group write.
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS rows (item BLOB PRIMARY KEY, row BLOB)")
-            places = {digest: place for place, digest in enumerate(digests)}
-            new = [place for digest, place in places.items() if _stored(cache, digest) is None]
-            if new:
-                _log.info("Encoding %s %ss with %s", f"{len(new):,}", items.kind, named.spec)
-            _add(cache, named, items, digests, new)
-            first = _stored(cache, digests[0]) or b""
-            check_memory(4.0 * len(first) * len(digests))
-            rows = b"".join(_stored(cache, digest) or b"" for digest in digests)
-    except (OSError, sqlite3.Error) as error:
-        raise InputError(
-            f"cannot use the cache {path} ({error}). Delete that file, or set ALBENCH_CACHE to a "
-            "folder that can be written."
-        ) from None
-    if len(rows) != len(first) * len(digests):
-        raise InputError(f"the encoder {named.spec} must give rows of one length. Delete {path}.")
-    return np.frombuffer(rows, "<f4").reshape(len(digests), -1).astype(np.float64)
+        return _rows(path, named, items, digests)
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        code = getattr(error, "sqlite_errorname", None) or ""
+        if code.startswith(_NO_DAMAGE) or not os.access(path, os.W_OK):
+            raise
+    _log.info("The cache %s is damaged, and is made again", path)
+    path.unlink(missing_ok=True)
+    path.touch()
+    return _rows(path, named, items, digests)
 
 
-def _stored(cache: sqlite3.Connection, digest: bytes) -> bytes | None:
-    found = cache.execute("SELECT row FROM rows WHERE item = ?", (digest,)).fetchall()
-    return found[0][0] if found else None
+def _rows(path: Path | str, named: NamedEncoder, items: Items, digests: list[bytes]) -> list[bytes]:
+    with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as cache:
+        cache.execute("CREATE TABLE IF NOT EXISTS rows (item BLOB PRIMARY KEY, row BLOB, checksum)")
+        places = {digest: place for place, digest in enumerate(digests)}
+        found = {digest: _stored(cache, digest) for digest in places}
+        new = [place for digest, place in places.items() if not found[digest]]
+        for batch in _encoded(named, items, new):
+            rows = {digests[place]: row for place, row in batch.items()}
+            with cache:
+                cache.executemany(
+                    "INSERT OR REPLACE INTO rows VALUES (?, ?, ?)",
+                    [(digest, row, zlib.crc32(digest + row)) for digest, row in rows.items()],
+                )
+            found |= rows
+    return [found[digest] for digest in digests]
 
 
-def _add(
-    cache: sqlite3.Connection,
-    named: NamedEncoder,
-    items: Items,
-    digests: list[bytes],
-    new: list[int],
-) -> None:
+def _stored(cache: sqlite3.Connection, digest: bytes) -> bytes:
+    """The item's row, which is empty if it is missing or damaged."""
+    query = "SELECT row, checksum FROM rows WHERE item = ?"
+    for row, checksum in cache.execute(query, (digest,)).fetchall():
+        if isinstance(row, bytes) and zlib.crc32(digest + row) == checksum:
+            return row
+    return b""
+
+
+def _encoded(named: NamedEncoder, items: Items, places: list[int]) -> Iterator[dict[int, bytes]]:
+    """The rows of the items at those places, a batch at a time."""
+    if places:
+        _log.info("Encoding %s %ss with %s", f"{len(places):,}", items.kind, named.spec)
     if items.kind != "image":
         # A model wastes the least on a batch of similar lengths.
-        new = sorted(new, key=lambda place: len(items.values[place]))
+        places = sorted(places, key=lambda place: len(items.values[place]))
     size = _BATCH[items.kind]
-    with progress_bar(len(new), f"{items.kind}s") as advance:
-        for start in range(0, len(new), size):
-            batch = new[start : start + size]
+    with progress_bar(len(places), f"{items.kind}s") as advance:
+        for start in range(0, len(places), size):
+            batch = places[start : start + size]
             rows = named.encode(items[np.array(batch)])
             if not isinstance(rows, np.ndarray):
                 raise InputError(f"the pretrained encoder {named.spec} must give a dense array.")
-            pairs = zip(batch, rows.astype("<f4"), strict=True)
-            with cache:
-                cache.executemany(
-                    "INSERT OR IGNORE INTO rows VALUES (?, ?)",
-                    [(digests[place], row.tobytes()) for place, row in pairs],
-                )
+            yield {at: row.tobytes() for at, row in zip(batch, rows.astype("<f4"), strict=True)}
             advance(len(batch))

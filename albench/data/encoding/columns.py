@@ -3,7 +3,7 @@
 import hashlib
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from albench.data.encoding.detection import (
     loose_items,
     split_sequences,
 )
-from albench.data.encoding.images import ImageStack
+from albench.data.encoding.images import Conversion, ImageStack, is_file
 from albench.data.encoding.items import Items, read_items
 from albench.data.encoding.layout import Layout
 from albench.data.features import as_features, as_given, check_memory, check_shape, unmasked
@@ -72,11 +72,13 @@ class RowEncoder:
         columns: The names of the pool's columns, or None if it was a matrix.
         encoders: Each encoded column's encoder, by the column's position.
         layout: The other columns, if there are any.
+        conversions: How each encoded column's images are converted, if it has images.
     """
 
     columns: list[Any] | None
     encoders: dict[int, NamedEncoder]
     layout: Layout | None
+    conversions: dict[int, Conversion | None] = field(default_factory=dict)
 
     def encode(self, X: Any, folder: Path = Path(), given: Any = None) -> Encoded:
         """Features to which the pool's fitted `Preparation` applies.
@@ -93,7 +95,7 @@ class RowEncoder:
             features = self.layout.features(X)
             return Encoded(features, as_given(X, features) if given is None else given, [], self)
         frame = self._frame_of(X)
-        blocks, read = _blocks(frame, self.encoders, folder)
+        blocks, read = _blocks(frame, self.encoders, folder, self.conversions)
         features = self.layout and self.layout.features(_others(frame, self.encoders))
         if given is None:
             # A model that prepares its own input may look for the pool's column names.
@@ -159,7 +161,8 @@ def encode(X: Any, embed: Any, build: Builder, folder: Path = Path(), given: Any
             notes += [] if position in chosen else [_notice(frame, position, kind, loose)]
             chosen[position] = named
     encoders = {at: one or build(defaults.ENCODERS["text"]) for at, one in sorted(chosen.items())}
-    blocks, read = _blocks(frame, encoders, folder)
+    blocks, read = _blocks(frame, encoders, folder, {})
+    conversions = {position: items.conversion for position, items in read.items()}
     others = _others(frame, encoders)
     ordinary = None if others is None else as_features(others)
     layout = None if others is None else Layout.of(others, ordinary)
@@ -167,17 +170,21 @@ def encode(X: Any, embed: Any, build: Builder, folder: Path = Path(), given: Any
         EncodedRows(ordinary, blocks, len(frame)),
         _with_images(rows_as_given(X, frame) if given is None else given, frame, read),
         notes,
-        RowEncoder(list(frame.columns), encoders, layout),
+        RowEncoder(list(frame.columns), encoders, layout, conversions),
     )
 
 
 def _blocks(
-    frame: Any, encoders: dict[int, NamedEncoder], folder: Path
+    frame: Any,
+    encoders: dict[int, NamedEncoder],
+    folder: Path,
+    conversions: dict[int, Conversion | None],
 ) -> tuple[list[Block], dict[int, Items]]:
     blocks, read = [], {}
     for position, named in encoders.items():
+        cells = frame.iloc[:, position]
         try:
-            read[position] = read_items(frame.iloc[:, position], named.encoder.reads, folder)
+            read[position] = read_items(cells, named.encoder, folder, conversions.get(position))
         except InputError as error:
             where = "" if _is_loose(frame) else f"column {frame.columns[position]!r}, "
             raise InputError(f"{where}{error}") from None
@@ -327,6 +334,8 @@ def _block(name: str, named: NamedEncoder, items: Items) -> Block:
     digests, revision = items.digests(), named.attempt("model_revision")
     key = identity_of(named.spec, named.code, revision)
     identity = identity_of(key, hashlib.sha256(b"".join(digests)).hexdigest())
+    if (conversion := items.conversion) and conversion.alters:
+        identity = identity_of(identity, conversion)
     scaling = named.encoder.scaling
     if learns(named.encoder):
         return Block(name, named.spec, scaling, items, named, identity)
@@ -335,15 +344,28 @@ def _block(name: str, named: NamedEncoder, items: Items) -> Block:
             check_memory(24.0 * len(items) * min(items.contents()[0].size, _USUAL_PIXELS))
         rows = named.encode(items)
     else:
-        rows = cached_rows(named, identity_of(key, named.sources), items, digests)
+        rows = cached_rows(named, _cache_key(named, revision, conversion), items, digests)
     return Block(name, named.spec, scaling, rows, None, identity)
+
+
+def _cache_key(named: NamedEncoder, revision: str, conversion: Conversion | None) -> str | None:
+    """None if the encoder's code cannot be identified, so that its rows must not be kept."""
+    if named.sources is None:
+        return None
+    kind = type(named.encoder)
+    # A built-in's revision covers all that decides its rows, however its spec is spelt.
+    built_in = kind.__module__.startswith("albench_plugins.")
+    encoder = kind.__name__ if built_in else (named.spec, named.code)
+    images = conversion and (conversion.levels, conversion.arrays)
+    return identity_of("checksummed", encoder, revision, named.sources, images)
 
 
 def _with_images(given: Any, frame: Any, read: dict[int, Items]) -> Any:
     """Image files alone become their pixels, and beside other columns their whole paths."""
+    first = read.get(0)
+    if frame.shape[1] == 1 and first and first.conversion and is_file(first.values[0]):
+        return ImageStack(first.values, first.conversion)
     files = {at: one.values for at, one in read.items() if isinstance(one.values[0], Path)}
-    if files and frame.shape[1] == 1:
-        return ImageStack(files[0])
     if files and is_frame(given):
         given = given.copy()
         for position, paths in files.items():

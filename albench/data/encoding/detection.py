@@ -1,22 +1,28 @@
 """Tells free text, images and sequences from categories, IDs and vectors."""
 
 import os
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import regex
 
 from albench.contracts.errors import InputError
 from albench.contracts.originals import is_frame
+from albench.data.encoding.image_files import is_image_file
 from albench.data.encoding.images import SUFFIXES
 
 _SAMPLE = 2000
 #: A column with no more different values than this holds categories, however wordy they are.
 _FEW = 20
-# Thai, Japanese and Chinese put no spaces between words, so two signs count as one word.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}")
+# In scripts without spaces, which Unicode knows by how their lines break, two signs count as one
+# word. So does an emoji. Tibetan and Ethiopic put a mark of their own between words.
+_UNSPACED = r"[\p{lb=ID}\p{lb=CJ}\p{lb=SA}\p{lb=AK}\p{lb=AS}]"
+_ONE_WORD = regex.compile(rf"{_UNSPACED}{{2}}|\p{{Extended_Pictographic}}|\p{{RI}}{{2}}")
+_SEPARATOR = regex.compile(r"(?V1)[\p{lb=ZW}[\p{lb=BA}&&\p{Po}]]")
+# It has a letter. Or it has no digit, and is a symbol or several signs, as an emoticon is.
+_WORD = regex.compile(r".*\p{L}.*|\p{S}|\D{2,}")
 
 
 class Sequences(list[Any]):
@@ -30,6 +36,13 @@ def is_array(cell: Any) -> bool:
 def is_picture(cell: Any) -> bool:
     """Whether it is one of Pillow's images."""
     return hasattr(cell, "getpixel")
+
+
+def image_in(cell: Any) -> Any:
+    """The bytes or the path in one of Hugging Face's images. Any other cell stays as it is."""
+    if isinstance(cell, dict) and cell.keys() == {"bytes", "path"}:
+        cell = cell["bytes"] or cell["path"]
+    return bytes(cell) if isinstance(cell, bytearray | memoryview) else cell
 
 
 def boxed(items: Any) -> Any:
@@ -52,7 +65,7 @@ def loose_items(X: Any) -> Any:
     if not isinstance(X, list | tuple | np.ndarray | pd.Series):
         return None
     first: Any = next((cell for cell in X if is_array(cell) or not pd.isna(cell)), None)
-    if isinstance(first, str | os.PathLike) or is_picture(first):
+    if isinstance(image_in(first), str | bytes | os.PathLike) or is_picture(first):
         return boxed(X)
     if not is_array(first):
         return None
@@ -79,11 +92,13 @@ def split_sequences(steps: Any, lengths: Any) -> Any:
 
 def kind_of(column: Any) -> str | None:
     """``text``, ``image`` or ``sequence``; or None for numbers, categories, IDs and vectors."""
-    if not pd.api.types.is_string_dtype(column.dtype) or column.dtype == "category":
+    if column.dtype.kind not in "OSU" or column.dtype == "category":
         return None
     cells = column.dropna()
     first = next(iter(cells), None)
-    if isinstance(first, os.PathLike) or is_picture(first):
+    if isinstance(first, dict | bytearray | memoryview):
+        cells = pd.Series(boxed([image_in(cell) for cell in cells]))
+    if isinstance(first, os.PathLike) or is_picture(first) or any(map(is_image_file, cells[:3])):
         return "image"
     if is_array(first):
         return _kind_of_arrays(cells)
@@ -109,8 +124,8 @@ def _kind_of_arrays(cells: Any) -> str | None:
 
 def _is_free_text(sample: Sequence[str], distinct: int, rows: int) -> bool:
     """Free text has several words in a cell and many different cells. Names are no free text."""
-    tokens = [_UNSPACED.sub(" x ", text).split() for text in sample]
-    words = [[token for token in found if any(map(str.isalpha, token))] for found in tokens]
+    tokens = [_SEPARATOR.sub(" ", _ONE_WORD.sub(" x ", text)).split() for text in sample]
+    words = [list(filter(_WORD.fullmatch, found)) for found in tokens]
     mean = np.mean([len(found) for found in words])
     if mean <= 0.6 * np.mean([len(found) for found in tokens]):
         return False  # Dates and measurements have a few words among their numbers.
@@ -118,5 +133,5 @@ def _is_free_text(sample: Sequence[str], distinct: int, rows: int) -> bool:
     if mean >= 3:
         return distinct > _FEW or mostly_distinct
     later = [word for found in words for word in found[1:]]
-    like_names = sum(word.islower() for word in later) < len(later) / 2
+    like_names = sum(word == word.lower() for word in later) < len(later) / 2
     return bool(mean >= 1.8 and mostly_distinct and not like_names)

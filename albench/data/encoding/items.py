@@ -11,17 +11,22 @@ import numpy as np
 import pandas as pd
 
 from albench.contracts.arrays import Ints
+from albench.contracts.encoder import Encoder
 from albench.contracts.errors import InputError
-from albench.data.encoding.detection import boxed, is_array, is_picture
-from albench.data.encoding.images import Images, pixels_of, unreadable
+from albench.data.encoding.detection import boxed, image_in, is_array, is_picture
+from albench.data.encoding.image_files import decode, unreadable
+from albench.data.encoding.images import Conversion, Images, read_headers
+
+_OPAQUE = Conversion(None, 255.0, arrays=True, shape=(), alters=True)
 
 
 @dataclass(frozen=True)
 class Items:
-    """``values``, (n,), holds strings, arrays or the absolute paths of images."""
+    """``values``, (n,), holds strings, arrays, or the absolute paths or bytes of image files."""
 
     kind: str
     values: Any
+    conversion: Conversion | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -30,7 +35,7 @@ class Items:
         return replace(self, values=self.values[rows])
 
     def contents(self) -> Sequence[Any]:
-        return Images(self.values) if self.kind == "image" else list(self.values)
+        return Images(self.values, self.conversion) if self.kind == "image" else list(self.values)
 
     def digests(self) -> list[bytes]:
         """SHA-256 of each item's content. A file's name plays no part."""
@@ -40,6 +45,8 @@ class Items:
 def _bytes_of(value: Any) -> bytes:
     if isinstance(value, str):
         return value.encode(errors="surrogatepass")
+    if isinstance(value, bytes):
+        return value
     if not isinstance(value, Path):
         return f"{value.dtype.str}{value.shape}".encode() + bytes(value.tobytes())
     try:
@@ -48,8 +55,14 @@ def _bytes_of(value: Any) -> bytes:
         raise unreadable(value, error) from None
 
 
-def read_items(cells: Any, kind: str, folder: Path) -> Items:
-    """Raises InputError, which names the row, if a cell is no item of that kind."""
+def read_items(
+    cells: Any, encoder: Encoder, folder: Path, conversion: Conversion | None = None
+) -> Items:
+    """The cells as the encoder reads them. Images get ``conversion``, or else one of their own.
+
+    Raises InputError, which names the row, if a cell is no item of the encoder's kind.
+    """
+    kind = encoder.reads
     values: list[Any] = []
     for row, cell in enumerate(cells):
         try:
@@ -59,7 +72,7 @@ def read_items(cells: Any, kind: str, folder: Path) -> Items:
                 raise ValueError("it is empty")
             else:
                 values.append(_image(cell, folder) if kind == "image" else _sequence(cell))
-        except (TypeError, ValueError) as error:
+        except (OSError, TypeError, ValueError) as error:
             raise InputError(
                 f"row {row} holds no {kind}: {error}. Mend it, or choose another encoder."
             ) from None
@@ -68,7 +81,10 @@ def read_items(cells: Any, kind: str, folder: Path) -> Items:
             f"its sequences have from {min(widths)} to {max(widths)} channels. Give each the "
             "shape (steps, channels), with the same channels in all."
         )
-    return Items(kind, boxed(values))
+    if kind == "image":
+        headers = list(read_headers(values))
+        conversion = conversion or Conversion.of(values, headers, encoder.standard_images)
+    return Items(kind, boxed(values), conversion)
 
 
 def _text(cell: Any) -> str:
@@ -78,13 +94,16 @@ def _text(cell: Any) -> str:
 
 
 def _image(cell: Any, folder: Path) -> Any:
+    if isinstance(cell := image_in(cell), bytes):
+        return cell
     if isinstance(cell, str | os.PathLike):
         path = folder / Path(os.fspath(cell).strip()).expanduser()
         if not os.path.isfile(path):  # noqa: PTH113  (Path's method raises if the name is long.)
             raise ValueError(f"there is no file {str(path)[:300]}")
         return path.absolute()
     if is_picture(cell):
-        cell = pixels_of(cell)
+        cell = decode(cell)
+        return _OPAQUE.apply(cell) if cell.dtype == np.uint8 else _numbers(cell)
     pixels = _numbers(cell)
     if pixels.ndim == 3 and pixels.shape[2] > 4 and pixels.shape[0] in (1, 3):
         pixels = np.moveaxis(pixels, 0, 2)  # PyTorch puts the channels first.

@@ -75,6 +75,8 @@ def _comparable(cell: Any) -> Hashable:
     """Gaps are equal, and so are the two zeros. An image or a sequence counts by its numbers."""
     if isinstance(cell, float):
         return None if math.isnan(cell) else cell
+    if isinstance(cell, dict):
+        return tuple(map(_comparable, cell.values()))
     if isinstance(cell, Hashable):
         return cell
     values = np.asarray(cell, np.float64) + 0.0

@@ -3,8 +3,9 @@
 import hashlib
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from albench import InputError
 
@@ -21,18 +22,36 @@ def extra_installed(encoder: str) -> Iterator[None]:
         ) from None
 
 
-def is_folder(model: str) -> bool:
-    return Path(model).expanduser().is_dir()
+class Source(NamedTuple):
+    """A model's full name and commit on the hub, or its folder and a hash of the files there."""
+
+    name: str
+    revision: str
+    is_folder: bool
+
+    def checked_revision(self) -> str | None:
+        """The revision that loads exactly this model. A folder has none, and must be unchanged."""
+        if self.is_folder and _hash_of(Path(self.name)) != self.revision:
+            raise InputError(f"the model in {self.name} has changed or gone. Put it back.")
+        return None if self.is_folder else self.revision
 
 
-def find_revision(encoder: str, model: str, revision: str) -> str:
-    """The hub's commit, or a hash of the folder's files. No weights are loaded or downloaded."""
-    if is_folder(model):
-        return _hash_of(Path(model).expanduser())
+def find_model(encoder: str, model: str, revision: str, owner: str | None) -> Source:
+    """No weights are loaded or downloaded. A name with no owner is first sought under ``owner``."""
+    if (folder := Path(model).expanduser()).is_dir():
+        return Source(str(folder.resolve()), _hash_of(folder), True)
     with extra_installed(encoder):
         from huggingface_hub import hf_hub_download
+
+    def on_hub(name: str) -> Source:
+        config = hf_hub_download(name, "config.json", revision=revision)
+        return Source(name, Path(config).parent.name, False)
+
     with model_found(model):
-        return Path(hf_hub_download(model, "config.json", revision=revision)).parent.name
+        if owner and "/" not in model:
+            with suppress(OSError):
+                return on_hub(f"{owner}/{model}")
+        return on_hub(model)
 
 
 @contextmanager

@@ -1,22 +1,50 @@
 """Texts as weighted counts of their words."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from albench import Encoder, Matrix
 from albench_plugins.parameters import Count
 
-# Thai, Japanese and Chinese put no spaces between words, so each of their signs is a word. The
-# vowels of Indian scripts are marks, which \w would take for the end of a word.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+"
+REVISION = 2
+
+# Unicode knows the scripts that put no spaces between words by how their lines break.
+_UNSPACED = r"[\p{L}&&[\p{lb=ID}\p{lb=CJ}\p{lb=SA}\p{lb=AK}\p{lb=AS}]]"
+_SIGN = rf"{_UNSPACED}\p{{M}}*"
+# A sign of such a script, a word, a flag, or any other symbol or punctuation mark.
+_TOKEN = rf"{_SIGN}|[\w--{_UNSPACED}]+|\p{{RI}}{{2}}|[^\s\p{{Cc}}]"
+
+
+@cache
+def _patterns() -> list[Any]:
+    import regex
+
+    sources = r"\p{Default_Ignorable_Code_Point}", _TOKEN, f"{_SIGN}{_SIGN}"
+    return [regex.compile(source, regex.VERSION1) for source in sources]
+
+
+def _terms(text: str, ngrams: int) -> list[str]:
+    invisible, token, pair = _patterns()
+    text = invisible.sub("", unicodedata.normalize("NFKC", text).lower())
+    tokens: list[str] = token.findall(text)
+    if ngrams == 1:
+        # One sign says little, so pairs of them stand in for the words.
+        return tokens if text.isascii() else tokens + pair.findall(text, overlapped=True)
+    spans = ((start, n) for n in range(1, ngrams + 1) for start in range(len(tokens) - n + 1))
+    return [" ".join(tokens[start : start + n]) for start, n in spans]
 
 
 @dataclass(eq=False)
 class Tfidf(Encoder):
     """Texts as TF-IDF weights of their words, learnt from the pool. The rows stay sparse.
+
+    An emoji, a symbol or a punctuation mark counts as a word. In a script without spaces, so does
+    each sign and each pair of signs.
 
     A count c becomes 1 + log c, and each row has the length 1 before it is scaled.
 
@@ -38,8 +66,7 @@ class Tfidf(Encoder):
         self._vectorizer = None
         for least in (self.min_texts, 1):
             vectorizer = TfidfVectorizer(
-                token_pattern=_WORD,
-                ngram_range=(1, self.ngrams),
+                analyzer=partial(_terms, ngrams=self.ngrams),
                 min_df=least,
                 max_features=self.max_terms,
                 sublinear_tf=True,

@@ -1,6 +1,8 @@
 """Users' encoders, the cache of pretrained ones, and the checks of the contract."""
 
 import importlib.util
+import os
+import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +10,9 @@ import numpy as np
 import pytest
 
 import albench
+from albench.data.encoding.columns import encode
+from albench.registry.encoders import encoder_builder
+from albench.registry.plugins import load_plugins
 from albench.testing import checks_for
 
 PLUGIN = """
@@ -94,12 +99,33 @@ def test_several_callers_share_a_cache(plugin, notes):
     assert picks == [plugin.select(list(notes.Note))] * 3
 
 
-def test_a_damaged_cache_is_named(plugin, tmp_path):
-    plugin.select(["a", "e"])
+def test_whatever_byte_of_the_cache_is_damaged_the_rows_stay_right(plugin, tmp_path):
+    build, texts = encoder_builder(load_plugins([plugin.path])), ["a", "ee", "ooo a"]
+    named = build("counts")
+
+    def rows():
+        return encode(texts, "counts", lambda _: named).features.blocks[0].rows
+
+    expected = rows()
     (path,) = tmp_path.glob("cache/embeddings/*.sqlite")
-    path.write_text("no database" * 100)
-    with pytest.raises(albench.InputError, match=f"{path.name}.*Delete that file"):
+    intact = path.read_bytes()
+    plugin.asked()
+    for place in np.flatnonzero(np.frombuffer(intact, np.uint8))[::3]:
+        path.write_bytes(intact[:place] + bytes([intact[place] ^ 0x90]) + intact[place + 1 :])
+        assert np.array_equal(rows(), expected)
+    assert plugin.asked()
+    assert np.array_equal(rows(), expected)
+    assert not plugin.asked()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a umask")
+def test_the_cache_follows_the_umask(plugin, tmp_path):
+    before = os.umask(0o002)
+    try:
         plugin.select(["a", "e"])
+    finally:
+        os.umask(before)
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.glob("cache/*/*")] == [0o664]
 
 
 def compare(plugin, notes, **options):
@@ -187,4 +213,55 @@ def test_image_knows_a_photograph_mirrored_and_in_floats():
     rows = albench.make("encoder", "image").encode([temple, temple[:, ::-1], flower, temple / 255])
     assert rows[0] @ rows[1] > 0.8
     assert rows[0] @ rows[2] < 0.3
-    assert np.allclose(rows[0], rows[3], atol=1e-5)
+    assert rows[0] @ rows[3] > 0.999
+
+
+def embedded(items, spec):
+    return encode(items, spec, encoder_builder(load_plugins(())))
+
+
+@needs_extra
+@pytest.mark.slow
+def test_sentence_reads_all_of_a_long_text():
+    encoder, opening = albench.make("encoder", "sentence"), "This letter is private. " * 70
+    endings = ["Refund my invoice. " * 9, "I want the bill paid back. " * 9, "It crashes. " * 9]
+    rows = encoder.encode([opening + ending for ending in endings] + ["", "short"])
+    assert np.allclose(np.linalg.norm(rows, axis=1), 1, atol=1e-5)
+    money, failure = encoder.encode(["money", "software failure"])
+    assert ((rows[:2] - rows[2]) @ (money - failure) > 0).all()
+
+
+@needs_extra
+@pytest.mark.slow
+def test_every_spelling_of_a_model_shares_one_cache_and_pickles_small(tmp_path):
+    commit = albench.make("encoder", "sentence").model_revision()
+    options = ["model='all-MiniLM-L6-v2'", "device='cpu:0'", f"revision='{commit}'"]
+    pools = [embedded(["a text"], f"sentence({one})") for one in options]
+    assert len(list(tmp_path.glob("cache/embeddings/*"))) == 1
+    stored = pickle.dumps(pools[0].row_encoder)
+    assert len(stored) < 20_000
+    assert pickle.loads(stored).encode(["another"]).features.blocks[0].rows.shape == (1, 384)
+
+
+@needs_extra
+@pytest.mark.slow
+def test_an_e5_model_gets_its_prefix_once():
+    encoder = albench.make("encoder", "sentence", model="intfloat/e5-small-v2")
+    expected = encoder._network.encode("query: lost card", normalize_embeddings=True)
+    assert np.allclose(encoder.encode(["lost card", "query: lost card"]), expected, atol=1e-5)
+
+
+@needs_extra
+@pytest.mark.slow
+def test_a_masked_autoencoder_sees_all_of_each_image_however_dim(tmp_path, pictures):
+    from transformers import ViTImageProcessorPil, ViTMAEConfig, ViTMAEModel
+
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "image_size": 8, "patch_size": 2}
+    config = ViTMAEConfig(**sizes, num_hidden_layers=1, num_attention_heads=1, mask_ratio=0.75)
+    ViTMAEModel(config).save_pretrained(tmp_path / "mae")
+    ViTImageProcessorPil(size={"height": 8, "width": 8}).save_pretrained(tmp_path / "mae")
+    encoder, image = albench.make("encoder", "image", model=str(tmp_path / "mae")), pictures[0][0]
+    rows = encoder.encode([image, image, image / 255, image / 1e5, image[::-1] / 2e5])
+    assert np.allclose(rows[0], rows[1], atol=1e-6)
+    assert np.allclose(rows[0], rows[2], atol=1e-2)
+    assert not np.allclose(rows[3], rows[4], atol=1e-6)

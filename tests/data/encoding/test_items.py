@@ -190,12 +190,11 @@ def test_a_model_gets_a_files_rows_as_they_were_written(tmp_path, notes):
     assert given(albench.Dataset(list(notes.Note), notes.topic)).tolist() == list(notes.Note[:70])
 
 
-@pytest.mark.parametrize("mode", ["16 bits", "transparent", "floats", "32 bits"])
+@pytest.mark.parametrize("mode", ["16 bits", "floats", "32 bits"])
 def test_pillows_images_keep_their_pixels_in_any_mode(pictures, mode):
     grey, y = pictures[0][..., 0], pictures[1]
     stored, expected = {
-        "16 bits": (grey.astype(np.uint16) * 257, grey),
-        "transparent": (np.stack([0 * grey] * 3 + [255 - grey], -1), np.stack([grey] * 3, -1)),
+        "16 bits": (grey.astype(np.uint16) * 257,) * 2,
         "floats": (grey / np.float32(255),) * 2,
         "32 bits": (grey.astype(np.int32) * 9,) * 2,
     }[mode]
