@@ -92,7 +92,7 @@ class Dataset:
         #: Whether its rows have other numbers than in its file, some of whose rows had no label.
         self.renumbered = False
         #: The classes of the encoders that made ``features``, whose code a result depends on.
-        self.encoder_reaches: list[Any] = []
+        self.encoder_fingerprints: list[Any] = []
         #: Its equal rows, which are known once it is encoded.
         self.copies: Copies | None = None
         try:
@@ -174,7 +174,7 @@ class Dataset:
         except InputError as error:
             raise NamedError(self.name, error) from None
         done.features, done.given, done.notes = made.features, made.given, self.notes + made.notes
-        done.encoder_reaches = [named.reach for named in made.encoders.values()]
+        done.encoder_fingerprints = [named.fingerprint for named in made.encoders.values()]
         has_items = bool(made.encoders)
         done.copies = Copies.of_items(source, made) if has_items else Copies.of_table(made.features)
         vars(done).pop("checksum", None)

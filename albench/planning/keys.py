@@ -29,7 +29,15 @@ PREPARATION_REVISION = 2
 # Splitting and preparing the data use these, so they have a part in every run.
 _HARNESS = ("numpy", "scipy", "sklearn")
 _IN_CHECKSUM = ("X", "y", "costs", "features", "embed", "folder", "_source")
-_NOT_HASHED = (*_IN_CHECKSUM, "encoder_reaches", "name", "origin", "notes", "reading", "target")
+_NOT_HASHED = (
+    *_IN_CHECKSUM,
+    "encoder_fingerprints",
+    "name",
+    "origin",
+    "notes",
+    "reading",
+    "target",
+)
 
 
 def environment() -> dict[str, str]:
@@ -120,7 +128,7 @@ class Identities:
         if self._setup.protocol.scenario != "synthesis" and not self._setup.extensions:
             held.pop("labeler", None)
         found = fingerprint([type(dataset), held], any_library=True)
-        fingerprints = [found, *dataset.encoder_reaches]
+        fingerprints = [found, *dataset.encoder_fingerprints]
         return _piece({"the data": dataset.checksum}, dataset.name, fingerprints)
 
 

@@ -20,15 +20,15 @@ class NamedEncoder:
     Attributes:
         spec: Its canonical spec.
         code: A hash of its class's name and its values, which is the same on every machine.
-        sources: The versions and source hashes of the modules that it uses here.
-        reach: Where its code lies, for the identity of the runs that use it.
+        sources: The versions and source hashes of its code, or None if they do not identify it.
+        fingerprint: What it adds to the identity of the runs that use it.
     """
 
     encoder: Encoder
     spec: str
     code: str
-    sources: dict[str, str]
-    reach: Any
+    sources: dict[str, str] | None
+    fingerprint: Any
 
     def attempt(self, step: str, *items: Items) -> Any:
         """Calls one of the encoder's methods, and names the encoder if that fails."""

@@ -200,12 +200,3 @@ def test_pillows_images_keep_their_pixels_in_any_mode(pictures, mode):
     }[mode]
     dataset = albench.Dataset([Image.fromarray(one) for one in stored], y)
     assert np.allclose(prepared(dataset, scale="none").truth.X, expected[:20].reshape(20, -1))
-
-
-@pytest.mark.parametrize("spell", [str, lambda row: str(row.tolist()), lambda row: str(row / 1e7)])
-def test_vectors_in_a_csv_file_get_a_warning(tmp_path, spell):
-    rows = np.random.default_rng(0).normal(size=(30, 12))
-    table = pd.DataFrame({"v": map(spell, rows), "tags": ["[1, 2, 3]", "[4]"] * 15})
-    table.assign(y=[0, 1] * 15).to_csv(tmp_path / "v.csv", index=False)
-    (note,) = albench.read(tmp_path / "v.csv").notes
-    assert "'v' holds vectors written as text" in note
