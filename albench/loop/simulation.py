@@ -136,7 +136,7 @@ class Simulation:
         self.end_round()
 
     def ask(self, n: int) -> list[int]:
-        """Have the strategy choose among the unlabelled rows.
+        """Have the strategy choose among the rows that are neither labelled nor asked for yet.
 
         Args:
             n: How many rows, from 1 to `room`.
@@ -219,7 +219,7 @@ class Simulation:
         if labels is None and not self._repeats and self.answers.ndim == 1:
             # One answer a row leaves nothing to settle. Annotations would add a tenth to a step.
             self.ledger.add(rows, [self.answers[row] for row in rows])
-            self.learner.pending.clear()
+            self.learner.pending.difference_update(rows)
         else:
             given = target.unpack(target.take(self.answers, rows) if labels is None else labels)
             self.learner.tell(rows, given[: len(rows)], annotator)

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from albench.contracts.arrays import Floats, Ints
 from albench.contracts.errors import ContractError, InputError, suggest
-from albench.contracts.labels import encode_classes, regression_hint
 from albench.contracts.model import Predictions
 from albench.contracts.target import Labels, Target
+from albench.targets.reading import encode_classes, regression_hint
 
 
 class Classes(Target):

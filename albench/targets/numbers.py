@@ -7,10 +7,10 @@ import numpy as np
 
 from albench.contracts.arrays import Floats, Ints
 from albench.contracts.errors import ContractError
-from albench.contracts.labels import encode_numbers
 from albench.contracts.model import Predictions
 from albench.contracts.originals import linked_rows
 from albench.contracts.target import Labels, Target
+from albench.targets.reading import encode_numbers
 
 _NUMBER_STRATA = 10
 #: A label is suspected if it is this many typical errors from its prediction.
