@@ -13,7 +13,7 @@ from albench.data.formats.options import DIVIDING, ReadOptions, listed
 from albench.data.formats.table import ROW_COLUMN, Table
 from albench.data.guessing.cells import Converter, cleaned
 from albench.data.guessing.embedded import assemble, item_columns, named_choices
-from albench.data.guessing.identifiers import id_note, ids_in_matrix, is_id, is_named_like_id
+from albench.data.guessing.identifiers import id_note, ids_in_matrix, is_id, may_be_id
 from albench.data.guessing.labels import MULTI_LABEL
 from albench.data.guessing.labels import read_labels as read_labels
 from albench.data.guessing.nominal import matrix_features
@@ -69,21 +69,21 @@ def id_columns(table: Table, options: ReadOptions, target: int | None) -> list[i
     else:
         # Files with no header usually begin with a serial number, if they have one.
         names = table.names if table.has_header else ["serial", *[None] * len(table.names)]
-        free = [at for at in free if _may_be_id(table.column(at), names[at])]
+        free = [at for at in free if _is_worth_converting(table.column(at), names[at])]
         items, converter = item_columns(table, options, free, []), Converter(table, options)
         cells = {at: converter.feature(at) for at in free if at not in items}
         ids = [at for at in cells if at not in converter.dates and is_id(names[at], cells[at])]
     return ids if len(ids) < len(columns) else []
 
 
-def _may_be_id(column: Any, name: str | None) -> bool:
-    """A quick test, which columns of fractions and most columns of categories fail."""
+def _is_worth_converting(column: Any, name: str | None) -> bool:
+    """Whether a column may be an ID, judged by the text of its first cells."""
     if pa.types.is_nested(column.type) or "binary" in str(column.type):
         return False
     head = column[:200].drop_null().cast(pa.large_string())
     if pc.any(pc.match_substring_regex(head, r"^\s*[-+]?\d*\.\d*[1-9]")).as_py():
         return False
-    return is_named_like_id(name) or 2 * len(head.unique()) > len(head)
+    return may_be_id(name, head.to_numpy(zero_copy_only=False))
 
 
 def id_names(table: Table, ids: list[int]) -> list[str | int]:

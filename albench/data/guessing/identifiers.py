@@ -32,12 +32,10 @@ _MANY_VALUES = 50
 
 def is_id(name: str | None, cells: Any) -> bool:
     """Whether a column of numbers or of categories identifies its rows. It may have no name."""
+    if not may_be_id(name, np.asarray(cells)[:200]):
+        return False
     cells = pd.Series(cells).dropna().infer_objects()
     numeric = cells.dtype.kind in "iuf"
-    if numeric and (cells.iloc[:100] % 1 != 0).any():
-        return False
-    if not numeric and pd.api.types.infer_dtype(np.asarray(cells.iloc[:100])) != "string":
-        return False
     if len(cells) < 3 or (numeric and (cells % 1 != 0).any()):
         return False
     words = "?" if name is None else _words(name)
@@ -58,9 +56,16 @@ def is_id(name: str | None, cells: Any) -> bool:
     return bool(counts_rows and not _TIME_NAME.search(words))
 
 
-def is_named_like_id(name: str | None) -> bool:
-    """Whether a column of this name may be an ID even if its values repeat."""
-    return name is not None and any(one.fullmatch(_words(name)) for one in (_ROW_NAME, _ID_NAME))
+def may_be_id(name: str | None, sample: Any) -> bool:
+    """A quick test of some cells, (m,), which fractions, dates and most categories fail."""
+    sample = sample[pd.notna(sample)]
+    kind = pd.api.types.infer_dtype(sample)
+    if kind not in ("string", "integer", "floating", "empty"):
+        return False
+    if kind == "floating" and (sample != np.floor(sample.astype(float))).any():
+        return False
+    named = name is not None and any(one.fullmatch(_words(name)) for one in (_ROW_NAME, _ID_NAME))
+    return named or len(set(sample.tolist())) >= 0.8 * len(sample)
 
 
 def _words(name: str) -> str:
@@ -71,21 +76,20 @@ def _words(name: str) -> str:
 def ids_in_matrix(X: Any, names: list[str] | None = None) -> list[int]:
     """The positions of the IDs in an array, a sparse matrix or `StoredRows`."""
     X = X.tocsr() if is_sparse(X) else X
-    head = X[:100]
-    found = []
-    # Only a column that is nearly full is read whole.
+    head, found = X[:200], []
     for at in np.flatnonzero(2 * np.ravel((head != 0).sum(axis=0)) > head.shape[0]).tolist():
-        first = _cells(head[:, [at]])
-        varied = 2 * len(pd.unique(first)) > len(first)
-        whole = first.dtype.kind != "f" or not (first != np.floor(first))[~np.isnan(first)].any()
-        if varied and whole and is_id(names[at] if names else None, _cells(X[:, [at]])):
-            found.append(at)
+        name = names[at] if names else None
+        # Few columns are read whole, since each may take a pass over a large file.
+        if may_be_id(name, _cells(head[:, [at]])):
+            column = X[:, [at]]
+            if may_be_id(name, _cells(column[:20_000])) and is_id(name, _cells(column)):
+                found.append(at)
     return found
 
 
 def _cells(column: Any) -> Any:
     cells = np.ravel(column.toarray() if is_sparse(column) else column)
-    return cells.astype(np.float32) if cells.dtype == np.float16 else cells
+    return cells.astype(np.float64) if cells.dtype.kind == "f" else cells
 
 
 def id_note(column: str | int) -> str:
