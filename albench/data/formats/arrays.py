@@ -89,7 +89,7 @@ def _with_labels(table: Table, stored: dict[str, Any]) -> Table:
         plain = labels.astype(str) if labels.dtype.kind == "S" else labels
         table.labels = pa.array(plain.ravel(), from_pandas=True)
     elif spare := [n for n, a in stored.items() if a.shape == (len(table),) and n != ROW_COLUMN]:
-        table.target_doubt = (
+        table.why_no_target = (
             f"its array {spare[0]!r} may hold the labels. If so, save it under the name y, as in "
             "numpy.savez(path, X=X, y=y). If the matrix's last column does, pass --target -1."
         )

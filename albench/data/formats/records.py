@@ -45,7 +45,7 @@ def read_json(path: Path, options: ReadOptions) -> Table:
     keys = dict.fromkeys(keys_of(objects))
     if tasks and any(record.get("annotations") for record in records):
         table.notes.append("only the tasks' data are read as columns, and not their annotations")
-        table.target_doubt = "its tasks' annotations are no column. Name the labels with --target."
+        table.why_no_target = "its tasks' annotations are no column. Name the labels with --target."
     return table
 
 

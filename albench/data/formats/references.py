@@ -69,7 +69,7 @@ def read_references(path: Path, options: ReadOptions) -> Table:
         lines=starts,
         declared_text=set(range(len(names))),
         metadata={position for position, name in enumerate(names) if name not in _FEATURES},
-        target_doubt="references have no labels. Name a column of them with --target.",
+        why_no_target="references have no labels. Name a column of them with --target.",
     )
 
 

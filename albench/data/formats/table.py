@@ -34,7 +34,7 @@ class Table:
         metadata: The columns that describe a row and are no features, such as a paper's DOI.
         vectors: The columns into which each column of vectors was spread, by its name.
         first_index: The index of a LIBSVM file's first column, 0 or 1.
-        target_doubt: Why the last column must not be taken for the target unasked, if so.
+        why_no_target: Why the last column must not be taken for the target unasked, if so.
         source_rows: The file's row that each row is, if some were left out.
         conventions: The ``decimal`` mark and the ``date_order`` that its cells have shown so far.
         unpack: If each row of the matrix is an image or a sequence, it turns the rows into those.
@@ -57,7 +57,7 @@ class Table:
     metadata: set[int] = field(default_factory=set)
     vectors: dict[str, range] = field(default_factory=dict)
     first_index: int | None = None
-    target_doubt: str | None = None
+    why_no_target: str | None = None
     source_rows: Ints | None = None
     conventions: dict[str, Any] = field(default_factory=dict)
 

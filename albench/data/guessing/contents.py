@@ -41,7 +41,7 @@ def feature_columns(table: Table, options: ReadOptions, target: int | None) -> l
     left_out = {target, *table.metadata, *table.find_all(options.no_features)}
     if table.unpack is not None and left_out != {None}:
         if options.target is None and target is not None:
-            raise InputError(table.target_doubt or "it holds no labels, which a comparison needs.")
+            raise InputError(table.why_no_target or "it holds no labels, which a comparison needs.")
         raise InputError(
             "its rows are sequences or images, and have no columns. Leave out the options that "
             "name one, such as --target and --drop."
@@ -141,8 +141,8 @@ def read_target(table: Table, position: int | None, options: ReadOptions) -> Any
     if position is None:
         return read_labels(table.labels, options)
     if options.target is None:
-        if table.target_doubt:
-            raise InputError(table.target_doubt)
+        if table.why_no_target:
+            raise InputError(table.why_no_target)
         for name in (name for name, parts in table.vectors.items() if position in parts):
             raise InputError(
                 f"its last column, {name!r}, holds lists. Name the labels with --target. "
