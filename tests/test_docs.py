@@ -197,3 +197,7 @@ def test_links_lead_to_files(page):
 @pytest.mark.slow
 def test_the_search_pages_example_ranks_relevance_first():
     assert "relevance has the best mean WSS@95" in follow("docs/search.md")
+
+
+def test_the_learners_page_ends_with_a_good_model():
+    follow("docs/learner.md")  # Its block asserts the score.
