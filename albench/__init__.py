@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from albench.api.components import make
     from albench.api.results import Results, load
     from albench.api.selection import select
+    from albench.contracts.aggregator import Aggregator, Consensus, Votes
     from albench.contracts.arrays import Floats, Ints, Matrix
     from albench.contracts.encoder import Encoder
     from albench.contracts.errors import InputError
@@ -37,9 +38,11 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
+    "Aggregator",
     "Answers",
     "Campaign",
     "Classifier",
+    "Consensus",
     "Dataset",
     "Encoder",
     "EstimatorModel",
@@ -65,6 +68,7 @@ __all__ = [
     "Strategy",
     "Target",
     "Truth",
+    "Votes",
     "best",
     "compare",
     "hookimpl",
@@ -81,6 +85,7 @@ _HOMES = {
     "api.components": ["make"],
     "api.results": ["Results", "load"],
     "api.selection": ["select"],
+    "contracts.aggregator": ["Aggregator", "Consensus", "Votes"],
     "contracts.arrays": ["Floats", "Ints", "Matrix"],
     "data.dataset": ["Dataset"],
     "contracts.encoder": ["Encoder"],

@@ -13,7 +13,7 @@ def make(kind: str, spec: str, /, **parameters: Any) -> Any:
 
     Args:
         kind: ``strategy``, ``model``, ``dataset``, ``encoder``, ``metric``, ``oracle``,
-            ``stopping rule``, ``reference``, ``task``, ``scenario`` or ``suite``.
+            ``aggregator``, ``stopping rule``, ``reference``, ``task``, ``scenario`` or ``suite``.
         spec: Its name and parameters, such as ``"qbc(size=7)"``.
         **parameters: Further parameters. These may be objects, which a spec cannot hold.
 

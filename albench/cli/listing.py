@@ -49,8 +49,8 @@ def list_components(
 ) -> None:
     """Show each component's parameters, summary and origin, or the component NAME in full.
 
-    KIND is strategies, models, datasets, encoders, metrics, oracles, stopping_rules, references,
-    targets, scenarios, suites, reproductions or plugins.
+    KIND is strategies, models, datasets, encoders, metrics, oracles, aggregators, stopping_rules,
+    references, targets, scenarios, suites, reproductions or plugins.
     """
     from albench.registry.plugins import load_plugins
     from albench.report import components

@@ -93,6 +93,12 @@ def albench_oracles() -> Factories:
     return {}
 
 
+@_kind("aggregator", "Aggregator", "--aggregator")
+def albench_aggregators() -> Factories:
+    """Factories that return an `albench.Aggregator`."""
+    return {}
+
+
 @_kind("stopping rule", "StoppingRule", "--stop")
 def albench_stopping_rules() -> Factories:
     """Factories that return an `albench.StoppingRule`."""

@@ -1,0 +1,129 @@
+"""An aggregator turns several annotators' votes into one label for each row."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from albench.contracts.arrays import Floats, Ints
+from albench.contracts.component import Component
+from albench.contracts.errors import ContractError
+from albench.contracts.target import Labels, Target
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """Who said what about which row: v votes on n rows, by m annotators.
+
+    Every vote counts, so an answer that was replaced is left out. So is a skip. A row or an
+    annotator may have no vote.
+
+    Attributes:
+        rows: Each vote's row, from 0, (v,).
+        annotators: Each vote's annotator, from 0, (v,).
+        labels: Each vote's encoded label, (v,).
+        n_rows: How many rows there are, n.
+        n_annotators: How many annotators there are, m.
+        target: The target that encoded the labels.
+    """
+
+    rows: Ints
+    annotators: Ints
+    labels: Labels
+    n_rows: int
+    n_annotators: int
+    target: Target
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    """What an aggregator makes of the votes.
+
+    Attributes:
+        labels: Each row's encoded label, or a gap if it has no vote, (n,).
+        confidence: How sure each label is, from 0 to 1, or NaN if that is not known, (n,).
+        skill: For each annotator the estimated share of right answers or, for numbers, the root
+            mean squared error, (m,). It is NaN if there is nothing to judge their votes by.
+        probabilities: Each row's probability of each class, (n, K). It is None if the task has no
+            classes. It may also be None if there is no prior and n × K is over 10 million.
+    """
+
+    labels: Labels
+    confidence: Floats
+    skill: Floats
+    probabilities: Floats | None = None
+
+
+class Aggregator(Component):
+    """Implement ``aggregate``.
+
+    Attributes:
+        tasks: The tasks that it serves, such as ``regression``, or ``any``.
+
+    Example:
+        >>> y, target = albench.make("task", "classification").read(["a", "b", "b", "a"], 4)
+        >>> votes = albench.Votes(np.array([0, 0, 0, 2]), np.array([0, 1, 2, 0]), y, 3, 3, target)
+        >>> found = albench.make("aggregator", "majority").aggregate(votes)
+        >>> found.labels.tolist(), found.skill.tolist()
+        ([1, -1, 0], [0.0, 1.0, 1.0])
+    """
+
+    tasks: Collection[str] = ("classification",)
+
+    def aggregate(self, votes: Votes, prior: Floats | None = None) -> Consensus:
+        """Decide each row's label, and judge the annotators.
+
+        Without a prior, a row whose votes all agree must keep that label. Nothing may be left to
+        chance, not even a tie.
+
+        Args:
+            votes: The votes so far. There may be none.
+            prior: If the task has classes, each row's probabilities from a model that did not
+                learn from that row, (n, K). With them even a single vote can be judged. An
+                aggregator may ignore them.
+
+        Returns:
+            The label of each row that has a vote, and the skill of each annotator.
+        """
+        raise NotImplementedError
+
+
+def consensus_of(aggregator: Aggregator, votes: Votes, prior: Floats | None = None) -> Consensus:
+    """Call an aggregator, and raise ContractError if its result breaks the contract."""
+    found, target = aggregator.aggregate(votes, prior), votes.target
+    if not isinstance(found, Consensus):
+        raise ContractError("aggregate() must return an albench.Consensus")
+    if np.shape(found.skill) != (votes.n_annotators,):
+        raise ContractError("aggregate() must give a skill, or NaN, for each annotator")
+    confidence = np.asarray(found.confidence)
+    if confidence.shape != (votes.n_rows,) or ((confidence < 0) | (confidence > 1)).any():
+        raise ContractError("aggregate() must give a confidence from 0 to 1, or NaN, for each row")
+    if (p := found.probabilities) is not None and (
+        p.shape != (votes.n_rows, target.n_classes)
+        or (p < 0).any()
+        or not np.allclose(p.sum(axis=1), 1)
+    ):
+        raise ContractError("probabilities must have the shape (n, K), be at least 0 and sum to 1")
+    voted, first, place = np.unique(votes.rows, return_index=True, return_inverse=True)
+    if (
+        np.shape(found.labels)[:1] != (votes.n_rows,)
+        or not np.array_equal(np.flatnonzero(target.known(found.labels)), voted)
+        or (len(voted) and not target.is_valid(target.take(found.labels, voted)))
+    ):
+        raise ContractError(
+            f"aggregate() must give {target.valid} for each row with a vote, and a gap for the rest"
+        )
+    if prior is None and len(voted):
+        one_vote = target.take(votes.labels, first)
+        changed = ~target.same(target.take(found.labels, voted), one_vote)
+        doubted = np.flatnonzero(changed[place])
+        differs = ~target.same(
+            target.take(votes.labels, doubted), target.take(one_vote, place[doubted])
+        )
+        changed[place[doubted[differs]]] = False
+        if changed.any():
+            raise ContractError("without a prior, a row whose votes all agree must keep that label")
+    return found

@@ -1,0 +1,12 @@
+"""The built-in aggregators."""
+
+from collections.abc import Callable
+
+import albench
+from albench_plugins.aggregators.auto import Auto
+from albench_plugins.aggregators.majority import Majority
+
+
+@albench.hookimpl
+def albench_aggregators() -> dict[str, Callable[..., albench.Aggregator]]:
+    return {"auto": Auto, "majority": Majority}
