@@ -1,6 +1,7 @@
 """From a user's rows to features: which columns go through which encoder."""
 
 import hashlib
+import math
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -340,8 +341,8 @@ def _block(name: str, named: NamedEncoder, items: Items) -> Block:
     if learns(named.encoder):
         return Block(name, named.spec, scaling, items, named, identity)
     if revision is None:
-        if items.kind == "image":
-            check_memory(24.0 * len(items) * min(items.contents()[0].size, _USUAL_PIXELS))
+        if conversion:
+            check_memory(24.0 * len(items) * min(math.prod(conversion.shape), _USUAL_PIXELS))
         rows = named.encode(items)
     else:
         rows = cached_rows(named, _cache_key(named, revision, conversion), items, digests)

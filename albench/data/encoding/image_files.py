@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from albench.contracts.errors import InputError, one_line
+from albench.contracts.errors import InputError
 
 MAX_PIXELS = 64_000_000
 #: All images together may unpack to so many bytes, plus so many times the size of their files.
@@ -33,7 +33,7 @@ class Header(NamedTuple):
 
 
 def unreadable(source: Path | bytes, error: Exception) -> InputError:
-    cause = getattr(error, "strerror", None) or one_line(error).partition(" <_io")[0]
+    cause = getattr(error, "strerror", None) or str(error).partition(" <_io")[0]
     name = source if isinstance(source, Path) else f"of {len(source):,} bytes"
     return InputError(f"the image {name} cannot be read ({cause}). Replace it or remove it.")
 
@@ -84,10 +84,13 @@ def decode(picture: Any) -> Any:
     """One of Pillow's images, upright and in its own numbers: (h, w), or RGB, or RGBA."""
     from PIL import ImageOps
 
-    header, upright = header_of(picture), ImageOps.exif_transpose(picture)
-    if len(header.shape) == 2:
-        return np.asarray(upright if header.deep else upright.convert("L"))
-    return np.asarray(upright.convert("RGBA" if header.transparent else "RGB"))
+    header = header_of(picture)
+    picture.load()  # This turns a TIFF file. A picture is copied only if it must change.
+    if picture.getexif().get(_ORIENTATION, 1) != 1:
+        picture = ImageOps.exif_transpose(picture)
+    grey = picture.mode if header.deep else "L"
+    mode = grey if len(header.shape) == 2 else "RGBA" if header.transparent else "RGB"
+    return np.asarray(picture if picture.mode == mode else picture.convert(mode))
 
 
 def load(source: Path | bytes) -> Any:
