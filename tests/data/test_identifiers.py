@@ -104,3 +104,15 @@ def test_labels_find_their_rows_when_a_saved_index_is_counted_anew(cli):
     pool.sort_values("b", ignore_index=True).to_csv("pool.csv")
     cli("select", "pool.csv", "-n", 10, "--labeled", "first.csv", "--out", "second.csv")
     assert sorted([*first.a, *pd.read_csv("second.csv").a]) == sorted(pool.a)
+
+
+def test_a_campaigns_id_stays_one_when_the_pool_grows(tmp_path):
+    pool, file = table("case", IDS["case"]), tmp_path / "pool.csv"
+    pool[:100].to_csv(file, index=False)
+    campaign = albench.Campaign.new(tmp_path / "campaign", file, strategy="margin")
+    campaign.add(pool[:40].assign(label=np.where(pool.a[:40] > 0, "high", "low")))
+    pool.assign(case=np.arange(200) % 100 + 5001).sort_values("b").to_csv(file, index=False)
+    model = campaign.model()
+    found = model.predict_proba(pool[["a", "b"]])
+    assert np.array_equal(found, model.predict_proba(pool.assign(case=10**6)))
+    assert (model.predict(pool) == np.where(pool.a > 0, "high", "low")).mean() > 0.85

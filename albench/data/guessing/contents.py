@@ -1,5 +1,6 @@
 """Splits a table into features, labels and costs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from albench.contracts.errors import InputError
 from albench.data.encoding.choices import Choice
-from albench.data.formats.options import DIVIDING, ReadOptions, listed
+from albench.data.formats.options import DIVIDING, Column, ReadOptions, listed
 from albench.data.formats.table import ROW_COLUMN, Table
 from albench.data.guessing.cells import Converter, cleaned
 from albench.data.guessing.embedded import assemble, item_columns, named_choices
@@ -55,14 +56,21 @@ def feature_columns(table: Table, options: ReadOptions, target: int | None) -> l
     return kept
 
 
-def id_columns(table: Table, options: ReadOptions, target: int | None) -> list[int]:
-    """The positions of the IDs among the feature columns. If all are IDs, they all stay."""
+def id_columns(
+    table: Table, options: ReadOptions, target: int | None, earlier: Sequence[Column] = ()
+) -> list[int]:
+    """The positions of the IDs among the feature columns. If all are IDs, they all stay.
+
+    Args:
+        earlier: The names of the columns that were IDs before the table grew or was edited.
+    """
     columns = feature_columns(table, options, target)
     named = table.find_all([*listed(options.keep), *listed(options.text)])
     named |= {table.lookup(one.column) for one in named_choices(table, options) if one.column}
     free = [at for at in columns if at not in named and at not in table.levels]
     if table.unpack is not None:
         return []
+    known = set(map(table.lookup, earlier)).intersection(free)
     if table.matrix is not None:
         found = ids_in_matrix(table.matrix, table.names if table.has_header else None)
         ids = sorted(set(found).intersection(free))
@@ -73,6 +81,7 @@ def id_columns(table: Table, options: ReadOptions, target: int | None) -> list[i
         items, converter = item_columns(table, options, free, []), Converter(table, options)
         cells = {at: converter.feature(at) for at in free if at not in items}
         ids = [at for at in cells if at not in converter.dates and is_id(names[at], cells[at])]
+    ids = sorted(known.union(ids))
     return ids if len(ids) < len(columns) else []
 
 
@@ -87,15 +96,14 @@ def _is_worth_converting(column: Any, name: str | None) -> bool:
 
 
 def id_names(table: Table, ids: list[int]) -> list[str | int]:
-    """Each column's name or, if it has none, its position."""
-    return [(table.has_header and table.names[at]) or at for at in ids]
+    """Each column's name or, if the table has no header, its position."""
+    return [table.names[at] if table.has_header else at for at in ids]
 
 
 def read_features(
-    table: Table, options: ReadOptions, target: int | None, ids: list[int] | None = None
+    table: Table, options: ReadOptions, target: int | None, ids: list[int]
 ) -> Features:
-    """A table's features. ``ids`` names its IDs if they are known, as from its pool."""
-    ids = id_columns(table, options, target) if ids is None else ids
+    """A table's features, without the columns ``ids``."""
     kept = [at for at in feature_columns(table, options, target) if at not in ids]
     converter = Converter(table, options)
     costs = None if options.cost is None else converter.convert(table.find(options.cost))

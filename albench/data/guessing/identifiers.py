@@ -32,14 +32,15 @@ _MANY_VALUES = 50
 
 def is_id(name: str | None, cells: Any) -> bool:
     """Whether a column of numbers or of categories identifies its rows. It may have no name."""
-    if not may_be_id(name, np.asarray(cells)[:200]):
+    values = np.asarray(cells)
+    if not may_be_id(name, values[pd.notna(values)][:200]):
         return False
     cells = pd.Series(cells).dropna().infer_objects()
     numeric = cells.dtype.kind in "iuf"
     if len(cells) < 3 or (numeric and (cells % 1 != 0).any()):
         return False
     words = "?" if name is None else _words(name)
-    distinct = cells.nunique()
+    distinct = (cells if numeric else cells.astype(str)).nunique()
     share = distinct / len(cells)
     if _ROW_NAME.fullmatch(words):
         return bool(share > 0.5 or distinct > _FEWEST_ROWS)

@@ -11,6 +11,7 @@ from typing import Any
 from albench.contracts.errors import InputError
 from albench.data.formats.options import listed
 from albench.data.formats.table import Table
+from albench.data.guessing.contents import id_names
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.adding import Account, add_files, read_pool_column
 from albench.labelling.campaign.batches import finish_last_batch
@@ -54,6 +55,7 @@ def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: 
         if read.table.labels is None:
             settings.reading["target"] = read.label_name
         settings.reading["drop"] = [one for one in listed(read.options.drop) if one != identity]
+        settings.id_columns = id_names(read.table, read.ids)
         log.add_step("new")
         log.add_settings(settings.as_dict())
         campaign = OpenCampaign(log, settings, read)
@@ -139,6 +141,7 @@ def with_pool(
             settings.classes,
             target_is_settled=True,
             label_options=reading,
+            earlier_ids=settings.id_columns,
         )
         return OpenCampaign(log, settings, pool)
 

@@ -26,6 +26,7 @@ class Settings:
         plugins: The same for each single-file plugin.
         reading: The reading options that were given.
         holdout: The share of each batch that is drawn at random, to score the model.
+        id_columns: The columns that looked like IDs at the start, and so stay no features.
     """
 
     pool: list[str]
@@ -41,6 +42,7 @@ class Settings:
     scale: str = defaults.SCALE
     seed: int = 0
     plugins: list[list[str]] = field(default_factory=list)
+    id_columns: list[Column] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if isinstance(self.holdout, bool) or not 0 <= self.holdout <= 1:

@@ -15,7 +15,7 @@ from albench.data.formats.files import about, read_table
 from albench.data.formats.libsvm import aligned
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.guessing.contents import id_columns, read_features
+from albench.data.guessing.contents import read_features
 from albench.data.reading import folder_of
 from albench.labelling.files import frames
 from albench.labelling.files.extension import with_rows_of
@@ -52,7 +52,6 @@ class NewRowReader:
         blank.write, blank.notes, blank.number_cells = _no_writing, [], {}
         blank.declared_text = {at for at in table.declared_text if table.names[at] in categories}
         unused = {*pool.ignored, *table.metadata, pool.target}
-        unused.update(id_columns(pool.whole, pool.options, pool.target))
         options = dataclasses.replace(
             pool.options,
             drop=sorted(unused - {None}),  # type: ignore[arg-type]

@@ -22,7 +22,7 @@ from albench.data.formats.folders import read_images
 from albench.data.formats.libsvm import aligned
 from albench.data.formats.options import Column, ReadOptions, listed
 from albench.data.formats.table import Table, plain_name
-from albench.data.guessing.contents import read_features
+from albench.data.guessing.contents import id_columns, read_features
 from albench.data.reading import folder_of
 from albench.data.streamed import StoredRows
 from albench.labelling.files import annotation_tools as tools
@@ -98,12 +98,14 @@ class Pool:
         target_is_settled: Whether the target's name is known to be no slip.
         label_options: Reading options in which the files of labels differ from the pool.
         streams: Tells whether a matrix is to give its features as `StoredRows`, and not as a copy.
+        earlier_ids: The columns that looked like IDs in an earlier round.
 
     Attributes:
         table: The pool's file.
         whole: The same, followed by labelled rows that are not in it.
         target: The position of the pool's own column of labels, if it has one.
         target_name: What the column of labels is called, if any file has one or the user said.
+        ids: The positions of the columns that look like IDs, and so are no features.
         notes: Warnings for the user.
         feature_notes: Those of them that are about the features.
     """
@@ -119,6 +121,7 @@ class Pool:
         target_is_settled: bool = False,
         label_options: dict[str, Any] | None = None,
         streams: Callable[[Any], bool] | None = None,
+        earlier_ids: Sequence[Column] = (),
     ) -> None:
         self.path, self.notes, self.feature_notes = path, list[str](), list[str]()
         self._is_new = not target_is_settled
@@ -161,6 +164,8 @@ class Pool:
             self.identity = None if identity is None else self.table.find(identity)
             if self.identity is not None and self.table.matrix is not None:
                 raise InputError("a matrix has no column of IDs. Leave out --id.")
+            self.ids = id_columns(self.table, self.options, self.target, earlier_ids)
+            self.ignored.update(self.ids)
             self.matcher = self.new_matcher()
         # A campaign that has started cannot be given a column of IDs.
         self._id_advice = "To follow edits, pass --id" * (
@@ -367,7 +372,7 @@ class Pool:
     def features(self, build: Builder) -> Encoded:
         """The encoded features of `whole`."""
         with about(self.path):
-            found = read_features(self.whole, self.options, self.target)
+            found = read_features(self.whole, self.options, self.target, self.ids)
             made = encode(found.X, found.embed, build, folder_of(self.path), found.given)
         self.feature_notes = [f"{self.path.name}: {note}" for note in found.notes + made.notes]
         self.notes += self.feature_notes
