@@ -144,7 +144,7 @@ def test_numbers_survive_any_dialect(tmp_path_factory, values, delimiter, end, h
         (text().replace("2024-03-05,", ""), {}, "line 6 has 4 cells"),
         (text().replace("red", '"red', 1), {}, "quotes are closed"),
         (text().replace("red", "rosé").encode("cp1252"), {}, "--encoding"),
-        (text().replace("yes", "Yes", 1), {}, "'Yes' and 'yes' differ only in case"),
+        (text().replace("yes", "Yes", 1), {}, "'Yes' and 'yes'.*--label-case"),
         (text(changed(4, lambda v: "")), {}, "empty in every row"),
         (text().replace("-7.63", "seven"), {}, "line 3, column 'size': 'seven' is no number"),
         (text().replace("-7.63", "inf"), {}, "line 3, column 'size' is infinite"),
