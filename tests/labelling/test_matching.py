@@ -114,6 +114,13 @@ def test_an_edit_that_no_id_vouches_for_is_refused_with_both_rows(tmp_path, pool
     assert matched(tmp_path, pool, batch.assign(albench_row=[3, None])) == {"of 3": 3, "of 4": None}
 
 
+def test_rows_with_several_mangled_columns_are_not_taken_for_deleted_ones(tmp_path, pool):
+    pool = pool.drop(columns="id")
+    with pytest.raises(InputError, match="line 6, but for column 'weight', column 'smokes'"):
+        matched(tmp_path, pool[["weight", "smokes", "age", "seen"]],
+                batch_of(pool, [4, 7]).assign(weight="####", smokes="ja"))  # fmt: skip
+
+
 def test_ids_that_were_counted_anew_after_a_sort_are_not_believed(tmp_path, pool):
     pool["id"] = range(20)
     batch = batch_of(pool, [3, 4, 9])

@@ -29,6 +29,7 @@ from albench.labelling.matching.lookup import (
 
 #: Row numbers are believed if other rows would have their cells with a smaller chance than this.
 _BY_CHANCE = 0.001
+_MOST_MANGLED = 3
 _SHOWN = 5
 
 
@@ -158,8 +159,8 @@ class Matcher:
 
     def _refuse_numbers_alone(self, sought: Sought) -> None:
         """Unless a log has followed a row, only its cells show that it still has its number."""
-        features = set(range(len(self._table.names))) - self._ignored - {self._target}
-        if sought.distinct or CHECK in sought.columns or features <= sought.columns.keys():
+        there = {*sought.columns, *self._ignored, self._target}
+        if sought.distinct or CHECK in there or there.issuperset(range(len(self._table.names))):
             return
         rows = np.flatnonzero((sought.hints >= 0) & ~np.isin(sought.hints, self._logged))
         fitting = self._look_up(sought.columns, rows) if sought.columns else []
@@ -387,14 +388,17 @@ class Matcher:
         columns, hints = sought.columns, sought.hints[missing].tolist()
         lost = some_rows(columns, missing)
         ignored = [at for at in columns if at in self._ignored]
-        if keys := self._keys_among(sought, ignored, missing, [NO_ROWS]):
+        keys, most_changed = self._keys_among(sought, ignored, missing, [NO_ROWS]), len(columns)
+        if keys:
             close = [rows[:MOST_COMPARED] for rows in self._pool.matching(only(lost, keys))]
+        elif self._are_in_place(lost, sought.hints[missing]):
+            close = list(sought.hints[missing, None])
         else:
-            close = self._pool.nearly_matching(lost, list(columns))
+            close, most_changed = self._pool.nearly_matching(lost, list(columns)), 1
         compared = self._pool.compare(lost, close)
         for row, hint, rows, alike in zip(missing.tolist(), hints, close, compared, strict=True):
             free = np.array([self._taken.get(one, hint) == hint for one in rows], bool)
-            possible = free & (bool(keys) | ((~alike).sum(axis=1) <= 1))
+            possible = free & ((~alike).sum(axis=1) <= most_changed)
             rows, alike = rows[possible], alike[possible]
             if keys and len(rows) == 1 and alike.mean() >= 0.5:
                 found.rows[row] = rows[0]
@@ -405,6 +409,14 @@ class Matcher:
                 found.ambiguous[row] = (
                     f"{self._may_be(sought, row, rows)}, but for {listing(differing)}"
                 )
+
+    def _are_in_place(self, lost: Columns, hints: Ints) -> bool:
+        """Whether several rows still have their numbers, though a few columns have been mangled."""
+        if len(hints) < 2 or hints.max() >= self._pool_size:
+            return False
+        intact = np.compress(self._pool.alike_at(lost, hints).all(axis=0), list(lost)).tolist()
+        few = len(lost) - len(intact) <= min(_MOST_MANGLED, len(intact))
+        return few and self._distinct(tuple(intact)) >= IDENTIFYING
 
     def _may_be(self, sought: Sought, row: int, rows: Ints) -> str:
         places = listing([self._place(one) for one in rows[: 2 * _SHOWN]], " or ")

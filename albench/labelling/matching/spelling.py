@@ -24,6 +24,7 @@ _LONGEST = 32_000
 #: A number with fewer digits is taken as exact. Otherwise 7 would pass for 7.3.
 _ROUNDED_DIGITS = 6
 _EXACT_DIGITS = 15
+_DAYS_BEFORE_1970 = 25_569
 
 #: Spaces, and the codes such as _x000D_ that stand in a workbook for what XML cannot hold.
 _BLANKS = r"((_x005F)?_x[0-9A-Fa-f]{4}_|[\s\x00-\x1f\x{FFFE}\x{FFFF}])+"
@@ -86,7 +87,8 @@ def alike_pairs(first: Any, second: Any) -> Any:
         if len((ours := read(one)).cells):
             theirs = read(other)
             pairs += [_within(ours, theirs), _within(theirs, ours)[::-1]]
-    pairs += [_turned_to_dates(first, second), _turned_to_dates(second, first)[::-1]]
+    for changed in (_turned_to_dates, _turned_to_serials):
+        pairs += [changed(first, second), changed(second, first)[::-1]]
     rows, columns = (np.concatenate(side) for side in zip(*pairs, strict=True))
     shape = len(first), len(second)
     from scipy import sparse
@@ -117,6 +119,15 @@ def _turned_to_dates(codes: Any, dates: Any) -> tuple[Ints, Ints]:
     keys = np.append(month + days.day, (month + days.year % 100)[first])
     shown = _Spans(np.append(whole.cells, whole.cells[first]), keys, keys, keys)
     return _within(typed, _joined([shown, _months_and_numbers(dates, _SHOWN_DAY)]))
+
+
+def _turned_to_serials(dates: Any, numbers: Any) -> tuple[Ints, Ints]:
+    """The pairs of a date, and the count of days since 1900 that a spreadsheet keeps for it."""
+    if not len((written := _dates(dates)).cells):
+        return written.cells, written.cells
+    days = _numbers(numbers)
+    seconds = np.round((days.values - _DAYS_BEFORE_1970) * 86_400)
+    return _within(written, _Spans(days.cells, seconds, seconds, seconds))
 
 
 def _months_and_numbers(cells: Any, pattern: str) -> _Spans:
@@ -158,6 +169,7 @@ def _matches(cells: Any, pattern: str) -> Any:
 
 def _numbers(cells: Any) -> _Spans:
     cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), "[ '’$€£¥]", "")
+    cells = pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
     point, comma = _matches(cells, _WITH_POINT), _matches(cells, _WITH_COMMA)
     # 1,234 fits both ways. The other cells of its column say which is meant, or both are kept.
     only_point, only_comma = (point & ~comma).any(), (comma & ~point).any()
