@@ -163,6 +163,16 @@ def test_a_file_is_read_by_options_of_its_own():
     assert [cells[6].as_py() for cells in pool.whole.columns[1:]] == ["1000.5", "2024-02-01"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_batch_that_windows_saved_goes_back_into_its_campaign(encoding):
+    POOL.replace("the", "thé", regex=True).to_csv("pool.csv", index=False)
+    campaign = albench.Campaign.new("c", "pool.csv", holdout=0)
+    batch = campaign.next(6).sort_values("albench_row").assign(label=["früh", "spät"] * 3)
+    batch.to_csv("back.csv", sep=";", decimal=",", encoding=encoding, index=False)
+    campaign.add("back.csv", encoding="cp1252" if encoding == "cp1252" else None)
+    assert campaign.export().label.tolist() == ["früh", "spät"] * 3
+
+
 def test_a_sparse_last_column_is_no_label_until_a_file_fills_it(cli):
     POOL.assign(code=["X1", "X2", *[None] * 4]).to_csv("pool.csv", index=False)
     rows, told = offered(cli)
@@ -201,7 +211,8 @@ def test_what_programs_respell_is_one_class(cli, labels):
 
 
 @pytest.mark.parametrize(
-    "labels", [["yes", "no", "1"], ["not_spam", "not spam", "spam"], ["x+y", "y+x", "z"]]
+    "labels",
+    [["yes", "no", "1"], ["not_spam", "not spam", "spam"], ["x+y", "y+x", "z"], ["01", "02", "1"]],
 )
 def test_spellings_that_may_be_one_class_are_refused_until_kept_apart(cli, labels):
     POOL.assign(label=labels + [None] * 3).to_csv("pool.csv", index=False)

@@ -217,6 +217,8 @@ class Vocabulary:
                 self._notes.append(note)
         try:
             meant = classes_of(mended, self._options, "keep" if self.exact else None)
+            if not self.exact and self._options.label_case is None:
+                _refuse_lost_zeros(meant)
         except InputError as error:
             raise InputError(self._advice(str(error))) from None
         return dict(zip(distinct, map(self._kind.parse, meant), strict=True))
@@ -276,14 +278,18 @@ def _likely_typos(counts: Counter[str]) -> list[str]:
                 f"{label!r} is a class of its own, but may be a slip for {nearest!r}. Mend it, or "
                 "name the classes with --classes"
             )
-    first: dict[float | str, str] = {}
-    for label in counts:
-        if (twin := first.setdefault(_number(label), label)) != label:
-            notes.append(
-                f"{twin!r} and {label!r} are two classes, but a spreadsheet may have dropped a "
-                "zero. Mend them, or name the classes with --classes"
-            )
     return notes[:5]
+
+
+def _refuse_lost_zeros(classes: list[Any]) -> None:
+    first: dict[float | str, Any] = {}
+    for label in classes:
+        if (twin := first.setdefault(_number(str(label)), label)) != label:
+            raise InputError(
+                f"the labels {twin!r} and {label!r} are equal numbers, so a spreadsheet may have "
+                "dropped a zero. Mend them, or pass --label-case fold to make them one class or "
+                "--label-case keep to keep two."
+            )
 
 
 def _nearest(label: str, classes: Sequence[str], likeness: float) -> str | None:
