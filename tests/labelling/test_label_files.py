@@ -173,6 +173,13 @@ def test_a_batch_that_windows_saved_goes_back_into_its_campaign(encoding):
     assert campaign.export().label.tolist() == ["früh", "spät"] * 3
 
 
+def test_a_class_that_lost_its_zero_in_one_file_is_no_further_class(cli):
+    POOL.assign(label=["01", "02", *[None] * 4]).to_csv("pool.csv", index=False)
+    POOL[2:4].assign(label=[1, 2]).to_csv("round.csv", index=False)
+    assert "dropped a zero" in cli("select", "pool.csv", "-n", 1, "--labeled", "round.csv").stderr
+    assert "2 classes" in offered(cli, "--labeled", "round.csv", "--label-case", "fold")[1]
+
+
 def test_a_sparse_last_column_is_no_label_until_a_file_fills_it(cli):
     POOL.assign(code=["X1", "X2", *[None] * 4]).to_csv("pool.csv", index=False)
     rows, told = offered(cli)
@@ -212,7 +219,7 @@ def test_what_programs_respell_is_one_class(cli, labels):
 
 @pytest.mark.parametrize(
     "labels",
-    [["yes", "no", "1"], ["not_spam", "not spam", "spam"], ["x+y", "y+x", "z"], ["01", "02", "1"]],
+    [["yes", "no", "1"], ["not_spam", "not spam", "spam"], ["x+y", "y+x", "z"]],
 )
 def test_spellings_that_may_be_one_class_are_refused_until_kept_apart(cli, labels):
     POOL.assign(label=labels + [None] * 3).to_csv("pool.csv", index=False)

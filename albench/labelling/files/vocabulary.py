@@ -81,6 +81,8 @@ class Vocabulary:
         in_campaign: bool = False,
     ) -> None:
         self._in_campaign = in_campaign
+        #: The labels of each file that has been read.
+        self._of_files: list[set[str | None]] = []
         self.classes, self.question_is_gap, self.exact = classes, False, False
         self._options, self._notes = options, notes
         self._kind = options.label_kind
@@ -135,6 +137,7 @@ class Vocabulary:
                 raise InputError(
                     f"{listing(faults, '; ')}. Mend the file, or add the class with {option}."
                 )
+        self._of_files.append(set(meanings))
         labels = np.array(meanings, object)[codes]
         return self._as_numbers(table, position, labels, options) if self._numbers else labels
 
@@ -216,12 +219,37 @@ class Vocabulary:
             if one != other and note not in self._notes:
                 self._notes.append(note)
         try:
-            meant = classes_of(mended, self._options, "keep" if self.exact else None)
+            meant = classes_of(mended, self._options, self._case(distinct))
             if not self.exact and self._options.label_case is None:
-                _refuse_lost_zeros(meant)
+                self._check_zeros(dict(zip(distinct, meant, strict=True)))
         except InputError as error:
             raise InputError(self._advice(str(error))) from None
         return dict(zip(distinct, map(self._kind.parse, meant), strict=True))
+
+    def _case(self, spellings: list[str]) -> str | None:
+        """Spellings that the pool declares, or that a campaign has accepted before, stay apart."""
+        try:
+            classes_of(list(set(spellings).difference(*self._of_files)), self._options)
+        except InputError:
+            return "keep"
+        return "keep" if self.exact else None
+
+    def _check_zeros(self, meant: dict[str, Any]) -> None:
+        """Codes such as 01 and 1 are two classes, unless each has come from a file of its own."""
+        first: dict[float | str, str] = {}
+        for label in meant:
+            if meant[twin := first.setdefault(_number(label), label)] == meant[label]:
+                continue
+            if max((len(one & {twin, label}) for one in self._of_files), default=0) == 1:
+                raise InputError(
+                    f"the labels {twin!r} and {label!r} are equal numbers, so a spreadsheet may "
+                    "have dropped a zero. Mend them, or pass --label-case fold to make them one "
+                    "class or --label-case keep to keep two."
+                )
+            note = (
+                f"{twin!r} and {label!r} are two classes. To make them one, pass --label-case fold"
+            )
+            self._notes.append(self._advice(note))
 
     def encode(self, labels: Any, relevant: str | None = None) -> tuple[Labels, Target, int | None]:
         """Each row's label as the loop holds it, from its text or None.
@@ -279,17 +307,6 @@ def _likely_typos(counts: Counter[str]) -> list[str]:
                 "name the classes with --classes"
             )
     return notes[:5]
-
-
-def _refuse_lost_zeros(classes: list[Any]) -> None:
-    first: dict[float | str, Any] = {}
-    for label in classes:
-        if (twin := first.setdefault(_number(str(label)), label)) != label:
-            raise InputError(
-                f"the labels {twin!r} and {label!r} are equal numbers, so a spreadsheet may have "
-                "dropped a zero. Mend them, or pass --label-case fold to make them one class or "
-                "--label-case keep to keep two."
-            )
 
 
 def _nearest(label: str, classes: Sequence[str], likeness: float) -> str | None:

@@ -139,7 +139,7 @@ def _months_and_numbers(cells: Any, pattern: str) -> _Spans:
         orders = [(named[0], numbers[0])] if named else [numbers, numbers[::-1]]
         readings += [(place, 100 * month + other % 100) for month, other in orders]
     places, keys = np.array(readings, np.intp).reshape(-1, 2).T
-    return _Spans(places, keys, keys, keys)
+    return _Spans(places, *[keys.astype(np.float64)] * 3)
 
 
 def _within(spans: _Spans, points: _Spans) -> tuple[Ints, Ints]:
