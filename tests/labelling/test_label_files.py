@@ -165,11 +165,11 @@ def test_a_file_is_read_by_options_of_its_own():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_batch_that_windows_saved_goes_back_into_its_campaign(encoding):
-    POOL.replace("the", "thé", regex=True).to_csv("pool.csv", index=False)
-    campaign = albench.Campaign.new("c", "pool.csv", holdout=0)
+    POOL.replace("the", "thé", regex=True).to_csv("pool.csv", index=False, encoding="cp1252")
+    campaign = albench.Campaign.new("c", "pool.csv", holdout=0, encoding="cp1252")
     batch = campaign.next(6).sort_values("albench_row").assign(label=["früh", "spät"] * 3)
     batch.to_csv("back.csv", sep=";", decimal=",", encoding=encoding, index=False)
-    campaign.add("back.csv", encoding="cp1252" if encoding == "cp1252" else None)
+    campaign.add("back.csv")
     assert campaign.export().label.tolist() == ["früh", "spät"] * 3
 
 
@@ -251,6 +251,7 @@ def test_a_value_beyond_a_limit_is_not_asked_for_again(cli):
 def test_a_campaigns_advice_names_the_command_that_has_the_option(cli):
     albench.Campaign.new("c", "pool.csv")
     POOL[:2].assign(label=["Spam", "spam"]).to_csv("round.csv", index=False)
-    assert "`campaign change` --label-case fold" in cli("campaign", "add", "c", "round.csv").stderr
+    told = cli("campaign", "add", "c", "round.csv").stderr
+    assert "--label-case keep to keep two. That option goes to `albench campaign change`." in told
     cli("campaign", "change", "c", "--label-case", "fold")
     assert cli("campaign", "add", "c", "round.csv").exit_code == 0

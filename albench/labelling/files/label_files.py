@@ -1,6 +1,7 @@
 """A file that brings labels back: which of its columns are the pool's, and which the labels."""
 
 import dataclasses
+import json
 import re
 import tempfile
 import zipfile
@@ -52,7 +53,7 @@ def read_label_tables(
     own: dict[str, Any] = {"skip_rows": None, "header": header, "drop": named}
     if format_of(path) == "workbook":
         own["sheet"] = _sheet_of_batch(path, options)
-    if format_of(path) == "json":
+    if format_of(path) == "json" or _declares_encoding(path):
         own["encoding"] = None
     options = dataclasses.replace(options, **own | (given or {}))
     if format_of(path) == "json" and path.is_file():
@@ -63,6 +64,13 @@ def read_label_tables(
         with about(path):
             table = _annotation_table(pa.table(table.columns, table.names).to_pylist(), None)
     return {str(path): table}
+
+
+def _declares_encoding(path: Path) -> bool:
+    """A byte order mark, as Excel writes it, outranks the encoding that was named for the pool."""
+    with suppress(OSError), path.open("rb") as stream:  # The reader words these.
+        return json.detect_encoding(stream.read(4)) != "utf-8"
+    return False
 
 
 def _archived(
@@ -248,7 +256,11 @@ class LabelFile:
             + ("." if name else ", or name the pool's column that holds them with --target.")
             if not names
             else f"which of its columns {', '.join(names[:8])} holds the labels? "
-            + (f"Rename that one to {name}." if name else "Name it with --target.")
+            + (
+                f"Rename that one to {name}, or name it with --target."
+                if name
+                else "Name it with --target."
+            )
         )
 
     def annotators(self, rows: Ints) -> list[str | None]:

@@ -95,7 +95,11 @@ class Vocabulary:
         if not self._in_campaign:
             return message
         message = re.sub(r" Name the column of classes as.*Python\)\.", "", message)
-        return re.sub(r"(?=--classes|--label-case)", "`campaign change` ", message, count=1)
+        if not re.search("--classes|--label-case", message):
+            return message
+        return re.sub(
+            r"(\.?)$", r". That option goes to `albench campaign change`\1", message, count=1
+        )
 
     def read(self, source: str, table: Table, position: int | None, cells: Any, **own: Any) -> Any:
         """For each row of a table: its label as text, `SKIP`, or None if it has no answer.

@@ -70,9 +70,7 @@ def whole_or_nothing(out: Path) -> Iterator[Path]:
             written.replace(out.parent / written.name)
 
 
-def write_batch(
-    pool: Pool, out: Path, rows: Ints, label_name: str | None, guard: bool = True
-) -> None:
+def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None) -> None:
     """Rows with their numbers and a place for labels, as they stood if ``out`` has their format.
 
     Args:
