@@ -199,6 +199,7 @@ def test_a_sparse_last_column_is_no_label_until_a_file_fills_it(cli):
 def test_other_labels_and_predictions_are_no_features(cli, further):
     POOL[["size"]].assign(**further).to_csv("pool.csv", index=False)
     assert "6 rows, 1 feature" in offered(cli)[1]
+    assert "6 rows, 1 feature" not in offered(cli, "--keep", list(further)[-1])[1]
 
 
 @pytest.mark.parametrize(

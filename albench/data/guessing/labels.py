@@ -99,7 +99,9 @@ def classes_of(spellings: list[str], options: ReadOptions, default: str | None =
         if _as_typed(twin) != _as_typed(label) and choice is None:
             by_stop = twin.endswith(".") != label.endswith(".")
             reason = f"differ only in {'a full stop' if by_stop else 'case or spacing'}"
-            raise _doubt(twin, label, "may mean the same" if key in ("0", "1") else reason)
+            raise _doubt(
+                twin, label, "may mean the same" if folded(twin) != folded(label) else reason
+            )
     if choice is None:
         _refuse_reordered_tags(list(first.values()))
     return [first[key] for key in keys]

@@ -203,7 +203,8 @@ class Pool:
 
     def _leave_out(self, position: int, reason: str) -> None:
         name = self.table.names[position]
-        if position not in {*self.ignored, self.target} and name not in listed(self.options.text):
+        kept = map(self.table.lookup, [*listed(self.options.text), *listed(self.options.keep)])
+        if position not in {*self.ignored, self.target, *kept}:
             self.options = dataclasses.replace(
                 self.options, drop=[*listed(self.options.drop), name]
             )
