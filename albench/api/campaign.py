@@ -21,6 +21,7 @@ from albench.labelling.files import frames
 from albench.labelling.files.vocabulary import class_names
 from albench.labelling.files.writing import whole_or_nothing
 from albench.labelling.method import check_count, failures_worded
+from albench.registry.plugins import load_plugins
 from albench.report.campaign import status_page
 
 if TYPE_CHECKING:
@@ -113,14 +114,14 @@ class Campaign:
             The campaign.
         """
         folder, options = Path(folder), checked_options(reading)
+        target = load_plugins(_several(plugins)).task(options.task).target
         in_file = isinstance(pool, str | os.PathLike)
         path = Path(pool) if in_file else folder / frames.file_name(pool)
         settings = Settings(
             pool=places_of(path, folder),
             reading=options.given(),
             strategy=strategy or (defaults.STRATEGY if relevant is None else defaults.SEARCHER),
-            metric=metric
-            or (RECALL if relevant is not None else options.label_kind.campaign_metric),
+            metric=metric or (RECALL if relevant is not None else target.campaign_metric),
             id=id,
             classes=None if classes is None else class_names(classes),
             relevant=None if relevant is None else str(relevant),

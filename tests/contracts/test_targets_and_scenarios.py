@@ -61,6 +61,17 @@ def test_it_serves_select_and_check(cli):
     assert cli("check", "nearest_row", "--task", "letters", "--plugin", PLUGIN).exit_code == 0
 
 
+def test_it_serves_a_campaign():
+    pd.DataFrame({"x": X, "label": [*WORDS[:50], *[None] * 10]}).to_csv("pool.csv", index=False)
+    options = {"task": "letters", "strategy": "random", "target": "label", "plugins": PLUGIN}
+    albench.Campaign.new("run", "pool.csv", **options)
+    campaign = albench.Campaign("run")
+    assert campaign.status()["metric"] == "exact_match"
+    campaign.export("all.csv")
+    nearest = np.abs(X[50:, None] - X[:50]).argmin(axis=1)
+    assert pd.read_csv("all.csv").predicted[50:].tolist() == WORDS[nearest].tolist()
+
+
 def test_runs_of_a_plugins_target_or_scenario_are_not_reused_without_a_version():
     class Counted(albench.Scenario):
         runs = 0

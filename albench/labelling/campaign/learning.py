@@ -1,7 +1,7 @@
 """A campaign's strategy and model, set to work on its pool and its labels."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from albench.contracts.metric import Metric
 from albench.contracts.model import Classifier
 from albench.contracts.sample import Sample
 from albench.contracts.stopping import StoppingRule
+from albench.data.formats.options import ReadOptions
 from albench.data.reading import name_of, summary
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.settings import RECALL, Settings, found_at
@@ -22,6 +23,8 @@ from albench.labelling.learner import Learner, learner_on
 from albench.labelling.method import Method
 from albench.labelling.prepared import PreparedPool
 from albench.registry.encoders import encoder_builder
+from albench.registry.plugins import load_plugins
+from albench.targets import BUILT_IN
 
 if TYPE_CHECKING:
     from albench.labelling.trained import TrainedModel
@@ -54,6 +57,14 @@ def components_of(settings: Settings, folder: Path, jobs: int) -> CampaignCompon
         raise InputError(f"{settings.metric} does not score a model. Choose another --metric.")
     rules = {spec: method.build("stopping rule", spec) for spec in settings.stop}
     return CampaignComponents(method, metric, rules)
+
+
+def options_of(settings: Settings, folder: Path) -> ReadOptions:
+    """The reading options. Plugins are loaded only if the task is one of theirs."""
+    if settings.task in BUILT_IN:
+        return settings.options
+    registry = load_plugins([_plugin_at(places, folder) for places in settings.plugins])
+    return replace(settings.options, task=registry.task(settings.task))
 
 
 def _plugin_at(places: list[str], folder: Path) -> Path:

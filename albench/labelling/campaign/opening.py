@@ -15,7 +15,7 @@ from albench.data.guessing.contents import id_names
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.adding import Account, add_files, read_pool_column
 from albench.labelling.campaign.batches import finish_last_batch
-from albench.labelling.campaign.learning import Learning, components_of
+from albench.labelling.campaign.learning import Learning, components_of, options_of
 from albench.labelling.campaign.log import Log
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.settings import Settings, found_at
@@ -51,7 +51,9 @@ def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: 
         if pool is not None:
             frames.save(pool, folder / settings.pool[0])
         path, identity = Path(settings.pool[-1]), settings.id
-        read = Pool(path, labelled, settings.options, identity, settings.classes, "label")
+        read = Pool(
+            path, labelled, options_of(settings, folder), identity, settings.classes, "label"
+        )
         if read.table.labels is None:
             settings.reading["target"] = read.label_name
         settings.reading["drop"] = [one for one in listed(read.options.drop) if one != identity]
@@ -136,7 +138,7 @@ def with_pool(
         pool = Pool(
             path,
             sources,
-            settings.options,
+            options_of(settings, folder),
             settings.id,
             settings.classes,
             target_is_settled=True,
