@@ -66,11 +66,12 @@ def id_columns(
     """
     columns = feature_columns(table, options, target)
     named = table.find_all([*listed(options.keep), *listed(options.text)])
-    named |= {table.lookup(one.column) for one in named_choices(table, options) if one.column}
-    free = [at for at in columns if at not in named and at not in table.levels]
+    encoded = {choice.column for choice in named_choices(table, options)}
+    named |= table.levels.keys()
+    free = [at for at in columns if at not in named and table.names[at] not in encoded]
     if table.unpack is not None:
         return []
-    known = set(map(table.lookup, earlier)).intersection(free)
+    known = set(free).intersection(map(table.lookup, earlier))
     if table.matrix is not None:
         found = ids_in_matrix(table.matrix, table.names if table.has_header else None)
         ids = sorted(set(found).intersection(free))
