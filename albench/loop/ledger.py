@@ -50,6 +50,10 @@ class Ledger:
         relevant: In a search, the class that is sought.
     """
 
+    y: Labels
+    _labels: Labels | None
+    _shown_labels: Labels
+
     def __init__(self, X: Matrix, target: Target, fitter: Fitter, seed: int, jobs: int = 1) -> None:
         self.X = X
         self.target = target
@@ -92,8 +96,7 @@ class Ledger:
 
     def _store(self, labels: Sequence[Any]) -> None:
         """A flat array gets room for the whole pool, since joining at each step is slower."""
-        self.y: Labels = frozen(self.target.pack(labels))
-        self._labels: Labels | None = None
+        self.y, self._labels = frozen(self.target.pack(labels)), None
         if self.y.ndim == 1:
             self._labels = np.pad(self.y, (0, len(self.free) - len(labels)))
             self._shown_labels = frozen(self._labels.view())
