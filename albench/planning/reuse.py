@@ -10,8 +10,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-
 from albench.planning.plan import Plan
 from albench.registry.stamps import changes, stamps_here
 from albench.store.database import Store
@@ -93,9 +91,7 @@ class Reuse:
 
     def _objections(self, stored: Inputs, planned: Inputs) -> list[str]:
         if (pair := (stored.digest, planned.digest)) not in self._changes:
-            code = stored.code
-            if self._resume:
-                code = {k: v for k, v in code.items() if not k.startswith("import ")}
+            code = stored.code_to_resume if self._resume else stored.code
             doubts = () if planned.doubts else stored.doubts
             self._changes[pair] = changes(code, planned.code) + [
                 f"at the last run, {doubt}" for doubt in doubts
@@ -111,10 +107,5 @@ def _refuted_attempts(runs: Iterable[list[Record]]) -> set[tuple[str, ...]]:
     refuted = set()
     for records in runs:
         finished = [one for one in records if one.inputs.doubts and one.status == "ok"]
-        refuted |= {one.inputs.doubts for one in finished[1:] if _differ(one, finished[0])}
+        refuted |= {one.inputs.doubts for one in finished[1:] if one.contradicts(finished[0])}
     return refuted
-
-
-def _differ(one: Record, other: Record) -> bool:
-    same_scores = np.array_equal(one.scores, other.scores, equal_nan=True)
-    return not (same_scores and np.array_equal(one.rows, other.rows) and one.stops == other.stops)

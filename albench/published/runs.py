@@ -34,7 +34,7 @@ def identity(plan: Plan, run: RunId) -> dict[str, str]:
     inputs = plan.identities.inputs(run)
     parts = {k: v for k, v in inputs.parts.items() if k not in _NOT_PUBLISHED}
     # Which libraries are installed is no part of it, or an extra would decide whether a run counts.
-    own = (label for label in inputs.code if label.startswith(("module ", "file ")))
+    own = (label for label in inputs.code if label.startswith(("module ", "plugin ", "script ")))
     return parts | {f"the {label}": inputs.code[label] for label in sorted(own)}
 
 

@@ -3,7 +3,8 @@
 built-in NAME   a module of the built-in plugins          its ``REVISION``
 package NAME    an installed distribution                 its version
 module NAME     a module that defines a user's component  a hash of its source
-file NAME       a plugin file or a script that does       a hash of its source
+plugin NAME     a plugin file that does                   a hash of its source
+script NAME     the script that Python runs, if it does   a hash of its source
 import NAME     a module that may be outdated in memory   a token for this one import of it
 """
 
@@ -92,8 +93,8 @@ def source_stamps(module: str) -> dict[str, str]:
     if not isinstance(file, str) or (spec and is_albench(spec.name)):
         return {}
     if "__source__" in scope:
-        return {f"file {Path(file).name}": _hash(scope["__source__"])}
-    label = f"module {module}" if spec and module != "__main__" else f"file {Path(file).name}"
+        return {f"plugin {Path(file).name}": _hash(scope["__source__"])}
+    label = f"module {module}" if spec and module != "__main__" else f"script {Path(file).name}"
     return {label: _file_hash(file), **_import_stamp(module)}
 
 

@@ -65,11 +65,20 @@ def _conflict(whole: Comparison, part: Comparison) -> str | None:
             if ours_done and theirs_done and ours_done.inputs.parts != theirs_done.inputs.parts:
                 return theirs_done.inputs.difference(ours_done.inputs)
             return f"seed {run.seed} of {run.dataset} has another split, or other labels or columns"
+    for run, record in part.records.items():
+        twin = whole.records.get(run)
+        if twin and _is_unversioned(record) and _is_unversioned(twin) and record.contradicts(twin):
+            return f"seed {run.seed} of {run.strategy} on {run.dataset} has another result"
     ours_used = _code_used(whole)
     for pair, used in _code_used(part).items():
         if label := _differing_code(ours_used.get(pair, {}), used):
             return f"{pair[1]} with {pair[0]} ran with another version of the {label}"
     return None
+
+
+def _is_unversioned(record: Record) -> bool:
+    """Such a run's key does not show an edit. A copy of a published run lists no code."""
+    return bool(record.inputs.doubts and record.inputs.code)
 
 
 def _code_used(comparison: Comparison) -> dict[tuple[str, str], dict[str, str]]:
@@ -80,7 +89,7 @@ def _code_used(comparison: Comparison) -> dict[tuple[str, str], dict[str, str]]:
     }
     used: dict[tuple[str, str], dict[str, str]] = {}
     for (model, strategy, _), inputs in distinct.items():
-        used.setdefault((model, strategy), {}).update(inputs.code)
+        used.setdefault((model, strategy), {}).update(inputs.code_to_resume)
     return used
 
 

@@ -52,6 +52,15 @@ class Inputs:
     def key(self, seed: int, draw: int) -> str:
         return _hash(f"{self._parts_digest} {seed} {draw}")
 
+    @property
+    def code_to_resume(self) -> dict[str, str]:
+        """The stamps that must agree even where the user says that runs belong together.
+
+        A script is left out, since it is edited to pass ``resume=True`` or another shard. The code
+        of its classes is in the key.
+        """
+        return {k: v for k, v in self.code.items() if not k.startswith(("import ", "script "))}
+
     def difference(self, earlier: "Inputs") -> str:
         """In words, the most telling part in which the key differs from an earlier one."""
         if not (earlier.parts and self.parts):
@@ -120,6 +129,15 @@ class Record:
     def chosen(self) -> int:
         """How many rows the entrant chose. A published run may hold that number and no picks."""
         return int(self.summaries.get("chosen", (self.rounds > 0).sum()))
+
+    def contradicts(self, other: "Record") -> bool:
+        """Whether both runs finished, with different results."""
+        same = (
+            np.array_equal(self.scores, other.scores, equal_nan=True)
+            and np.array_equal(self.rows, other.rows)
+            and self.stops == other.stops
+        )
+        return self.status == other.status == "ok" and not same
 
     def curve(self, metric: int) -> NDArray[Any]:
         size = len(self.n_labeled)

@@ -13,6 +13,8 @@ import os, signal, time
 import albench
 
 class Faulty(albench.Strategy):
+    version = 1
+
     def __init__(self, how="slow", flag=""):
         self.how, self.flag = how, flag
 

@@ -77,17 +77,6 @@ def test_an_edited_plugin_or_file_runs_again(due, tmp_path, faults):
     assert len(albench.load(tmp_path / "out").runs) == 8
 
 
-def test_an_edited_notebook_class_runs_again(due):
-    source = (
-        "import albench\nclass A(albench.Strategy):\n def score(self, s): return {} * s.unlabeled"
-    )
-    counts = []
-    for factor in (1, 1, -1):
-        exec(source.format(factor), cell := {"__name__": "__main__"})
-        counts.append(due(strategies=cell["A"]()))
-    assert counts == [16, 0, 8]
-
-
 def test_failed_runs_are_kept_until_retried(due, tmp_path, faults):
     options = {
         "strategies": f"faulty(how='raise', flag={str(tmp_path / 'ok')!r})",

@@ -20,6 +20,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import albench
 import albench_plugins
+from tests.release import RECORDED
 from tests.samples import blobs
 
 DATA = albench.Dataset(*blobs(40))
@@ -408,6 +409,34 @@ def test_shards_merge_unless_the_source_differs(project):
     project.compare("mine", "two", plugins="mine.py", seeds=2, shard="2/2")
     with pytest.raises(albench.InputError, match="the code of the strategy mine"):
         albench.load("one", "two")
+
+
+def test_folders_whose_unversioned_runs_contradict_each_other_do_not_merge(project):
+    for out, sign in [("one", "+1"), ("two", "+1"), ("three", "-1")]:
+        project.write({"sign.txt": sign})
+        project.compare(Signed(), out)
+    assert albench.load("one", "two").missing == 0
+    with pytest.raises(albench.InputError, match="seed 0 of Signed on data has another result"):
+        albench.load("one", "three")
+
+
+@pytest.mark.slow
+def test_a_script_that_is_edited_to_resume_keeps_its_runs(project):
+    call = (
+        "import logging; logging.basicConfig(level='INFO')\n"
+        "albench.compare('iris', Mine(), seeds=1, budget=12, jobs=1, report=False, out='out'{})"
+    )
+    for more, said in [("", "0 stored, 2 to run"), (", resume=True", "2 stored, 0 to run")]:
+        project.write({"study.py": strategy(SIGN) + call.format(more)})
+        done = subprocess.run([sys.executable, "study.py"], capture_output=True, text=True)
+        assert (done.returncode, said in done.stderr) == (0, True), done.stderr
+
+
+def test_the_runs_of_release_0_2_0_are_not_reused_since_data_is_prepared_in_another_way(project):
+    (project.folder / "out").mkdir()
+    shutil.copy(RECORDED / "0.2.0/stores/plugin.sqlite", "out/runs.sqlite")
+    project.compare("margin", datasets="moons(rows=60)", seeds=2, resume=True)
+    assert "4 to run again: the preparation of data has changed" in project.said
 
 
 def test_the_name_shown_plays_no_part(project):

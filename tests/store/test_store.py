@@ -146,6 +146,8 @@ def test_a_file_system_with_no_flock(tmp_path, monkeypatch, no_reports, number):
 
 
 class Unlucky(albench.Strategy):
+    version = 1
+
     def query(self, state, n):
         Path("ready").stat()
         return state.unlabeled[-n:]
