@@ -334,10 +334,13 @@ def test_a_vectoriser_reads_texts_in_any_form(form):
     texts = FRAME.text
     outside = clone(WORDS).fit(texts.iloc[TRAIN], LABELS[TRAIN])
     assert np.allclose(inside(WORDS, form(texts), LABELS), outside.predict_proba(texts.iloc[TEST]))
-    margins = np.ptp(outside.predict_proba(texts.iloc[40:]), axis=1)
+    margins = np.ptp(outside.predict_proba(texts), axis=1).round(12)
     picked = albench.select(form(texts), 3, "margin", [*LABELS[:40], *[None] * 50], WORDS)
-    # Rows with the same words enter a batch once.
-    assert np.allclose(margins[picked - 40], np.unique(margins.round(12))[:3])
+    # Rows with the same words enter a batch once, and copies of labelled rows come last. An order's
+    # number occurs once, so it is no word.
+    words = [tuple(sorted(text.split()[2:])) for text in texts]
+    expected = {(words[row] in words[:40], margins[row]) for row in range(40, 90)}
+    assert np.allclose(margins[picked], [margin for _, margin in sorted(expected)[:3]])
 
 
 @pytest.mark.parametrize(
