@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from albench.adapters.estimator import EstimatorModel
+    from albench.api.aggregation import aggregate
     from albench.api.campaign import Campaign
     from albench.api.comparison import compare
     from albench.api.components import make
@@ -69,6 +70,7 @@ __all__ = [
     "Target",
     "Truth",
     "Votes",
+    "aggregate",
     "best",
     "compare",
     "hookimpl",
@@ -80,6 +82,7 @@ __all__ = [
 
 # Names load on first use, so that `albench --help` imports no numerical library.
 _HOMES = {
+    "api.aggregation": ["aggregate"],
     "api.campaign": ["Campaign"],
     "api.comparison": ["compare"],
     "api.components": ["make"],

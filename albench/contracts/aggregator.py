@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,6 +38,15 @@ class Votes:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @cached_property
+    def codes(self) -> Ints:
+        """A number from 0 for each vote's label in any task, (v,). Equal labels share one."""
+        labels = self.target.unpack(self.labels)
+        distinct = set(labels)
+        in_order = sorted(distinct, key=None if all(map(np.isscalar, distinct)) else repr)
+        code_of = {label: code for code, label in enumerate(in_order)}
+        return np.array([code_of[label] for label in labels], np.intp)
+
 
 @dataclass(frozen=True, eq=False)
 class Consensus:
@@ -44,7 +54,7 @@ class Consensus:
 
     Attributes:
         labels: Each row's encoded label, or a gap if it has no vote, (n,).
-        confidence: How sure each label is, from 0 to 1, or NaN if that is not known, (n,).
+        confidence: How sure each label is, from 0 to 1, or NaN for a gap, (n,).
         skill: For each annotator the estimated share of right answers or, for numbers, the root
             mean squared error, (m,). It is NaN if there is nothing to judge their votes by.
         probabilities: Each row's probability of each class, (n, K). It is None if the task has no
@@ -99,8 +109,8 @@ def consensus_of(aggregator: Aggregator, votes: Votes, prior: Floats | None = No
     if np.shape(found.skill) != (votes.n_annotators,):
         raise ContractError("aggregate() must give a skill, or NaN, for each annotator")
     confidence = np.asarray(found.confidence)
-    if confidence.shape != (votes.n_rows,) or ((confidence < 0) | (confidence > 1)).any():
-        raise ContractError("aggregate() must give a confidence from 0 to 1, or NaN, for each row")
+    if confidence.shape != (votes.n_rows,) or not (abs(confidence[votes.rows] - 0.5) <= 0.5).all():
+        raise ContractError("aggregate() must give a confidence from 0 to 1 for each row")
     if (p := found.probabilities) is not None and (
         p.shape != (votes.n_rows, target.n_classes)
         or (p < 0).any()

@@ -3,37 +3,40 @@
 import numpy as np
 
 from albench import Aggregator, Consensus, Floats, Votes
+from albench_plugins.aggregators.candidates import means, without_votes
+from albench_plugins.aggregators.numbers import median
 
 
 class Majority(Aggregator):
-    """Each row's commonest label."""
+    """Each row's commonest label or, for numbers, the median.
+
+    A tie goes to the class that the prior favours, and then to the first class. The confidence is
+    the label's share of the row's votes. An annotator's skill is how often they side with the
+    majority on rows with several votes, where each of t tied labels counts as 1/t.
+    """
 
     tasks = ("any",)
 
     def aggregate(self, votes: Votes, prior: Floats | None = None) -> Consensus:
-        target, n = votes.target, votes.n_rows
-        labels = target.unpack(votes.labels)
-        distinct = sorted(set(labels), key=repr)
-        code_of = {label: code for code, label in enumerate(distinct)}
-        codes = np.array([code_of[label] for label in labels], np.intp)
-        _, pair, counts = np.unique(
-            votes.rows * len(distinct) + codes, return_inverse=True, return_counts=True
+        found, target, rows = without_votes(votes, prior), votes.target, votes.rows
+        if not len(votes):
+            return found
+        if target.is_numeric:
+            return median(votes)
+        codes, sizes = votes.codes, np.bincount(rows)[rows]
+        _, pairs, counts = np.unique(
+            rows * (codes.max() + 1) + codes, return_inverse=True, return_counts=True
         )
-        sizes = np.bincount(votes.rows, minlength=n)
-        share = counts[pair] / sizes[votes.rows]
-        order = np.lexsort((codes, -share, votes.rows))
-        voted, first = np.unique(votes.rows[order], return_index=True)
-        chosen = target.put(target.gaps(n), voted, target.take(votes.labels, order[first]))
-        confidence = np.full(n, np.nan)
-        confidence[voted] = share[order[first]]
-        shared = sizes[votes.rows] > 1
-        right = target.same(votes.labels, target.take(chosen, votes.rows))
-        who, m = votes.annotators[shared], votes.n_annotators
-        with np.errstate(invalid="ignore"):
-            skill = np.bincount(who, right[shared], m) / np.bincount(who, minlength=m)
-        probabilities = None
-        if target.n_classes:
-            probabilities = np.full((n, target.n_classes), 1 / target.n_classes)
-            probabilities[voted] = 0
-            probabilities[votes.rows, votes.labels] = share
-        return Consensus(chosen, confidence, skill, probabilities)
+        shares = counts[pairs] / sizes
+        favour = np.zeros(len(votes)) if prior is None else prior[rows, votes.labels]
+        order = np.lexsort((codes, -favour, -shares, rows))
+        voted, first = np.unique(rows[order], return_index=True)
+        found.confidence[voted] = shares[order[first]]
+        leads = shares == found.confidence[rows]
+        right = leads * counts[pairs] / np.bincount(rows, leads)[rows]
+        skill = means(votes.annotators[sizes > 1], right[sizes > 1], votes.n_annotators)
+        if found.probabilities is not None:
+            found.probabilities[voted] = 0
+            found.probabilities[rows, votes.labels] = shares
+        labels = target.put(found.labels, voted, target.take(votes.labels, order[first]))
+        return Consensus(labels, found.confidence, skill, found.probabilities)
