@@ -13,6 +13,8 @@ STRATEGY: Final = "auto"
 SEARCHER: Final = "relevance"
 #: The share of a campaign's batches that is drawn at random, to score the model.
 HOLDOUT: Final = 0.2
+#: What settles the rows on which annotators disagree.
+AGGREGATOR: Final = "auto"
 ORACLE: Final = "exact"
 TASK: Final = "classification"
 SCENARIO: Final = "pool"

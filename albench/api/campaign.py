@@ -77,6 +77,7 @@ class Campaign:
         labeled: Any = (),
         strategy: str | None = None,
         model: str | None = None,
+        aggregator: str | None = None,
         metric: str | None = None,
         holdout: float = defaults.HOLDOUT,
         relevant: Any = None,
@@ -98,6 +99,7 @@ class Campaign:
             labeled: Files or data frames of rows that have labels already.
             strategy: A spec. By default it is ``auto``, or ``relevance`` in a search.
             model: A spec. By default it is ``logistic``, or ``ridge`` in regression.
+            aggregator: A spec. It settles the rows on which annotators disagree.
             metric: What `status` estimates: by default ``accuracy``, ``mae`` in regression, and
                 ``recall`` in a search.
             holdout: The share of each batch that is drawn at random, for that estimate.
@@ -126,6 +128,7 @@ class Campaign:
             classes=None if classes is None else class_names(classes),
             relevant=None if relevant is None else str(relevant),
             model=model,
+            aggregator=aggregator,
             stop=_several(stop),
             holdout=holdout,
             scale=scale,
@@ -140,32 +143,56 @@ class Campaign:
             )
         return cls(folder, jobs)
 
-    def next(self, n: int, out: StrPath | None = None, *, force: bool = False) -> Any:
+    def next(
+        self,
+        n: int,
+        out: StrPath | None = None,
+        *,
+        annotator: str | None = None,
+        overlap: float = 0,
+        force: bool = False,
+    ) -> Any:
         """Hand out a batch. Its rows are pending, and go to nobody else, until they come back.
 
         Args:
             n: How many rows.
             out: A ``.csv``, ``.xlsx``, ``.jsonl`` or ``.parquet`` file, or ``.json`` for Label
                 Studio. By default it is ``batch-1`` and so on in the folder, in the pool's format.
+            annotator: Who is to label it.
+            overlap: The share of the batch that is rows which others have labelled, as far as there
+                are any. Disputed rows come first. It needs an ``annotator``.
             force: Whether to replace a file whose labels have not been added.
 
         Returns:
-            The batch as a data frame of n rows, with an empty column for the labels.
+            The batch as a data frame of n rows, with an empty column for the labels, and the
+            ``annotator``'s name in another.
         """
         check_count("n", n, least=1)
+        if isinstance(overlap, bool) or not 0 <= overlap <= 1:
+            raise InputError(f"overlap is a share from 0 to 1, such as 0.2, not {overlap!r}.")
+        if overlap and annotator is None:
+            raise InputError(
+                "--overlap needs --annotator, so that nobody gets their own rows back."
+            )
         with opening.opened(self.folder) as campaign:
             path = batches.batch_path(
                 campaign, self.folder, None if out is None else Path(out), force
             )
             components = components_of(campaign.settings, self.folder, self._jobs)
-            rows = batches.hand_out(Learning(campaign, components), int(n), path)
+            rows = batches.hand_out(
+                Learning(campaign, components), int(n), path, annotator, overlap
+            )
         batches.put_in_place(campaign)
         batches.announce(campaign, path, asked_for=n)
-        return frames.batch_frame(campaign.pool, rows)
+        batch = frames.batch_frame(campaign.pool, rows)
+        if annotator is None or "annotator" in batch:
+            return batch
+        return batch.assign(annotator=annotator)
 
     def add(
         self,
         *files: Any,
+        annotator: str | None = None,
         correct: bool = False,
         new_classes: Sequence[Any] | str = (),
         outside: bool = False,
@@ -174,13 +201,16 @@ class Campaign:
     ) -> dict[str, int]:
         """Take labels in: all that the files hold or, if any is refused, none.
 
-        A later answer for a row replaces an earlier one. An answer that was added before changes
-        nothing, so an old file may be added again at any time. Each row whose label is replaced,
-        or stays though a file differs, is logged as a warning.
+        An annotator's later answer for a row replaces their earlier one, and a disagreement between
+        annotators is recorded. An answer that was added before changes nothing, so an old file may
+        be added again at any time. Each row whose label is replaced, or stays though a file
+        differs, is logged as a warning.
 
         Args:
             *files: Filled batches, exports of an annotation tool, other labelled rows, or data
                 frames. A row marked ``?`` or ``skip`` is held back, and an empty one stays pending.
+            annotator: Whose labels they are. By default a column ``annotator`` or the tool's own
+                field says so, or else they are theirs to whom the batch was handed.
             correct: Whether a label that differs from the row's is a correction, which outranks
                 every answer. A ``?`` then withdraws the row's label.
             new_classes: Classes to allow from now on.
@@ -191,7 +221,8 @@ class Campaign:
 
         Returns:
             How many rows were ``answered``, ``corrected`` and ``skipped``; how many answers were
-            ``known`` already, or ``outdated`` by a later one; and how many rows are ``pending``.
+            ``known`` already, or ``outdated`` by a later one; and how many rows are now ``pending``
+            and ``disputed``.
         """
         sources = _sources(list(files))
         if not sources and not new_classes:
@@ -204,6 +235,7 @@ class Campaign:
             correct=correct,
             outside=outside,
             dry_run=dry_run,
+            annotator=annotator,
         )
         return account.tell_the_user(every_row=dry_run)
 
@@ -237,6 +269,7 @@ class Campaign:
         holdout: float | None = None,
         strategy: str | None = None,
         model: str | None = None,
+        aggregator: str | None = None,
         metric: str | None = None,
         classes: str | Sequence[Any] | None = None,
         **reading: Any,
@@ -245,11 +278,12 @@ class Campaign:
 
         Args:
             pool: Where the pool is, if it has been moved or renamed.
-            holdout, strategy, model, metric, classes: The new values.
+            holdout, strategy, model, aggregator, metric, classes: The new values.
             **reading: How the pool is read, such as ``encoding``, but not its ``target`` or
                 ``task``. The columns of ``drop`` and ``text`` join those named before.
         """
         given = {"holdout": holdout, "strategy": strategy, "model": model, "metric": metric}
+        given["aggregator"] = aggregator
         changes: dict[str, Any] = {
             name: value for name, value in given.items() if value is not None
         }
@@ -307,8 +341,9 @@ class Campaign:
         """The suspected errors among the labels, each judged by a model that did not learn from it.
 
         Returns:
-            A data frame of those rows with ``label`` and ``predicted``, the most suspect first.
-            Mend its labels, and pass it to `add` with ``correct=True``.
+            A data frame of those rows with ``label``, ``predicted`` and ``suspicion``: the disputed
+            ones, and then the most suspect. Mend its labels, and pass it to `add` with
+            ``correct=True``. Its rows then count as checked, and do not come back.
         """
         return frames.frame_of(exporting.suspected_errors(self._learning()))
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _PATH = click.Path(path_type=Path)
 _folder = click.argument("folder", type=_PATH, metavar="DIR")
 _HOLDOUT = "The share of each batch that is drawn at random, to score the model."
+_AGGREGATOR = "What settles the rows on which annotators disagree."
 _SUSPECTS_SHOWN = 10
 
 
@@ -77,6 +78,7 @@ def campaign() -> None:
     help=shared.noted("What chooses the rows.", "auto; in a search relevance"),
 )
 @spec("-m", "--model", kind="model", help=shared.MODEL_DEFAULT)
+@spec("--aggregator", kind="aggregator", help=shared.noted(_AGGREGATOR, defaults.AGGREGATOR))
 @spec(
     "--metric",
     kind="metric",
@@ -116,16 +118,24 @@ def new(folder: Path, pool: Path, **options: Any) -> None:
     metavar="FILE",
     help=".csv, .xlsx, .jsonl, .parquet, or .json for Label Studio.  [default: in DIR]",
 )
+@click.option("--annotator", metavar="NAME", help="Who is to label it.")
+@click.option(
+    "--overlap",
+    type=float,
+    metavar="SHARE",
+    help="The share that is rows which others have labelled, disputed ones first.",
+)
 @click.option("--force", is_flag=True, help="Replace --out even if it has not been added.")
 @shared.threads
-def next_batch(folder: Path, n: int, out: Path | None, force: bool, jobs: int) -> None:
+def next_batch(folder: Path, n: int, out: Path | None, jobs: int, **options: Any) -> None:
     """Write the next batch. Its rows go to nobody else until they are added or released."""
-    _open(folder, jobs).next(n, out, force=force)
+    _open(folder, jobs).next(n, out, **shared.given(options))
 
 
 @campaign.command(short_help="Take filled batches in.")
 @_folder
 @click.argument("files", nargs=-1, type=_PATH)
+@click.option("--annotator", metavar="NAME", help="Whose labels they are.  [default: the batch's]")
 @click.option("--correct", is_flag=True, help="Let these labels outrank every answer.")
 @click.option("--new-class", multiple=True, metavar="NAME", help="Allow a class. Repeatable.")
 @click.option("--outside", is_flag=True, help="Take labelled rows that are not in the pool.")
@@ -153,6 +163,8 @@ def add(folder: Path, files: tuple[Path, ...], new_class: tuple[str, ...], **opt
     click.echo(
         f"{done} {counts['answered']:,} labels{others}. {counts['pending']:,} rows {are} pending."
     )
+    if counts["disputed"]:
+        click.echo(f"Annotators disagree on {counts['disputed']:,} rows. See the status.")
 
 
 @campaign.command(short_help="Take back the last step.")
@@ -218,6 +230,7 @@ def release(folder: Path, batch: int | None, skipped: bool) -> None:
 @click.option("--holdout", type=float, metavar="SHARE", help=_HOLDOUT)
 @spec("-s", "--strategy", kind="strategy", help="What chooses the rows.")
 @spec("-m", "--model", kind="model", help="What learns from the labels.")
+@spec("--aggregator", kind="aggregator", help=_AGGREGATOR)
 @spec("--metric", kind="metric", help="What status estimates.")
 @click.option("--classes", metavar="A,B,…", help="The only labels allowed.")
 @shared.reading

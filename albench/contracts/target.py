@@ -365,10 +365,10 @@ class Target(Component):
         """
         return np.full(predictions.X.shape[0], np.nan)
 
-    def suspected_errors(
+    def suspicion(
         self, y: Labels, predicted: Labels, folds: Sequence[tuple[Ints, "Predictions"]]
-    ) -> Ints:
-        """Find the labels that may be wrong.
+    ) -> Floats:
+        """Score how likely each label is to be wrong.
 
         Args:
             y: The labels of n rows.
@@ -377,9 +377,9 @@ class Target(Component):
             folds: For each such model, the positions in ``y`` that it judged, and its outputs.
 
         Returns:
-            Positions in ``y``, the most suspect first.
+            A number for each, (n,), which is 0 if nothing speaks against the label.
         """
-        return np.flatnonzero(~self.same(y, predicted))
+        return 1.0 - self.same(y, predicted)
 
     def extreme_rows(
         self, y: Labels, predictions: "Predictions", worst: bool

@@ -57,6 +57,7 @@ class Learner:
             encoder alone takes all the columns that it can read.
         keep: Columns to use as features though they look like IDs, or True for all.
         relevant: The label that a search seeks, for the strategy ``relevance``.
+        aggregator: A spec or an `Aggregator`, which settles the rows on which annotators disagree.
 
     Raises:
         InputError: If the input is wrong, or the components cannot work together. Every method
@@ -90,6 +91,7 @@ class Learner:
         embed: Any = None,
         keep: Any = (),
         relevant: Any = None,
+        aggregator: Any = None,
     ) -> None:
         method = Method(
             strategy=strategy,
@@ -98,6 +100,7 @@ class Learner:
             seed=seed,
             jobs=jobs,
             stop=stop,
+            aggregator=aggregator,
             plugins=plugins,
             task=task,
         )
@@ -119,7 +122,7 @@ class Learner:
         self, method: Method, pool: PreparedPool, y: Labels, target: Target, relevant: int | None
     ) -> None:
         self._method, self._pool, self._classes_are_fixed = method, pool, True
-        self._ids = {}
+        self._ids, self._has_disputes = {}, False
         self._core = CoreLearner(
             pool.X,
             target,
@@ -168,7 +171,7 @@ class Learner:
         """Take labels in. The rows need not have been asked for.
 
         An annotator's later answer for a row replaces their earlier one. Where several annotators
-        disagree, the row gets their commonest answer.
+        disagree, the aggregator decides.
 
         Args:
             rows: Positions, (n,), or one position.
@@ -186,7 +189,11 @@ class Learner:
             core.change_target(target)
         encoded = iter(target.unpack(target.encode(answers)))
         told = [next(encoded) if has_label else None for has_label in known.tolist()]
-        if core.tell(positions, told, annotator) or has_new_class:
+        changed = core.tell(positions, told, annotator)
+        self._has_disputes = self._has_disputes or any(map(core.annotations.is_disputed, positions))
+        if self._has_disputes:
+            changed = core.settle(self._method.new_aggregator()) or changed
+        if changed or has_new_class:
             # A strategy may have kept something of the labels as they were.
             core.strategy = self._method.new_strategy()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from albench import defaults
+from albench.contracts.aggregator import Aggregator
 from albench.contracts.errors import InputError, one_line
 from albench.contracts.model import Model
 from albench.contracts.stopping import StoppingRule
@@ -46,6 +47,7 @@ class Method:
     seed: int = 0
     jobs: int = 1
     stop: Any = None
+    aggregator: Any = None
     plugins: Any = ()
     task: str = defaults.TASK
 
@@ -66,6 +68,12 @@ class Method:
         self.rule: StoppingRule | None = None
         if self.stop is not None:
             self.rule = self.build("stopping rule", self.stop)
+        if self.aggregator is not None:
+            self.new_aggregator()
+
+    def new_aggregator(self) -> Aggregator:
+        aggregator: Aggregator = self.build("aggregator", self.aggregator or defaults.AGGREGATOR)
+        return aggregator
 
     def new_strategy(self) -> Strategy:
         strategy: Strategy = self.strategy_recipe.builder(self.registry)()

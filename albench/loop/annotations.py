@@ -54,19 +54,23 @@ class Annotations:
         """All that has been said about a row, oldest first."""
         return self._by_row.get(row, [])
 
-    def current(self, row: int) -> list[Annotation]:
-        """What counts for a row: its last correction, or else each annotator's last answer."""
+    def answers(self, row: int) -> list[Annotation]:
+        """Each annotator's last answer for a row, unless the row's label was withdrawn since."""
         answers: dict[str | None, Annotation] = {}
-        correction = None
         for one in self.of(row):
-            if one.corrects:
-                answers, correction = {}, None if one.label is None else one
-            elif one.label is not None:
+            if one.label is not None and not one.corrects:
                 answers[one.annotator] = one
-        return list(answers.values()) if correction is None else [correction]
+            elif one.label is None and one.corrects:
+                answers.clear()
+        return list(answers.values())
+
+    def current(self, row: int) -> list[Annotation]:
+        """What counts for a row: its last correction, or else its `answers`."""
+        correction = next((one for one in reversed(self.of(row)) if one.corrects), None)
+        return self.answers(row) if correction is None or correction.label is None else [correction]
 
     def label(self, row: int) -> Any:
-        """A row's label, or None. Where annotators disagree, it is their commonest answer."""
+        """A row's label, or None. In a dispute it is the commonest answer."""
         if len(history := self.of(row)) == 1:
             return history[0].label
         commonest = Counter(one.label for one in self.current(row)).most_common(1)

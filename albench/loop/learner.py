@@ -5,12 +5,14 @@ from functools import cache
 from time import perf_counter
 from typing import Any, TypeVar
 
+from albench.contracts.aggregator import Aggregator
 from albench.contracts.arrays import Matrix
 from albench.contracts.errors import ContractError, NoModelYet, TooFewLabels
 from albench.contracts.model import Model
 from albench.contracts.state import State
 from albench.contracts.strategy import Strategy
 from albench.contracts.target import Target
+from albench.loop.aggregating import aggregated
 from albench.loop.annotations import Annotation, Annotations
 from albench.loop.batches import checked_batch
 from albench.loop.ledger import Fitter, Ledger
@@ -133,6 +135,18 @@ class CoreLearner:
         if ledger.relevant is not None:
             ledger.relevant = recoded(ledger.relevant)
         self._derive_labels(target)
+
+    def settle(self, aggregator: Aggregator) -> bool:
+        """Let an aggregator label the disputed rows. Returns whether any label has changed."""
+        ledger, target = self.ledger, self.ledger.target
+        settled, old = (
+            aggregated(self.annotations, aggregator, target).labels,
+            target.unpack(ledger.y),
+        )
+        new = list(map(settled.get, ledger.labeled.tolist(), old))
+        if new != old:
+            ledger.replace(new, target)
+        return new != old
 
     def _derive_labels(self, target: Target) -> None:
         self.ledger.replace(list(map(self.annotations.label, self.ledger.labeled.tolist())), target)

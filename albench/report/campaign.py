@@ -82,11 +82,44 @@ def verdict(rule: dict[str, Any]) -> str:
 
 def waiting(status: Status) -> list[str]:
     return [
-        f"Batch {batch['batch']} has {batch['pending']:,} of {batch['size']:,} rows pending: "
-        f"{batch['file']}"
+        f"Batch {batch['batch']} has {batch['pending']:,} of {batch['size']:,} rows pending"
+        + (f" with {batch['annotator']}" if batch["annotator"] else "")
+        + f": {batch['file']}"
         for batch in status["batches"]
         if batch["pending"]
     ]
+
+
+def annotator_table(status: Status) -> list[list[str]]:
+    """The heading and a line for each annotator, or nothing if none has a name."""
+    rows = [
+        [
+            one["name"] or "(unnamed)",
+            f"{one['labels']:,}",
+            f"{one['shared']:,}",
+            _figure(one["skill"]),
+        ]
+        for one in status["annotators"]
+    ]
+    return [["Annotator", "Labels", "Shared rows", "Skill"], *rows] if rows else []
+
+
+def about_annotators(status: Status) -> list[str]:
+    if status["agreement"] is None:
+        several = len(status["annotators"]) > 1
+        return ["To measure skill and agreement, hand out batches with --overlap."] * several
+    skill = "share of right answers" if status["classes"] else "error (root mean square)"
+    lines = [
+        f"Their agreement is {status['agreement']:.2f} (Krippendorff's alpha: 1 is perfect, and 0 "
+        f"is chance). Skill is the estimated {skill}, judged on rows shared with others."
+    ]
+    if status["disputed"]:
+        lines.append(
+            f"They disagree on {status['disputed']:,} rows. For another opinion, hand out a batch "
+            "with --overlap 1. To decide yourself, write those rows with export --doubts, and add "
+            "that file with --correct."
+        )
+    return lines
 
 
 def _largest_first(status: Status) -> list[tuple[str, int]]:
@@ -96,6 +129,10 @@ def _largest_first(status: Status) -> list[tuple[str, int]]:
 def status_text(status: Status) -> str:
     lines = [progress(status), *waiting(status), "", score(status), *meaning(status)]
     lines += [cost(status), *status["notes"]]
+    if table := annotator_table(status):
+        width = max(len(name) for name, *_ in table)
+        rows = [name.ljust(width) + "".join(one.rjust(13) for one in rest) for name, *rest in table]
+        lines += ["", *rows, *about_annotators(status)]
     if classes := _largest_first(status):
         shown = [f"{name} {count:,}" for name, count in classes]
         if len(shown) > _MOST_CLASSES:
@@ -123,6 +160,8 @@ def status_page(name: str, status: Status) -> str:
         waiting=waiting(status),
         verdicts=[verdict(rule) for rule in status["rules"]],
         classes=_largest_first(status),
+        annotators=annotator_table(status),
+        about_annotators=about_annotators(status),
         chart=_chart(status),
     )
 

@@ -108,9 +108,10 @@ class Classes(Target):
             return 1 - predictions.uncertainty
         return super().confidence(predictions)
 
-    def suspected_errors(
+    def suspicion(
         self, y: Labels, predicted: Labels, folds: Sequence[tuple[Ints, Predictions]]
-    ) -> Ints:
+    ) -> Floats:
+        """The lead of the predicted class over the label, in probability or else in score."""
         for_label, for_predicted = np.full((2, len(y)), np.nan)
         for judged, predictions in folds:
             scores = self._scores(predictions)
@@ -122,8 +123,7 @@ class Classes(Target):
         for rival in np.unique(predicted[disputed]):
             if len(own := for_label[(y == rival) & ~np.isnan(for_label)]):
                 disputed &= (predicted != rival) | (for_predicted >= own.mean())
-        lead = (for_predicted - for_label)[disputed]
-        return np.flatnonzero(disputed)[np.argsort(-lead, kind="stable")]
+        return np.where(disputed, np.maximum(for_predicted - for_label, 1e-4), 0)
 
     def extreme_rows(
         self, y: Labels, predictions: Predictions, worst: bool

@@ -77,14 +77,14 @@ class Numbers(Target):
         missed = np.mean((learnt.labels - sample.y) ** 2)
         return np.asarray(np.clip(1 - (variance + missed) / sample.y.var(), 0, 1))
 
-    def suspected_errors(
+    def suspicion(
         self, y: Labels, predicted: Labels, folds: Sequence[tuple[Ints, Predictions]]
-    ) -> Ints:
+    ) -> Floats:
+        """An outlying error, in the labels' own unit."""
         errors = np.abs(predicted - y)
         # For normal errors, the median size is 0.6745 standard deviations.
         typical = np.median(errors) / 0.6745 if len(y) else 0
-        outlying = np.flatnonzero(errors > _OUTLYING * typical)
-        return outlying[np.argsort(-errors[outlying], kind="stable")]
+        return np.where(errors > _OUTLYING * typical, errors, 0)
 
     def extreme_rows(
         self, y: Labels, predictions: Predictions, worst: bool

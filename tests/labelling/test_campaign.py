@@ -107,7 +107,8 @@ def test_pending_and_skipped_rows_go_to_nobody_until_they_are_released(campaign)
     first, second = campaign.next(90, "one.csv"), campaign.next(90, "two.csv")
     fill("one.csv", ["?", "skip", None, *truth(first)[3:]])
     assert campaign.add("one.csv") | {"known": 0} == {
-        "answered": 87, "corrected": 0, "skipped": 2, "known": 0, "outdated": 0, "pending": 91
+        "answered": 87, "corrected": 0, "skipped": 2, "known": 0, "outdated": 0, "pending": 91,
+        "disputed": 0
     }  # fmt: skip
     assert len({*first.id, *second.id, *campaign.next(50).id}) == 200
     with pytest.raises(InputError, match="every row is labelled, pending or skipped"):

@@ -14,15 +14,17 @@ from pathlib import Path
 from typing import Any
 
 from albench.contracts.errors import InputError
-from albench.labelling.campaign.history import READ_POOL, ItemState, asked_of
+from albench.labelling.campaign.annotators import attributed
+from albench.labelling.campaign.history import READ_POOL, ItemState
 from albench.labelling.campaign.log import Event, Kind, now
 from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.files.label_files import SUSPICION, LabelFile
 from albench.labelling.files.pools import FileLabels
 from albench.labelling.files.vocabulary import SKIP
 from albench.labelling.matching.matcher import listing
 from albench.loop.annotations import Annotation, Annotations, contradictions
 
-_COUNTED = ("answered", "corrected", "skipped", "known", "outdated", "pending")
+_COUNTED = ("answered", "corrected", "skipped", "known", "outdated", "pending", "disputed")
 _ROWS_SHOWN = 10
 
 _log = logging.getLogger("albench")
@@ -69,15 +71,21 @@ def add_files(
     correct: bool = False,
     outside: bool = False,
     settings: dict[str, Any] | None = None,
+    annotator: str | None = None,
 ) -> Account:
     """Log the news in the files that the pool was opened with, and new settings, as one step."""
     pool = campaign.pool
     files = [file for file in pool.files if not pool.is_own_file(file.path)]
     found = [campaign.labels_in(file, outside) for file in files]
     pool.refuse_empty(found)
+    found = [
+        attributed(campaign, *pair, annotator, correct) for pair in zip(files, found, strict=True)
+    ]
     adding = _Adding(campaign, found)
     for file, labels in zip(files, found, strict=True):
         adding.take_file(labels, file.path, correct)
+        if SUSPICION in file.table.names:
+            adding.take_as_checked(labels)
     if adding.events or settings:
         campaign.log.add_step("add", files=[file.name for file in files])
         campaign.log.add_settings(settings or {})
@@ -85,10 +93,11 @@ def add_files(
     return adding.account
 
 
-def holds_news(campaign: OpenCampaign, labels: FileLabels, path: Path) -> bool:
+def holds_news(campaign: OpenCampaign, file: LabelFile) -> bool:
     """Whether a file has an answer or a note that the log lacks."""
+    labels = campaign.labels_in(file, allow_outside=False)
     adding = _Adding(campaign, [labels])
-    adding.take_file(labels, path, correct=False)
+    adding.take_file(labels, file.path, correct=False)
     return bool(adding.events)
 
 
@@ -124,12 +133,19 @@ class _Adding:
         for at in sorted(news, key=lambda at: str(answers[at].time)):
             self._take(answers[at], file.labels[at], correct)
         for row, annotator, cells in file.notes:
-            known = self._state(row).notes
-            if any(known.get((annotator, column)) != text for column, text in cells.items()):
+            if not all(self._has_note(row, annotator, *cell) for cell in cells.items()):
                 details = json.dumps(cells)
                 self.events.append(
                     self._campaign.event(row, "noted", annotator=annotator, details=details)
                 )
+
+    def take_as_checked(self, file: FileLabels) -> None:
+        """A file of suspected errors that comes back has been looked through."""
+        for row, written in zip(file.rows.tolist(), file.labels, strict=True):
+            current = self._annotations.current(row)
+            stays = self._meant[written] in [one.label for one in current if not one.corrects]
+            if stays and not self._state(row).is_checked:
+                self.events.append(self._campaign.event(row, "checked"))
 
     def take_pool_column(self, file: FileLabels, correct: bool) -> None:
         """The pool is read by every command, so what counts is that a cell has changed."""
@@ -159,6 +175,16 @@ class _Adding:
     def _state(self, row: int) -> ItemState:
         item = self._campaign.item_at.get(row)
         return ItemState() if item is None else self._campaign.history.items[item]
+
+    def _has_note(self, row: int, annotator: str | None, column: str, text: str) -> bool:
+        """Whether the log has a note, which may also have come back in an export."""
+        state = self._state(row)
+        theirs = [
+            known
+            for (who, name), known in state.notes.items()
+            if name == column and annotator in (None, who)
+        ]
+        return text in (*theirs, state.notes_in(column))
 
     def _is_settled_as(self, answer: Annotation) -> bool:
         """Whether the row has this very label, and nobody disputes it."""
@@ -193,11 +219,11 @@ class _Adding:
         if any(history[at].time == answer.time for at in same):
             return False
         asked_after = self._state(answer.row).asked_after
-        return only_changes or same[-1] < asked_after.get(asked_of(asked_after, who), 0)
+        return only_changes or same[-1] < asked_after.get(who, asked_after.get(None, 0))
 
     def _count_repeat(self, answer: Annotation, correct: bool) -> None:
         counting = [one.label for one in self._annotations.current(answer.row)] or [None]
-        if answer.label in counting:
+        if answer.label in counting or (answer.label is None and answer.annotator is not None):
             self.account.counts["known"] += 1
         else:
             how = ". To bring it back, correct that row in a new file of its own" * correct
@@ -221,12 +247,16 @@ class _Adding:
         label = None if written == SKIP else written
         self.events.append(self._campaign.event(row, kind, label=label, **fields))
         after = annotations.label(row)
-        if before is not None and after != before:
+        if annotations.is_disputed(row) and answer in annotations.current(row):
+            self.account.counts["answered"] += 1
+        elif before is not None and after != before:
             self.account.counts["skipped" if after is None else "corrected"] += 1
             name, label_now = self._campaign.name_of(row), self._label_of(row)
             self.account.lines.append(f"{name} was {was}, and is now {label_now}")
-        elif before is None or answer.label == after or answer in annotations.current(row):
+        elif before is None or answer.label == after:
             self.account.counts["skipped" if after is None else "answered"] += 1
+        elif answer.label is None and answer.annotator is not None:
+            self.account.counts["skipped"] += 1  # A second annotator could not say.
         else:
             self._count_outdated(answer, ". To let it count, correct the row with --correct")
 

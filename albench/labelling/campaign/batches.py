@@ -10,6 +10,7 @@ from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.adding import holds_news
+from albench.labelling.campaign.annotators import known_name, rows_to_repeat
 from albench.labelling.campaign.drawing import draw
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.log import Event
@@ -49,7 +50,7 @@ def is_all_in_log(campaign: OpenCampaign, path: Path) -> bool:
     noted = len(campaign.pool.notes)
     try:
         return all(
-            file.numbered and not holds_news(campaign, campaign.labels_in(file, False), path)
+            file.numbered and not holds_news(campaign, file)
             for file in campaign.pool.read_beside(path)
         )
     except InputError:
@@ -58,31 +59,44 @@ def is_all_in_log(campaign: OpenCampaign, path: Path) -> bool:
         del campaign.pool.notes[noted:]
 
 
-def hand_out(learning: Learning, n: int, path: Path) -> Ints:
-    """Draw a batch, log it, and write it beside ``path``. `finish_last_batch` puts it there."""
+def hand_out(
+    learning: Learning, n: int, path: Path, annotator: str | None = None, overlap: float = 0
+) -> Ints:
+    """Draw a batch, log it, and write it beside ``path``. `put_in_place` then moves it there.
+
+    Args:
+        overlap: The share of the batch that is to be rows which other annotators have labelled.
+    """
     campaign = learning.campaign
     pool, settings, number = campaign.pool, campaign.settings, len(campaign.history.batches) + 1
-    if not len(free := campaign.free_rows()):
+    free, repeated, rng = campaign.free_rows(), np.empty(0, np.intp), stream(settings.seed, number)
+    if annotator is not None:
+        annotator = known_name(campaign.history, annotator)
+        repeated = rows_to_repeat(campaign, annotator, int(overlap * n + rng.random()), rng)
+    if not len(free) and not len(repeated):
         raise InputError(
             "every row is labelled, pending or skipped. Release some, or extend the pool."
         )
     with failures_worded(settings.strategy, pool.path):
-        copies = _copies_to_spare(learning, free, n)
-        rng, others = stream(settings.seed, "held out", number), np.setdiff1d(free, copies)
-        batch = draw(learning.learner(copies).ask, n, settings.holdout, others, rng)
+        copies = _copies_to_spare(learning, free, n := n - len(repeated))
+        ask, others = learning.learner(copies).ask, np.setdiff1d(free, copies)
+        batch = draw(ask, n, settings.holdout, others, stream(settings.seed, "held out", number))
+    # The annotator must not be able to tell the repeated rows from the others.
+    rows = np.insert(batch.rows, rng.integers(len(batch.rows) + 1, size=len(repeated)), repeated)
     staged = path.absolute().with_name(f".albench-{number}-{path.name}")
-    write_batch(pool, staged, batch.rows, pool.label_name)
+    write_batch(pool, staged, rows, pool.label_name)
     # The last two later show whether the pool has grown since.
-    sizes = {"size": len(batch.rows), "items": len(campaign.rows), "untouched": campaign.untouched}
-    campaign.log.add_step("next", file=str(path.absolute()), staged=str(staged), **sizes)
+    sizes = {"size": len(rows), "items": len(campaign.rows), "untouched": campaign.untouched}
+    files = {"file": str(path.absolute()), "staged": str(staged)}
+    campaign.log.add_step("next", annotator=annotator, **files, **sizes)
     campaign.record(
         [
             *(campaign.event(row, "promoted") for row in batch.promoted),
-            *(campaign.event(row, "asked") for row in batch.rows),
+            *(campaign.event(row, "asked", annotator=annotator) for row in rows),
             *(campaign.event(row, "held_out") for row in batch.held_out),
         ]
     )
-    return batch.rows
+    return rows
 
 
 def _copies_to_spare(learning: Learning, free: Ints, n: int) -> Ints:

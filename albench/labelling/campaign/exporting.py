@@ -16,13 +16,16 @@ from albench.contracts.model import Classifier, Constant
 from albench.contracts.target import Labels, Target
 from albench.data.formats.table import ROW_COLUMN
 from albench.labelling.campaign import log as campaign_log
+from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.batches import is_all_in_log
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.files.label_files import SUSPICION
 from albench.labelling.files.writing import NamedColumns, check_output, columns_of, write_columns
 from albench.labelling.method import failures_worded
 from albench.seeds import stream
 
+_LABELLED_BY = "labelled_by"
 _FOLDS = 5
 _CHUNK_CELLS = 20_000_000
 
@@ -66,18 +69,33 @@ def _predict(learning: Learning, model: Classifier, rows: Ints) -> tuple[Labels,
 
 
 def _notes(campaign: OpenCampaign) -> NamedColumns:
-    """A column for each one in which annotators have written beside the rows."""
+    """Who gave each row's label, if any annotator has a name, and what was written beside it."""
+    history = campaign.history
     columns: dict[str, Any] = defaultdict(lambda: np.full(len(campaign.pool.table), None, object))
-    for item, state in enumerate(campaign.history.items):
-        row = campaign.rows[item]
-        for (annotator, name), text in state.notes.items() if campaign.in_pool(item) else ():
-            signed = text if annotator is None else f"{annotator}: {text}"
-            columns[name][row] = "; ".join(filter(None, [columns[name][row], signed]))
+    for item, state in enumerate(history.items):
+        if campaign.in_pool(item):
+            row = campaign.rows[item]
+            if history.annotators:
+                columns[_LABELLED_BY][row] = _labelled_by(campaign, item)
+            for _, name in state.notes:
+                columns[name][row] = state.notes_in(name)
     return [(name, pa.array(cells, pa.large_string())) for name, cells in columns.items()]
 
 
+def _labelled_by(campaign: OpenCampaign, item: int) -> str | None:
+    """The annotators' names, each with their answer if those differ."""
+    answers = campaign.history.annotations.current(item)
+    differ = len({one.label for one in answers}) > 1
+    names = [
+        (one.annotator or ("a correction" if one.corrects else "unnamed"))
+        + (f": {one.label}" if differ else "")
+        for one in answers
+    ]
+    return "; ".join(names) or None
+
+
 def suspected_errors(learning: Learning) -> NamedColumns:
-    """The labels that may be wrong, each judged by a model that has learnt from the other folds."""
+    """The disputed labels, and those that a model of the other folds takes for wrong."""
     campaign, target = learning.campaign, learning.target
     rows = campaign.rows_at("labelled")
     folds = stream(learning.method.seed, "doubts").permutation(len(rows)) % _FOLDS
@@ -90,11 +108,20 @@ def suspected_errors(learning: Learning) -> NamedColumns:
                 predictions = learning.prepared.predictions(model, rows[judged])
                 predicted = target.put(predicted, judged, predictions.labels)
                 outputs.append((judged, predictions))
-        order = target.suspected_errors(y, predicted, outputs)
+        suspicion = target.suspicion(y, predicted, outputs)
+    items = [campaign.item_at[row] for row in rows.tolist()]
+    suspicion[[campaign.history.items[item].is_checked for item in items]] = 0
+    # A dispute is always worth a look, and comes first.
+    is_disputed = np.isin(items, disputed_items(campaign))
+    order = np.lexsort([-suspicion, ~is_disputed])[: int((is_disputed | (suspicion > 0)).sum())]
     added = {
         campaign.pool.label_name: _column(target, target.take(y, order)),
         "predicted": _column(target, target.take(predicted, order)),
+        SUSPICION: pa.array(suspicion[order].round(4)),
     }
+    if campaign.history.annotators:
+        names = [_labelled_by(campaign, items[at]) for at in order]
+        added[_LABELLED_BY] = pa.array(names, pa.large_string())
     columns = _with_cells(campaign, rows[order], added)
     numbered = columns[0][0] == ROW_COLUMN
     return columns if numbered else [(ROW_COLUMN, pa.array(rows[order])), *columns]
@@ -102,11 +129,13 @@ def suspected_errors(learning: Learning) -> NamedColumns:
 
 def in_words(campaign: OpenCampaign, suspected: NamedColumns) -> list[str]:
     """A line for each row of `suspected_errors`."""
-    rows, labels, predicted = (suspected[at][1].to_pylist() for at in (0, -2, -1))
+    cells = {name: column.to_pylist() for name, column in suspected}
     lines = []
-    for row, *answers in zip(rows, labels, predicted, strict=True):
+    for at, row in enumerate(cells[ROW_COLUMN]):
+        answers = (cells[name][at] for name in (campaign.pool.label_name, "predicted"))
         label, guess = (f"{one:.4g}" if isinstance(one, float) else one for one in answers)
-        lines.append(f"{campaign.name_of(row)} is labelled {label}, and predicted {guess}")
+        who = f" ({cells[_LABELLED_BY][at]})" if _LABELLED_BY in cells else ""
+        lines.append(f"{campaign.name_of(row)} is labelled {label}{who}, and predicted {guess}")
     return lines
 
 

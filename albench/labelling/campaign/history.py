@@ -1,6 +1,7 @@
 """The state of each row, worked out from the log's events."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -22,6 +23,7 @@ class ItemState:
         pending: For each annotator from whom an answer is awaited, the step that asked for it.
         is_skipped: Whether it has been skipped, and not released since.
         is_missing: Whether it counts for nothing today, since its image cannot be found.
+        is_checked: Whether its label has been corrected or confirmed, and so is suspected no more.
         held_out: Whether it was drawn at random to score the model, which does not learn from it.
         asked: The step in which it was last handed out without a label, if it was.
         asked_after: For each annotator, how many annotations it had when they were last asked.
@@ -36,6 +38,7 @@ class ItemState:
     pending: dict[str | None, int] = field(default_factory=dict)
     is_skipped: bool = False
     is_missing: bool = False
+    is_checked: bool = False
     held_out: bool = False
     asked: int | None = None
     asked_after: dict[str | None, int] = field(default_factory=dict)
@@ -44,6 +47,11 @@ class ItemState:
     numbers: list[int] = field(default_factory=list)
     from_pool: Annotation | None = None
     notes: dict[tuple[str | None, str], str] = field(default_factory=dict)
+
+    def notes_in(self, column: str) -> str:
+        """What everybody wrote in one column, each note with its annotator's name."""
+        notes = ((who, text) for (who, name), text in self.notes.items() if name == column)
+        return "; ".join(text if who is None else f"{who}: {text}" for who, text in notes)
 
     @property
     def stage(self) -> Stage:
@@ -59,12 +67,16 @@ class History:
 
     Attributes:
         annotations: They are by item, and their labels are texts as they were written.
+        annotators: The name of each who has been asked or has answered, by its lower case.
+        handed_out: The items of each batch, by its step.
     """
 
     def __init__(self, log: Log) -> None:
         self._log, self._undone = log, log.undone
         self.items = [ItemState() for _ in log.items]
         self.annotations = Annotations()
+        self.annotators: dict[str, str] = {}
+        self.handed_out: dict[int, set[int]] = defaultdict(set)
         for event in log.events:
             self.apply(event)
 
@@ -77,8 +89,13 @@ class History:
             item.asked_as.add(event.number)
         if event.step in self._undone:
             return
+        if event.annotator is not None:
+            self.annotators.setdefault(event.annotator.casefold(), event.annotator)
         match event.kind:
+            case "checked":
+                item.is_checked = True
             case "asked":
+                self.handed_out[event.step].add(event.item)
                 item.pending[event.annotator], item.is_skipped = event.step, False
                 item.asked_after[event.annotator] = len(self.annotations.of(event.item))
                 if not item.has_label:
@@ -110,10 +127,13 @@ class History:
             item.joined = event.step
         if step.command == READ_POOL:
             item.from_pool = annotation
+        is_first = all(one.annotator != event.annotator for one in self.annotations.of(event.item))
+        if event.annotator in item.pending or event.annotator is None or is_first:
+            item.pending.pop(asked_of(item.pending, event.annotator), None)
         self.annotations.add(annotation)
-        item.has_label = bool(self.annotations.current(event.item))
-        item.is_skipped = not item.has_label
-        item.pending.pop(asked_of(item.pending, event.annotator), None)
+        current = self.annotations.current(event.item)
+        item.has_label, item.is_skipped = bool(current), not current
+        item.is_checked = any(one.corrects for one in current)
 
     def at(self, stage: Stage, held_out: bool | None = None) -> list[int]:
         """The items at a stage: all, or only those that are held out or are not."""
@@ -143,7 +163,7 @@ class History:
 
 
 def asked_of(asked: dict[str | None, int], annotator: str | None) -> str | None:
-    """Whose request an answer meets. A batch or an answer that names nobody may be anybody's."""
+    """Whose request an answer meets: its annotator's own, or else the only one."""
     if annotator in asked:
         return annotator
-    return next(iter(asked)) if annotator is None and len(asked) == 1 else None
+    return next(iter(asked)) if len(asked) == 1 else None

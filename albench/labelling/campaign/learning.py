@@ -44,6 +44,7 @@ def components_of(settings: Settings, folder: Path, jobs: int) -> CampaignCompon
     method = Method(
         strategy=settings.strategy,
         model=settings.model,
+        aggregator=settings.aggregator,
         scale=settings.scale,
         seed=settings.seed,
         jobs=jobs,
@@ -79,12 +80,17 @@ class Learning:
 
     Attributes:
         y: The label of each row of `Pool.whole`, held out or not, or a gap.
+        aggregated: The annotators' votes and skills, if any annotator has a name.
         relevant: In a search, the class that is sought.
     """
 
     def __init__(self, campaign: OpenCampaign, components: CampaignComponents) -> None:
         self.campaign, self.components, self.method = campaign, components, components.method
-        self.y, self.target, self.relevant = campaign.labels()
+        self.aggregated = None
+        if campaign.history.annotators:
+            self.aggregated = campaign.aggregated(self.method.new_aggregator())
+        settled = None if self.aggregated is None else self.aggregated.labels
+        self.y, self.target, self.relevant = campaign.labels(settled)
         pool = campaign.pool
         self._features = pool.features(encoder_builder(self.method.registry))
         if campaign.history.batches:

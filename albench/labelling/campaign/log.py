@@ -56,7 +56,15 @@ _MIGRATIONS = [
 _UNUSABLE = ("CANTOPEN", "READONLY", "PERM", "FULL", "IOERR", "NOMEM", "LOCKED", "BUSY")
 
 Kind = Literal[
-    "asked", "held_out", "promoted", "released", "answered", "corrected", "skipped", "noted"
+    "asked",
+    "held_out",
+    "promoted",
+    "released",
+    "answered",
+    "corrected",
+    "skipped",
+    "noted",
+    "checked",
 ]
 
 _log = logging.getLogger("albench")
@@ -89,7 +97,8 @@ class Event(NamedTuple):
     ``held_out`` follows ``asked`` for a row that was drawn at random to score the model.
     ``promoted`` says that the strategy later chose such a row, so that the model learns from it.
     ``answered``, ``corrected`` and ``skipped`` are annotations. ``noted`` keeps what an annotator
-    wrote beside a row, as JSON in ``details``.
+    wrote beside a row, as JSON in ``details``. ``checked`` says that somebody has looked at a
+    suspected error, and left its label as it was.
     """
 
     step: int

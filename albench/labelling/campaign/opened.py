@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from albench.contracts.aggregator import Aggregator
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.contracts.target import Labels, Target
@@ -19,6 +21,7 @@ from albench.labelling.campaign.settings import Settings
 from albench.labelling.files.label_files import LabelFile
 from albench.labelling.files.pools import FileLabels, Pool
 from albench.labelling.matching.matcher import Found, Sought, counted, listing
+from albench.loop.aggregating import Aggregated, aggregated
 from albench.loop.annotations import Annotations
 
 
@@ -107,12 +110,30 @@ class OpenCampaign:
         meant = self.meanings()
         return self.history.annotations.translated(lambda it: spelling.setdefault(meant[it], it))
 
-    def labels(self) -> tuple[Labels, Target, int | None]:
-        """The label of each row of `Pool.whole`, or a gap; the target; and the class sought."""
+    def labels(self, settled: dict[int, Any] | None = None) -> tuple[Labels, Target, int | None]:
+        """The label of each row of `Pool.whole`, or a gap; the target; and the class sought.
+
+        Args:
+            settled: The class or number of each disputed item. By default it is the commonest.
+        """
         texts, annotations = np.full(len(self.pool.whole), None, object), self.annotations()
         for item in self.history.at("labelled"):
             texts[self.rows[item]] = annotations.label(item)
+        spelling = {meaning: written for written, meaning in self.meanings().items()}
+        for item, label in (settled or {}).items():
+            if not self.history.items[item].is_missing:
+                texts[self.rows[item]] = spelling.get(label, repr(label))
         return self.pool.vocabulary.encode(texts, self.settings.relevant)
+
+    def aggregated(self, aggregator: Aggregator) -> Aggregated:
+        """What an aggregator makes of the answers, with labels as classes or numbers, by item."""
+        meant = self.meanings()
+        target = self.pool.options.label_kind.including(meant.values())
+        codes = target.unpack(target.encode(np.fromiter(meant.values(), object, len(meant))))
+        encoded = self.history.annotations.translated(dict(zip(meant, codes, strict=True)).get)
+        found = aggregated(encoded, aggregator, target)
+        labels = target.decode(target.pack(list(found.labels.values()))).tolist()
+        return replace(found, labels=dict(zip(found.labels, labels, strict=True)))
 
     def event(self, row: int, kind: Kind, **fields: Any) -> Event:
         """An event of the current step. `record` gives it its item."""

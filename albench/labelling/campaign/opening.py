@@ -14,6 +14,7 @@ from albench.data.formats.table import Table
 from albench.data.guessing.contents import id_names
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.adding import Account, add_files, read_pool_column
+from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.batches import finish_last_batch
 from albench.labelling.campaign.learning import Learning, components_of, options_of
 from albench.labelling.campaign.log import Log
@@ -75,6 +76,7 @@ def add(
     correct: bool,
     outside: bool,
     dry_run: bool,
+    annotator: str | None,
 ) -> Account:
     """Take files of labels in, and allow further classes. ``reading`` is about those files."""
     with campaign_log.opened(folder, keep=not dry_run) as log:
@@ -92,9 +94,10 @@ def add(
         account = read_pool_column(
             campaign, correct and any(map(campaign.pool.is_own_file, sources))
         )
-        account.join(add_files(campaign, correct, outside, changes))
+        account.join(add_files(campaign, correct, outside, changes, annotator))
         campaign.labels()  # It refuses labels that no later step could use.
         account.counts["pending"] = len(campaign.history.pending())
+        account.counts["disputed"] = len(disputed_items(campaign))
     campaign.pool.tell_notes()
     return account
 

@@ -37,6 +37,7 @@ class Settings:
     classes: list[str] | None = None
     relevant: str | None = None
     model: str | None = None
+    aggregator: str | None = None
     stop: list[str] = field(default_factory=list)
     holdout: float = defaults.HOLDOUT
     scale: str = defaults.SCALE

@@ -11,7 +11,9 @@ from albench.contracts.model import Classifier, Constant
 from albench.contracts.stopping import StoppingRule
 from albench.contracts.strategy import Strategy
 from albench.contracts.target import Labels
+from albench.labelling.agreement import agreement
 from albench.labelling.campaign import estimate
+from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.estimate import FEWEST, Estimate, Scorer
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.sample import held_out_rows
@@ -52,6 +54,9 @@ class Status(TypedDict):
     curve: list[dict[str, Any]]
     rules: list[dict[str, Any]]
     batches: list[dict[str, Any]]
+    annotators: list[dict[str, Any]]
+    agreement: float | None
+    disputed: int
     notes: list[str]
 
 
@@ -96,6 +101,7 @@ class Judge:
             usual = Constant(model.learner, self._learning.sample(fair))
             no_model = self._score(usual, rare)
         pending = Counter(step for *_, step in history.pending())
+        aggregated = self._learning.aggregated
         return Status(
             rows=len(campaign.pool.table),
             labeled=int(self._known.sum()),
@@ -119,11 +125,28 @@ class Judge:
             rules=rules,
             batches=[
                 {"batch": number, "time": step.time, "pending": pending[step.step]}
-                | {key: step.details[key] for key in ("file", "size")}
+                | {key: step.details.get(key) for key in ("file", "size", "annotator")}
                 for number, step in enumerate(history.batches, 1)
             ],
+            annotators=self._annotators(),
+            agreement=None if aggregated is None else agreement(aggregated.votes),
+            disputed=len(disputed_items(campaign)),
             notes=self._notes,
         )
+
+    def _annotators(self) -> list[dict[str, Any]]:
+        if (found := self._learning.aggregated) is None:
+            return []
+        counts = np.bincount(found.votes.annotators, minlength=len(found.annotators)).tolist()
+        is_shared = np.bincount(found.votes.rows)[found.votes.rows] > 1
+        shared = np.bincount(found.votes.annotators[is_shared], minlength=len(counts)).tolist()
+        return [
+            {"name": name, "labels": count, "shared": both}
+            | {"skill": float(skill) if both >= FEWEST and not np.isnan(skill) else None}
+            for name, count, both, skill in zip(
+                found.annotators, counts, shared, found.skill, strict=True
+            )
+        ]
 
     def _rare(self, model: Classifier, some: Ints) -> int:
         """Chosen labels do not show which class is rare in the pool, so predictions do."""

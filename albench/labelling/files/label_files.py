@@ -30,8 +30,10 @@ LABEL_NAMES = ("label", "albench label", "labels", "class", "target")
 #: The name of a column that is never taken for the labels unasked.
 REMARK = re.compile(r"(?i)(notes?|comments?|remarks?|reasons?|\b(date|time|by)|_(at|by))\W*$")
 
+#: The score in a file of suspected errors.
+SUSPICION = "suspicion"
 #: What an export and a file of suspected errors hold beside the labels.
-MODEL_COLUMNS = ("predicted", "confidence", "source")
+MODEL_COLUMNS = ("predicted", "confidence", "source", "labelled_by", SUSPICION)
 
 _MOST_COLUMNS = 5000
 
