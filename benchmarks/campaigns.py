@@ -1,14 +1,18 @@
-"""How often a campaign's interval holds the true score, and what a step costs beside `select`.
+"""How often a campaign's interval holds the true score, and what its commands cost.
 
 python -m benchmarks.campaigns coverage DATA [--seeds 100]
-python -m benchmarks.campaigns speed [--rows 1000000]
+python -m benchmarks.campaigns scale [--rows 1000000]
+python -m benchmarks.campaigns step [--rows 100000]
 """
 
 import argparse
-import resource
+import contextlib
+import multiprocessing
+import os
 import subprocess
 import sys
 import tempfile
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +26,7 @@ from albench.labelling.campaign.drawing import draw
 from albench.labelling.learner import learner_on, preview
 from albench.labelling.method import Method
 from albench.labelling.prepared import PreparedPool
+from benchmarks.timing import duration, show
 
 ROUNDS, BATCH, HOLDOUT, FOLDS = 5, 40, 0.2, 5
 CLASSIFICATION = [
@@ -96,41 +101,93 @@ def coverage(data, seeds):
     print(means.round(3).to_string())
 
 
-def processor_seconds(*words):
-    def used():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def usage(*words):
+    """The processor seconds and the peak gigabytes of a command."""
+    command = [sys.executable, "-m", "albench", "campaign", *map(str, words)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    said = process.stderr.read()
+    _, status, used = os.wait4(process.pid, 0)
+    assert status == 0, said
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1e6
 
-    before = used()
-    subprocess.run(
-        [sys.executable, "-m", "albench", *map(str, words)], check=True, capture_output=True
-    )
-    return used() - before
 
-
-def speed(rows):
+def write_pool(kind, rows):
+    """A pool in which the sign of ``x0``, or the first word, is the label."""
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(rows, 16)).round(4)).add_prefix("x")
-    labelled = frame.sample(rows // 100, random_state=0)
-    labelled["label"] = np.where(labelled.x0 + rng.normal(size=len(labelled)) > 0, "yes", "no")
-    with tempfile.TemporaryDirectory() as scratch:
-        pool, labels, run = (Path(scratch, name) for name in ("pool.parquet", "labels.csv", "run"))
-        frame.to_parquet(pool)
-        labelled.to_csv(labels, index_label="albench_row")
-        processor_seconds("campaign", "new", run, "--pool", pool, "--labeled", labels)
-        common = "-n", 100, "--jobs", 1
-        for turn in ("warm-up", "first", "second"):
-            alone = processor_seconds("select", pool, "--labeled", labels, *common)
-            step = processor_seconds("campaign", "next", run, *common)
-            processor_seconds("campaign", "release", run)
-            print(f"{turn}: select {alone:.1f} s, next {step:.1f} s, ratio {step / alone:.2f}")
+    if kind == "numbers":
+        frame = pd.DataFrame(rng.normal(size=(rows, 16)).round(4)).add_prefix("x")
+    else:
+        words = np.array([f"w{number}x" for number in range(30_000)], object)
+        texts = words[(rng.zipf(1.3, (rows, 12)) - 1) % len(words)]
+        texts[:, 0] = rng.choice(["bad", "good"], rows)
+        frame = pd.DataFrame({"x0": [" ".join(text) for text in texts.tolist()]})
+    frame.rename(index="r{}".format).to_csv("pool.csv", index_label="id")
+
+
+def commands(kind, rows):
+    """Each command of a short campaign, with its usage."""
+    # Written by another process, whose memory a later one must not inherit.
+    (writer := multiprocessing.Process(target=write_pool, args=(kind, rows))).start()
+    writer.join()
+    yield "new", usage("new", "run", "--pool", "pool.csv", "--id", "id", "--jobs", 1)
+    usage("next", "run", "-n", 100, "--out", "batch.csv", "--jobs", 1)
+    batch = pd.read_csv("batch.csv", dtype=str)
+    labels = np.where(batch.x0.str.match("-|bad"), "no", "yes")
+    batch.assign(label=labels).to_csv("batch.csv", index=False)
+    yield "add", usage("add", "run", "batch.csv")
+    yield "next", usage("next", "run", "-n", 100, "--jobs", 1)
+    yield "status", usage("status", "run", "--jobs", 1)
+    yield "export", usage("export", "run", "--out", "all.csv", "--jobs", 1)
+    yield "release", usage("release", "run")
+    yield "change", usage("change", "run", "--holdout", 0.3)
+    yield "undo", usage("undo", "run")
+
+
+def scale(largest):
+    sizes = [largest // 100, largest // 10, largest]
+    for kind in ("numbers", "texts"):
+        found = []
+        for rows in sizes:
+            with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+                found.append(dict(commands(kind, rows)))
+        lines = [
+            [name, *(f"{one[name][0]:.1f} s, {one[name][1]:.2f} GB" for one in found)]
+            for name in found[0]
+        ]
+        show(f"A campaign on {kind}", ["Command", *(f"{rows:,} rows" for rows in sizes)], lines)
+
+
+def step(rows):
+    """One pick and its label, through `Learner` and through a campaign."""
+    X = np.random.default_rng(0).normal(size=(rows, 16))
+    y = np.where(np.arange(rows) < 200, X[:, 0] > 0, np.nan)
+    pool = pd.DataFrame(X).add_prefix("x")
+    learner = albench.Learner(X, "margin", y, "logistic")
+
+    def in_memory():
+        picked = learner.ask(1)
+        learner.tell(picked, 1 * (X[picked, 0] > 0))
+
+    def on_disk():
+        batch = campaign.next(1)
+        campaign.add(batch.assign(label=1 * (batch.x0 > 0)))
+
+    with tempfile.TemporaryDirectory() as run:
+        options = {"strategy": "margin", "model": "logistic"}
+        campaign = albench.Campaign.new(run, pool.assign(label=y), **options)
+        times = [min(timeit.repeat(way, number=1, repeat=5)) for way in (in_memory, on_disk)]
+    show(f"A step on {rows:,} rows", ["Learner", "Campaign"], [list(map(duration, times))])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["coverage", "speed"])
+    parser.add_argument("what", choices=["coverage", "scale", "step"])
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--rows", type=int, default=1_000_000)
     given = parser.parse_args()
     with threadpool_limits(1):
-        coverage(given.data, given.seeds) if given.what == "coverage" else speed(given.rows)
+        if given.what == "coverage":
+            coverage(given.data, given.seeds)
+        else:
+            {"scale": scale, "step": step}[given.what](given.rows)
