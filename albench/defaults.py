@@ -13,6 +13,8 @@ STRATEGY: Final = "auto"
 SEARCHER: Final = "relevance"
 #: The share of a campaign's batches that is drawn at random, to score the model.
 HOLDOUT: Final = 0.2
+#: The probability with which a campaign's goal holds.
+CONFIDENCE: Final = 0.95
 #: What settles the rows on which annotators disagree.
 AGGREGATOR: Final = "auto"
 ORACLE: Final = "exact"

@@ -81,6 +81,9 @@ class Campaign:
         metric: str | None = None,
         holdout: float = defaults.HOLDOUT,
         relevant: Any = None,
+        max_error: float | None = None,
+        recall: float | None = None,
+        confidence: float = defaults.CONFIDENCE,
         stop: str | Sequence[str] = (),
         scale: Literal["standard", "none"] = defaults.SCALE,
         seed: int = 0,
@@ -104,6 +107,10 @@ class Campaign:
                 ``recall`` in a search.
             holdout: The share of each batch that is drawn at random, for that estimate.
             relevant: The class that is sought. It makes the campaign a search.
+            max_error: A goal. The campaign ends when, with the model's labels for the other rows,
+                at most this share of the pool has a label unlike the one that people would give.
+            recall: A search's goal. It ends when at least this share of the relevant rows is found.
+            confidence: The probability with which the goal holds.
             stop: Stopping rules for `status` to consult.
             scale: Whether to standardise numeric features.
             seed: The same seed and the same labels give the same batches.
@@ -131,6 +138,9 @@ class Campaign:
             aggregator=aggregator,
             stop=_several(stop),
             holdout=holdout,
+            max_error=max_error,
+            recall=recall,
+            confidence=confidence,
             scale=scale,
             seed=seed,
             plugins=[places_of(Path(one), folder) for one in _several(plugins)],
@@ -165,7 +175,8 @@ class Campaign:
 
         Returns:
             The batch as a data frame of n rows, with an empty column for the labels, and the
-            ``annotator``'s name in another.
+            ``annotator``'s name in another. Once the campaign's goal is met it has no rows, and no
+            file is written.
         """
         check_count("n", n, least=1)
         if isinstance(overlap, bool) or not 0 <= overlap <= 1:
@@ -182,8 +193,11 @@ class Campaign:
             rows = batches.hand_out(
                 Learning(campaign, components), int(n), path, annotator, overlap
             )
-        batches.put_in_place(campaign)
-        batches.announce(campaign, path, asked_for=n)
+        if len(rows):
+            batches.put_in_place(campaign)
+            batches.announce(campaign, path, asked_for=n)
+        else:
+            _log.info("The goal is met, so no rows are left to label, and no file was written.")
         batch = frames.batch_frame(campaign.pool, rows)
         if annotator is None or "annotator" in batch:
             return batch
@@ -272,6 +286,9 @@ class Campaign:
         aggregator: str | None = None,
         metric: str | None = None,
         classes: str | Sequence[Any] | None = None,
+        max_error: float | None = None,
+        recall: float | None = None,
+        confidence: float | None = None,
         **reading: Any,
     ) -> None:
         """Change some options from now on. They mean what they do in `new`.
@@ -279,11 +296,13 @@ class Campaign:
         Args:
             pool: Where the pool is, if it has been moved or renamed.
             holdout, strategy, model, aggregator, metric, classes: The new values.
+            max_error, recall, confidence: The goal.
             **reading: How the pool is read, such as ``encoding``, but not its ``target`` or
                 ``task``. The columns of ``drop`` and ``text`` join those named before.
         """
         given = {"holdout": holdout, "strategy": strategy, "model": model, "metric": metric}
         given["aggregator"] = aggregator
+        given |= {"max_error": max_error, "recall": recall, "confidence": confidence}
         changes: dict[str, Any] = {
             name: value for name, value in given.items() if value is not None
         }
@@ -302,13 +321,14 @@ class Campaign:
         """Say how far the campaign has come, and write that to ``status.html`` in its folder.
 
         Returns:
-            A dict with the counts ``labeled``, ``pending`` and ``skipped``; the ``metric``; its
+            A dict with ``done``, which says whether the goal is met; ``advice`` on what to do next;
+            the counts ``labeled``, ``pending`` and ``skipped``; the ``metric``; its
             ``estimate`` on the unlabelled rows, with a 95% interval from ``low`` to ``high``, all
             None while too few rows are held out; and ``classes``, ``curve``, ``rules`` and more.
         """
         learning = self._learning()
         with failures_worded("the status", learning.campaign.pool.path):
-            status = Judge(learning).status()
+            status = Judge(learning).status(self.folder)
         if learning.campaign.log.is_kept:
             with whole_or_nothing(self.folder / PAGE) as scratch:
                 scratch.write_text(status_page(self.folder.name, status), encoding="utf-8")
@@ -326,8 +346,8 @@ class Campaign:
             force: Whether to replace a file that is no earlier export, or has been edited since.
 
         Returns:
-            A data frame of the pool's N rows, with ``label``, ``predicted`` and ``confidence``,
-            and any columns in which annotators have written notes.
+            A data frame of the pool's N rows, with ``label``, ``predicted``, ``confidence`` and
+            ``source`` (``person`` or ``model``), and any columns that hold notes.
         """
         learning = self._learning()
         if out is not None:

@@ -22,6 +22,17 @@ _AGGREGATOR = "What settles the rows on which annotators disagree."
 _SUSPECTS_SHOWN = 10
 
 
+def _goal(command: Any) -> Any:
+    helps = {
+        "--max-error": "End when, with the model's labels, at most this share of rows is wrong.",
+        "--recall": "End a search when at least this share of the relevant rows is found.",
+        "--confidence": shared.noted("The probability that the goal holds.", defaults.CONFIDENCE),
+    }
+    for flag, text in reversed(helps.items()):
+        command = click.option(flag, type=float, metavar="SHARE", help=text)(command)
+    return command
+
+
 def _open(folder: Path, jobs: int = -1) -> "Campaign":
     from albench.api.campaign import Campaign
 
@@ -71,6 +82,7 @@ def campaign() -> None:
     help="The rows to label: a file, or a folder of images.",
 )
 @shared.labelling
+@_goal
 @spec(
     "-s",
     "--strategy",
@@ -233,6 +245,7 @@ def release(folder: Path, batch: int | None, skipped: bool) -> None:
 @spec("--aggregator", kind="aggregator", help=_AGGREGATOR)
 @spec("--metric", kind="metric", help="What status estimates.")
 @click.option("--classes", metavar="A,B,…", help="The only labels allowed.")
+@_goal
 @shared.reading
 def change(folder: Path, **options: Any) -> None:
     """Change some options of the campaign in DIR from now on. --target cannot be changed."""

@@ -84,7 +84,7 @@ def waiting(status: Status) -> list[str]:
     return [
         f"Batch {batch['batch']} has {batch['pending']:,} of {batch['size']:,} rows pending"
         + (f" with {batch['annotator']}" if batch["annotator"] else "")
-        + f": {batch['file']}"
+        + (f": {batch['file']}" if batch["file"] else "")
         for batch in status["batches"]
         if batch["pending"]
     ]
@@ -146,7 +146,9 @@ def status_text(status: Status) -> str:
         lines += [f"{one['labeled']:>8,}  {_figure(one['estimate'])}" for one in status["curve"]]
     if status["rules"]:
         lines += ["", "Stopping rules", *(f"  {verdict(rule)}" for rule in status["rules"])]
-    return "\n".join(lines)
+    if status["goal"]:
+        lines += ["", f"The goal is that {status['goal']}. {status['progress']}"]
+    return "\n".join([*lines, "", status["advice"]])
 
 
 def status_page(name: str, status: Status) -> str:

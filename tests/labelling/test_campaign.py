@@ -71,7 +71,7 @@ def test_the_five_steps_on_the_command_line(cli):
     assert "costs 20% of each batch" in cli("campaign", "status", "run").stdout
     assert cli("campaign", "export", "run", "--out", "all.csv").exit_code == 0
     export = pd.read_csv("all.csv")
-    assert export.columns.tolist() == ["id", "a", "b", "label", "predicted", "confidence"]
+    assert export.columns.tolist() == ["id", "a", "b", "label", "predicted", "confidence", "source"]
     assert (export.label.isna() == export.predicted.notna()).all()
     assert (export.label.dropna() == truth(export.dropna(subset="label"))).all()
     assert (export.label.fillna(export.predicted) == truth(export)).mean() > 0.9

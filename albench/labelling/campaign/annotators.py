@@ -66,10 +66,11 @@ def _holder_of_batch(
     """The annotator of the batch that holds all of a file's rows, if there is one."""
     history, items = campaign.history, {campaign.item_at.get(row) for row in labels.rows.tolist()}
     fitting = [one for one in history.batches if items <= history.handed_out[one.step]]
-    at_path = [one for one in fitting if path and Path(one.details["file"]) == path.absolute()]
+    files = [(one, Path(one.details.get("file", ""))) for one in fitting]
+    at_path = [one for one, file in files if path and file == path.absolute()]
     if at_path or correct:  # Anybody may have written a file of corrections.
         return at_path[-1].details.get("annotator") if at_path else None
-    by_name = [one for one in fitting if path and Path(one.details["file"]).name == path.name]
+    by_name = [one for one, file in files if path and file.name == path.name]
     holders = {one.details.get("annotator") for one in by_name[-1:] or fitting}
     if len(holders) > 1:
         raise InputError(

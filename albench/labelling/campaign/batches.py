@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from albench.contracts.errors import InputError
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.adding import holds_news
 from albench.labelling.campaign.annotators import known_name, rows_to_repeat
-from albench.labelling.campaign.drawing import draw
+from albench.labelling.campaign.drawing import Batch, draw
+from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.log import Event
 from albench.labelling.campaign.opened import OpenCampaign
@@ -31,7 +33,7 @@ def batch_path(campaign: OpenCampaign, folder: Path, out: Path | None, force: bo
     check_output(pool.path, path, [folder / campaign_log.FILE_NAME])
     if force or not path.exists():
         return path
-    steps = [one.step for one in history.batches if one.details["file"] == str(path.absolute())]
+    steps = [one.step for one in history.batches if one.details.get("file") == str(path.absolute())]
     if left := sum(step in steps[-1:] for *_, step in history.pending()):
         raise InputError(
             f"{path} exists, and holds {counted(left, 'pending row')}. Add it, release its batch, "
@@ -62,33 +64,54 @@ def is_all_in_log(campaign: OpenCampaign, path: Path) -> bool:
 def hand_out(
     learning: Learning, n: int, path: Path, annotator: str | None = None, overlap: float = 0
 ) -> Ints:
-    """Draw a batch, log it, and write it beside ``path``. `put_in_place` then moves it there.
+    """`choose_rows`, and write them beside ``path``. `put_in_place` then moves the file there."""
+    pool, number = learning.campaign.pool, len(learning.campaign.history.batches) + 1
+    staged = path.absolute().with_name(f".albench-{number}-{path.name}")
+    files = {"file": str(path.absolute()), "staged": str(staged)}
+    if len(rows := choose_rows(learning, n, annotator, overlap, **files)):
+        write_batch(pool, staged, rows, pool.label_name)
+    return rows
+
+
+def choose_rows(
+    learning: Learning, n: int, annotator: str | None = None, overlap: float = 0, **details: Any
+) -> Ints:
+    """Draw a batch and log it. It has no rows, and is not logged, if the goal is met.
 
     Args:
         overlap: The share of the batch that is to be rows which other annotators have labelled.
+        details: What else to keep with its step, such as its ``file`` if it has one.
     """
-    campaign = learning.campaign
+    campaign, goal = learning.campaign, goal_of(learning)
     pool, settings, number = campaign.pool, campaign.settings, len(campaign.history.batches) + 1
     free, repeated, rng = campaign.free_rows(), np.empty(0, np.intp), stream(settings.seed, number)
+    if goal is not None and goal.is_met():
+        return free[:0]
     if annotator is not None:
         annotator = known_name(campaign.history, annotator)
         repeated = rows_to_repeat(campaign, annotator, int(overlap * n + rng.random()), rng)
-    if not len(free) and not len(repeated):
-        raise InputError(
-            "every row is labelled, pending or skipped. Release some, or extend the pool."
-        )
-    with failures_worded(settings.strategy, pool.path):
-        copies = _copies_to_spare(learning, free, n := n - len(repeated))
+
+    def usual(size: int) -> Batch:
+        copies = _copies_to_spare(learning, free, size)
         ask, others = learning.learner(copies).ask, np.setdiff1d(free, copies)
-        batch = draw(ask, n, settings.holdout, others, stream(settings.seed, "held out", number))
+        return draw(ask, size, settings.holdout, others, stream(settings.seed, "held out", number))
+
+    n -= len(repeated)
+    batch = Batch(free[:0], free[:0], free[:0])
+    if n and len(free):
+        with failures_worded(settings.strategy, pool.path):
+            batch = usual(n) if goal is None else goal.choose(n, usual)
+    if not len(batch.rows) and not len(repeated):
+        raise InputError(
+            "the rows that the goal needs are pending or skipped. Label or release them."
+            if len(free)
+            else "every row is labelled, pending or skipped. Release some, or extend the pool."
+        )
     # The annotator must not be able to tell the repeated rows from the others.
     rows = np.insert(batch.rows, rng.integers(len(batch.rows) + 1, size=len(repeated)), repeated)
-    staged = path.absolute().with_name(f".albench-{number}-{path.name}")
-    write_batch(pool, staged, rows, pool.label_name)
     # The last two later show whether the pool has grown since.
     sizes = {"size": len(rows), "items": len(campaign.rows), "untouched": campaign.untouched}
-    files = {"file": str(path.absolute()), "staged": str(staged)}
-    campaign.log.add_step("next", annotator=annotator, **files, **sizes)
+    campaign.log.add_step("next", annotator=annotator, **details, **sizes, **batch.details)
     campaign.record(
         [
             *(campaign.event(row, "promoted") for row in batch.promoted),
@@ -124,7 +147,7 @@ def put_in_place(campaign: OpenCampaign) -> None:
 def announce(campaign: OpenCampaign, path: Path, asked_for: int) -> None:
     pool, batches = campaign.pool, campaign.history.batches
     if (size := batches[-1].details["size"]) < asked_for:
-        _log.warning("only %d rows were free, so all of them are in this batch", size)
+        _log.warning("only %d rows were free and needed, so all of them are in this batch", size)
     _log.info(
         "Wrote batch %d, of %s, to %s. Fill in its %s, and add the file.",
         *(len(batches), counted(size, "row"), path),
@@ -135,6 +158,8 @@ def announce(campaign: OpenCampaign, path: Path, asked_for: int) -> None:
 def finish_last_batch(campaign: OpenCampaign) -> None:
     """Mends a kill between the logging of a batch and `put_in_place`."""
     for batch in campaign.history.batches[-1:]:
+        if "file" not in batch.details:
+            return
         staged, out = Path(batch.details["staged"]), Path(batch.details["file"])
         if staged.exists() and (not out.exists() or is_all_in_log(campaign, out)):
             put_in_place(campaign)

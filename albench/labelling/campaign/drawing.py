@@ -8,7 +8,8 @@ be too low.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +18,18 @@ from albench.contracts.arrays import Ints
 
 @dataclass
 class Batch:
-    """``rows`` are in the labeller's order. ``promoted`` were held out, and have been chosen."""
+    """Rows to hand out, in the labeller's order.
+
+    Attributes:
+        held_out: Those of them that measure quality. No suggestion may be shown beside them.
+        promoted: Other rows, which were held out and have now been chosen.
+        details: What a goal wants kept with the batch's step in the log, as JSON.
+    """
 
     rows: Ints
     held_out: Ints
     promoted: Ints
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 def draw(

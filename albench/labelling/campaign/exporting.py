@@ -18,6 +18,7 @@ from albench.data.formats.table import ROW_COLUMN
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.batches import is_all_in_log
+from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.files.label_files import SUSPICION
@@ -40,18 +41,23 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
     predicted, confidence = target.gaps(len(everything)), np.full(len(everything), np.nan)
     if len(rows := np.flatnonzero(~target.known(y))):
         with failures_worded("the export", campaign.pool.path):
-            model = learning.fit(learning.training_rows(all_labels))
-            if isinstance(model, Constant):
+            goal = goal_of(learning)
+            if fixed := goal and goal.predictions(rows):
+                labels, confidence[rows] = fixed
+                predicted = target.put(predicted, rows, labels)
+            elif isinstance(model := learning.fit(learning.training_rows(all_labels)), Constant):
                 _log.warning(
                     "nothing is predicted: a model needs %s, or more labels", target.enough
                 )
             else:
                 labels, confidence[rows] = _predict(learning, model, rows)
                 predicted = target.put(predicted, rows, labels)
+    source = np.where(target.known(y), "person", "model")
     added = {
         "label": _column(target, y),
         "predicted": _column(target, predicted),
         "confidence": pa.array(confidence.round(4), from_pandas=True),
+        "source": pa.array(source, mask=~(target.known(y) | target.known(predicted))),
     }
     notes = {f"{name} (note)" if name in added else name: one for name, one in _notes(campaign)}
     return _with_cells(campaign, everything, added | notes)
@@ -168,7 +174,7 @@ def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> 
     if force or not out.exists():
         return
     written = {step.details.get("written") for step in campaign.log.steps}
-    is_batch = str(out.absolute()) in {one.details["file"] for one in campaign.history.batches}
+    is_batch = str(out.absolute()) in {one.details.get("file") for one in campaign.history.batches}
     if _digest(out) not in written and (is_batch or not is_all_in_log(campaign, out)):
         raise InputError(
             f"{out} exists, and is no export of this campaign or has been edited since. "

@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ class Settings:
         reading: The reading options that were given.
         holdout: The share of each batch that is drawn at random, to score the model.
         id_columns: The columns that looked like IDs at the start, and so stay no features.
+        max_error, recall: The goal, of which there is one at most. It holds with ``confidence``.
     """
 
     pool: list[str]
@@ -44,10 +46,14 @@ class Settings:
     seed: int = 0
     plugins: list[list[str]] = field(default_factory=list)
     id_columns: list[Column] = field(default_factory=list)
+    max_error: float | None = None
+    recall: float | None = None
+    confidence: float = defaults.CONFIDENCE
 
     def __post_init__(self) -> None:
         if isinstance(self.holdout, bool) or not 0 <= self.holdout <= 1:
             raise InputError(f"holdout is a share from 0 to 1, such as 0.2, not {self.holdout!r}.")
+        self._check_goal()
         try:
             json.dumps(self.as_dict(), default=np.generic.item)
         except TypeError:
@@ -55,6 +61,21 @@ class Settings:
                 "a campaign keeps its options in its folder, so give each component as a spec, "
                 'such as "margin" or \'sklearn("module.Class")\', and not as an object.'
             ) from None
+
+    def _check_goal(self) -> None:
+        for name, usual in {"max_error": 0.05, "recall": 0.95, "confidence": 0.95}.items():
+            value = getattr(self, name)
+            if value is None and name != "confidence":
+                continue
+            if not isinstance(value, Real) or not 0 < float(value) < 1:
+                raise InputError(
+                    f"--{name.replace('_', '-')} is a share above 0 and below 1, such as {usual}, "
+                    f"not {value!r}."
+                )
+        if self.recall is not None and self.relevant is None:
+            raise InputError("--recall is the goal of a search, which new --relevant CLASS starts.")
+        if self.max_error is not None and self.relevant is not None:
+            raise InputError("the goal of a search is --recall, and not --max-error.")
 
     @property
     def options(self) -> ReadOptions:

@@ -1,6 +1,7 @@
 """What the labels so far say: the model's score, its curve, and the stopping rules' verdicts."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any, TypedDict
 
 import numpy as np
@@ -13,8 +14,10 @@ from albench.contracts.strategy import Strategy
 from albench.contracts.target import Labels
 from albench.labelling.agreement import agreement
 from albench.labelling.campaign import estimate
+from albench.labelling.campaign.advice import advice
 from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.estimate import FEWEST, Estimate, Scorer
+from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.sample import held_out_rows
 from albench.labelling.campaign.settings import RECALL
@@ -33,6 +36,11 @@ _CLASSES_NEEDED = 0.9
 class Status(TypedDict):
     """The state of a campaign. docs/campaigns.md explains each key."""
 
+    done: bool
+    advice: str
+    goal: str | None
+    progress: str | None
+    labels_left: int | None
     rows: int
     labeled: int
     pending: int
@@ -87,7 +95,7 @@ class Judge:
     def _y(self, rows: Any) -> Labels:
         return self._target.take(self._learning.y, rows)
 
-    def status(self) -> Status:
+    def status(self, folder: Path) -> Status:
         campaign, history, fair = self._campaign, self._campaign.history, self._held_out.fair
         model = self._learning.fit(self._learning.training_rows())
         some = self._rng.permutation(self._unlabelled)[:_UNLABELLED_SAMPLE]
@@ -102,7 +110,14 @@ class Judge:
             no_model = self._score(usual, rare)
         pending = Counter(step for *_, step in history.pending())
         aggregated = self._learning.aggregated
+        goal = goal_of(self._learning)
+        done, progress = (goal.is_met(), goal.progress()) if goal else (False, None)
         return Status(
+            done=done,
+            advice=advice(folder, done, progress),
+            goal=goal.statement() if goal else None,
+            progress=progress.summary if progress else None,
+            labels_left=progress.labels_left if progress else None,
             rows=len(campaign.pool.table),
             labeled=int(self._known.sum()),
             pending=pending.total(),
