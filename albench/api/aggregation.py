@@ -1,19 +1,25 @@
 """One label for each row, from a table of several annotators' votes."""
 
 import logging
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from albench import defaults
 from albench.contracts.aggregator import Aggregator, Votes, consensus_of
+from albench.contracts.arrays import Ints
 from albench.contracts.capabilities import serves
 from albench.contracts.errors import InputError
+from albench.contracts.target import Labels, Target
 from albench.registry.plugins import load_plugins
 from albench.registry.recipes import recipe_for
 
 _COLUMNS = ("row", "annotator", "label")
+# Finding the plugins takes longer than aggregating a few thousand votes.
+_installed = cache(partial(load_plugins, ()))
 
 
 def aggregate(
@@ -23,8 +29,9 @@ def aggregate(
 
     Args:
         votes: A frame with the columns ``row``, ``annotator`` and ``label``. Rows and annotators
-            may have any hashable names. An annotator's later answer for a row replaces their
-            earlier one. A missing label is a skip, and replaces nothing.
+            may have any hashable names. If an annotator changes their answer for a row, the later
+            one replaces the earlier. The same answer given twice counts twice. A missing label is
+            a skip, and replaces nothing.
         method: An aggregator or its spec: ``auto``, ``dawid_skene``, ``majority`` or a plugin's.
         task: ``regression`` if the labels are quantities. Otherwise each number is a class.
 
@@ -44,7 +51,7 @@ def aggregate(
         {7: 'cat', 9: 'dog'}
     """
     _check_columns(votes)
-    registry = load_plugins(())
+    registry = _installed()
     recipe = recipe_for("aggregator", method, registry, hashed=False)
     aggregator = recipe.builder(registry)()
     y, target = registry.task(task).target.read(votes["label"], len(votes))
@@ -52,7 +59,9 @@ def aggregate(
         raise InputError(f"the aggregator {recipe.name} does not serve {task}. Use auto.")
     (rows, names), (annotators, people) = (_numbered(votes, one) for one in _COLUMNS[:2])
     given = np.flatnonzero(target.known(y))
-    kept = given[~pd.Index((rows * len(people) + annotators)[given]).duplicated(keep="last")]
+    kept = given[
+        _still_meant((rows * len(people) + annotators)[given], target.take(y, given), target)
+    ]
     labels = target.take(y, kept)
     for warning in target.warnings(labels):
         logging.getLogger("albench").warning("%s", warning)
@@ -68,6 +77,19 @@ def aggregate(
         )
     result = pd.DataFrame({"label": decoded, "confidence": found.confidence}, range(len(names)))
     return result.set_axis(names.rename("row"))
+
+
+def _still_meant(askings: Ints, labels: Labels, target: Target) -> NDArray[np.bool_]:
+    """Whether each vote equals the last of its asking: the number of its row and annotator."""
+    groups, distinct = pd.factorize(askings)
+    last = np.zeros(len(distinct), np.intp)
+    np.maximum.at(last, groups, np.arange(len(groups)))
+    meant = last[groups] == np.arange(len(groups))
+    earlier = np.flatnonzero(~meant)
+    meant[earlier] = target.same(
+        *(target.take(labels, at) for at in (earlier, last[groups[earlier]]))
+    )
+    return meant
 
 
 def _check_columns(votes: Any) -> None:

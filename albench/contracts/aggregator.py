@@ -41,10 +41,10 @@ class Votes:
     @cached_property
     def codes(self) -> Ints:
         """A number from 0 for each vote's label in any task, (v,). Equal labels share one."""
+        if self.labels.ndim == 1 and self.labels.dtype.kind in "iuf":
+            return np.searchsorted(np.unique(self.labels), self.labels)
         labels = self.target.unpack(self.labels)
-        distinct = set(labels)
-        in_order = sorted(distinct, key=None if all(map(np.isscalar, distinct)) else repr)
-        code_of = {label: code for code, label in enumerate(in_order)}
+        code_of = {label: code for code, label in enumerate(sorted(set(labels), key=repr))}
         return np.array([code_of[label] for label in labels], np.intp)
 
 
@@ -117,7 +117,7 @@ def consensus_of(aggregator: Aggregator, votes: Votes, prior: Floats | None = No
         or not np.allclose(p.sum(axis=1), 1)
     ):
         raise ContractError("probabilities must have the shape (n, K), be at least 0 and sum to 1")
-    voted, first, place = np.unique(votes.rows, return_index=True, return_inverse=True)
+    voted = np.flatnonzero(np.bincount(votes.rows))
     if (
         np.shape(found.labels)[:1] != (votes.n_rows,)
         or not np.array_equal(np.flatnonzero(target.known(found.labels)), voted)
@@ -126,14 +126,15 @@ def consensus_of(aggregator: Aggregator, votes: Votes, prior: Floats | None = No
         raise ContractError(
             f"aggregate() must give {target.valid} for each row with a vote, and a gap for the rest"
         )
-    if prior is None and len(voted):
-        one_vote = target.take(votes.labels, first)
-        changed = ~target.same(target.take(found.labels, voted), one_vote)
-        doubted = np.flatnonzero(changed[place])
-        differs = ~target.same(
-            target.take(votes.labels, doubted), target.take(one_vote, place[doubted])
-        )
-        changed[place[doubted[differs]]] = False
-        if changed.any():
-            raise ContractError("without a prior, a row whose votes all agree must keep that label")
+    if prior is None and len(voted) and _overrules_an_undisputed_row(found, votes, voted):
+        raise ContractError("without a prior, a row whose votes all agree must keep that label")
     return found
+
+
+def _overrules_an_undisputed_row(found: Consensus, votes: Votes, voted: Ints) -> bool:
+    target, one_vote = votes.target, np.zeros(votes.n_rows, np.intp)
+    one_vote[votes.rows] = np.arange(len(votes))
+    disputed = votes.rows[votes.codes != votes.codes[one_vote[votes.rows]]]
+    rows = voted[~np.isin(voted, disputed)]
+    kept = target.same(target.take(found.labels, rows), target.take(votes.labels, one_vote[rows]))
+    return not kept.all()

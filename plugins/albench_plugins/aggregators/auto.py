@@ -1,9 +1,10 @@
 """The default aggregator."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from albench import Aggregator, Consensus, Floats, Ints, Votes
-from albench_plugins.aggregators.candidates import Candidates, normalised, renumbered
+from albench import Aggregator, Consensus, Floats, Votes
+from albench_plugins.aggregators.candidates import Candidates, normalised, paired
 from albench_plugins.aggregators.majority import Majority
 from albench_plugins.aggregators.numbers import weighted_mean
 
@@ -54,13 +55,14 @@ class Auto(Aggregator):
         leading = table.counts == table.counts.max(axis=0)
         majority = leading / leading.sum(axis=0)
         for _ in range(_ITERATIONS):
-            likelihoods = np.log(confusions.update(posterior))
-            joint = np.array([np.bincount(table.rows, line) for line in likelihoods])
+            likelihoods = confusions.update(posterior)
+            joint = np.array([np.bincount(table.rows, np.log(line)) for line in likelihoods])
             # Left to themselves, the classes' shares drift when there are few votes on each row.
             shares = table.shares((posterior + majority) / 2, added=1)
             joint += table.log_prior(shares) if prior is None else base
-            before, posterior = posterior, normalised(joint)
-            if np.abs(posterior - before).sum() <= 1e-4 * np.count_nonzero(table.judged):
+            joint = normalised(joint)
+            change, posterior = np.abs(joint - posterior).sum(), joint
+            if change <= 1e-4 * np.count_nonzero(table.judged):
                 break
         equals = _among_equals(table, base, confusions.crowd_skill)
         return table.consensus((1 - _EQUALS) * posterior + _EQUALS * equals)
@@ -72,7 +74,7 @@ def _among_equals(table: Candidates, log_prior: Floats, skill: float) -> Floats:
     return normalised(log_prior + table.counts * np.log(odds))
 
 
-def _totals(groups: Ints, weights: Floats) -> Floats:
+def _totals(groups: NDArray[np.integer], weights: Floats) -> Floats:
     """For each element, the sum of the weights in its group."""
     return np.asarray(np.bincount(groups.ravel(), weights.ravel())[groups], np.float64)
 
@@ -81,19 +83,19 @@ class _Confusions:
     """How likely each of the v votes is, if each of its row's C candidates is the true class."""
 
     def __init__(self, table: Candidates) -> None:
-        self.table, votes, K = table, table.votes, table.votes.target.n_classes
-        self.truths = table.classes[:, table.rows]
+        self.table, votes = table, table.votes
+        self.truths = table.classes.astype(np.int32).take(table.rows, axis=1)
         self.is_right = self.truths == votes.labels
-        self.crowd_cells = renumbered(self.truths * K + votes.labels)
-        self.lines = renumbered(votes.annotators * (K + 1) + self.truths)
-        self.cells = renumbered(self.lines * K + votes.labels)
+        self.crowd_cells = paired(self.truths, votes.labels)
+        self.lines = paired(votes.annotators, self.truths)
+        self.cells = paired(self.lines, votes.labels)
         self.others = _totals(votes.annotators, table.judged * 1.0) - table.judged
         self.crowd_skill = _ASSUMED_SKILL
         self.likelihoods: Floats | None = None
 
     def update(self, posterior: Floats) -> Floats:
         """The likelihoods, (C, v), given the candidates' probabilities, (C, n)."""
-        weights = posterior[:, self.table.rows] * self.table.judged
+        weights = posterior.take(self.table.rows, axis=1) * self.table.judged
         expected = self._expected(weights)
         in_cell = _totals(self.cells, weights) - weights
         in_line = _totals(self.lines, weights) - weights

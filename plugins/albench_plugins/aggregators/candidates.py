@@ -1,12 +1,13 @@
 """The classes that each row may have, in memory proportional to the votes."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from albench import Consensus, Floats, Ints, Votes
 
 #: Every class is a candidate while votes × classes is at most this.
-_MAX_PAIRS = 5_000_000
-_MIN_CANDIDATES = 5
+_MAX_PAIRS = 4_000_000
+_MIN_CANDIDATES = 4
 _MAX_PROBABILITIES = 10_000_000
 
 
@@ -16,11 +17,12 @@ def means(groups: Ints, values: Floats, n_groups: int) -> Floats:
         return np.bincount(groups, values, n_groups) / np.bincount(groups, minlength=n_groups)
 
 
-def renumbered(keys: Ints) -> Ints:
-    """Equal keys get equal numbers, none of which is larger than the count of keys."""
-    if keys.max() < keys.size:
-        return keys
-    return np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
+def paired(first: NDArray[np.integer], second: NDArray[np.integer]) -> NDArray[np.int32]:
+    """A number for each distinct pair of elements, which is less than the count of pairs."""
+    keys = first * np.int64(second.max() + 1) + second
+    if keys.max() >= keys.size:
+        keys = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
+    return keys.astype(np.int32)
 
 
 def normalised(logarithms: Floats) -> Floats:
@@ -54,7 +56,8 @@ class Candidates:
         voted: The rows that have a vote, (n,).
         rows: Each vote's position in ``voted``, (v,).
         classes: The candidates, (C, n).
-        widths: How many classes each candidate stands for, (C, n). It is 0 for an unused place.
+        widths: How many classes each candidate stands for, or 0 for an unused place. It broadcasts
+            to (C, n).
         counts: The votes for each candidate, (C, n).
         sizes: The votes on each row, (n,).
         judged: Whether a vote can be compared with another vote or with the prior, (v,).
@@ -68,10 +71,11 @@ class Candidates:
         self.judged = (self.sizes[self.rows] > 1) | (prior is not None)
         n, K = len(self.voted), votes.target.n_classes
         C = max(_MIN_CANDIDATES, _MAX_PAIRS // len(votes))
-        if K <= C:
-            self.classes = np.repeat(np.arange(K)[:, None], n, axis=1)
+        self._has_every_class = K <= C
+        if self._has_every_class:
+            self.classes = np.broadcast_to(np.arange(K)[:, None], (K, n))
             self.counts = np.bincount(votes.labels * n + self.rows, minlength=K * n).reshape(K, n)
-            self.widths = np.ones((K, n), np.intp)
+            self.widths = np.ones((K, 1), np.intp)
             return
         pairs, counts = np.unique(self.rows * K + votes.labels, return_counts=True)
         order = np.lexsort((-counts, pairs // K))
@@ -86,7 +90,10 @@ class Candidates:
         self.widths[-1] = K - self.widths.sum(axis=0)
 
     def log_prior(self, probabilities: Floats) -> Floats:
-        """The candidates' log probabilities, (C, n), from the classes', (K,) or (all rows, K)."""
+        """Log probabilities that broadcast to (C, n), from the classes', (K,) or (all rows, K)."""
+        if self._has_every_class:
+            found = probabilities[None] if probabilities.ndim == 1 else probabilities[self.voted]
+            return np.log(found.T)
         named = self.classes < probabilities.shape[-1]
         classes = np.where(named, self.classes, 0)
         found = probabilities[classes if probabilities.ndim == 1 else (self.voted, classes)] * named
@@ -96,8 +103,11 @@ class Candidates:
     def shares(self, posterior: Floats, added: float) -> Floats:
         """The share of the rows in each class, (K,), with ``added`` rows more in each."""
         K = self.votes.target.n_classes
-        totals = np.bincount(self.classes.ravel(), posterior.ravel(), K)[:K] + added
-        return np.asarray(totals / totals.sum())
+        if self._has_every_class:
+            totals = posterior.sum(axis=1)
+        else:
+            totals = np.bincount(self.classes.ravel(), posterior.ravel(), K)[:K]
+        return np.asarray((totals + added) / (totals + added).sum())
 
     def consensus(self, posterior: Floats) -> Consensus:
         """The result, given each candidate's probability, (C, n)."""
@@ -111,7 +121,10 @@ class Candidates:
             best[undisputed] = self.counts.argmax(axis=0)[undisputed]
         found.labels[self.voted] = self.classes[best, columns]
         found.confidence[self.voted] = posterior[best, columns]
-        right = (posterior[:, self.rows] * (self.classes[:, self.rows] == votes.labels)).sum(axis=0)
+        if self._has_every_class:
+            right = posterior[votes.labels, self.rows]
+        else:
+            right = (posterior[:, self.rows] * (self.classes[:, self.rows] == votes.labels)).sum(0)
         found.skill[:] = means(votes.annotators[self.judged], right[self.judged], len(found.skill))
         if found.probabilities is not None:
             found.probabilities[self.voted] = (posterior[-1] / self.widths[-1].clip(1))[:, None]

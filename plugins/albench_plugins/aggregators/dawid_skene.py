@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from albench import Aggregator, Consensus, Floats, Votes
-from albench_plugins.aggregators.candidates import Candidates, renumbered, without_votes
+from albench_plugins.aggregators.candidates import Candidates, paired, without_votes
 from albench_plugins.aggregators.numbers import weighted_mean
 from albench_plugins.parameters import BOTH_TASKS, Count, NonNegative
 
@@ -38,11 +38,11 @@ class DawidSkene(Aggregator):
         table, K = Candidates(votes, prior), votes.target.n_classes
         # Only the cells (annotator, true class, vote) that some row's candidate needs are kept.
         order = np.argsort(table.rows, kind="stable")
-        lines = renumbered(votes.annotators[order] * (K + 1) + table.classes[:, table.rows[order]])
-        cells = renumbered(lines * K + votes.labels[order])
+        lines = paired(votes.annotators[order], np.repeat(table.classes, table.sizes, axis=1))
+        cells = paired(lines, votes.labels[order])
         line_of = np.zeros(cells.max() + 1, np.intp)
         line_of[cells] = lines
-        ends = np.append(0, np.cumsum(np.tile(table.sizes, len(cells))))
+        ends = np.append(0, np.cumsum(np.tile(table.sizes, len(cells)))).astype(cells.dtype)
         needs = csr_array((np.ones(cells.size), cells.ravel(), ends))
         needed_by = needs.T
         posterior, reached = table.counts / table.sizes, -np.inf
@@ -53,7 +53,8 @@ class DawidSkene(Aggregator):
             joint = (needs @ np.log(confusion)).reshape(posterior.shape)
             joint += table.log_prior(table.shares(posterior, _TINY)) if fixed is None else fixed
             peaks = joint.max(axis=0)
-            posterior = np.exp(joint - peaks)
+            joint -= peaks
+            posterior = np.exp(joint, out=joint)
             totals = posterior.sum(axis=0)
             posterior /= totals
             before, reached = reached, (peaks + np.log(totals)).sum() / len(votes)
