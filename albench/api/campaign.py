@@ -207,6 +207,7 @@ class Campaign:
         self,
         *files: Any,
         annotator: str | None = None,
+        machine: str | None = None,
         correct: bool = False,
         new_classes: Sequence[Any] | str = (),
         outside: bool = False,
@@ -225,6 +226,8 @@ class Campaign:
                 frames. A row marked ``?`` or ``skip`` is held back, and an empty one stays pending.
             annotator: Whose labels they are. By default a column ``annotator`` or the tool's own
                 field says so, or else they are theirs to whom the batch was handed.
+            machine: The name of the model whose labels they are, with a column ``confidence`` if it
+                has one. They help the campaign's model, and never count as a person's.
             correct: Whether a label that differs from the row's is a correction, which outranks
                 every answer. A ``?`` then withdraws the row's label.
             new_classes: Classes to allow from now on.
@@ -241,6 +244,10 @@ class Campaign:
         sources = _sources(list(files))
         if not sources and not new_classes:
             raise InputError("name a file of labels to add.")
+        if machine is not None and (annotator is not None or correct or outside):
+            raise InputError(
+                "--machine cannot be combined with --annotator, --correct or --outside."
+            )
         account = opening.add(
             self.folder,
             sources,
@@ -250,6 +257,7 @@ class Campaign:
             outside=outside,
             dry_run=dry_run,
             annotator=annotator,
+            machine=machine,
         )
         return account.tell_the_user(every_row=dry_run)
 
@@ -368,7 +376,7 @@ class Campaign:
         return frames.frame_of(exporting.suspected_errors(self._learning()))
 
     def model(self, *, all_labels: bool = False) -> "TrainedModel":
-        """The fitted model, for new rows.
+        """The fitted model, for new rows. Since those have no machine's label, it uses none.
 
         Args:
             all_labels: Whether it learns from the held-out rows too.

@@ -148,6 +148,7 @@ def next_batch(folder: Path, n: int, out: Path | None, jobs: int, **options: Any
 @_folder
 @click.argument("files", nargs=-1, type=_PATH)
 @click.option("--annotator", metavar="NAME", help="Whose labels they are.  [default: the batch's]")
+@click.option("--machine", metavar="NAME", help="They are this model's labels, and no person's.")
 @click.option("--correct", is_flag=True, help="Let these labels outrank every answer.")
 @click.option("--new-class", multiple=True, metavar="NAME", help="Allow a class. Repeatable.")
 @click.option("--outside", is_flag=True, help="Take labelled rows that are not in the pool.")
@@ -166,14 +167,16 @@ def add(folder: Path, files: tuple[Path, ...], new_class: tuple[str, ...], **opt
     counts = _open(folder).add(*files, new_classes=list(new_class), **shared.given(options))
     words = {
         "corrected": "changed",
-        "skipped": "skipped and held back",
+        "skipped": "with no answer" if options["machine"] else "skipped and held back",
         "known": "known already",
         "outdated": "outdated by later ones",
     }
     others = "".join(f"; {counts[kind]:,} {text}" for kind, text in words.items() if counts[kind])
+    whose = f" of the machine {options['machine']}" if options["machine"] else ""
     done, are = ("Would add", "would be") if options["dry_run"] else ("Added", "are")
     click.echo(
-        f"{done} {counts['answered']:,} labels{others}. {counts['pending']:,} rows {are} pending."
+        f"{done} {counts['answered']:,} labels{whose}{others}. "
+        f"{counts['pending']:,} rows {are} pending."
     )
     if counts["disputed"]:
         click.echo(f"Annotators disagree on {counts['disputed']:,} rows. See the status.")

@@ -11,6 +11,7 @@ import numpy as np
 from albench import defaults
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError, suggest
+from albench.contracts.model import Model
 from albench.contracts.originals import is_frame
 from albench.contracts.state import State
 from albench.contracts.stopping import StoppingRule
@@ -119,7 +120,13 @@ class Learner:
         self._classes_are_fixed, self._ids = classes is not None, kept.ids
 
     def _start(
-        self, method: Method, pool: PreparedPool, y: Labels, target: Target, relevant: int | None
+        self,
+        method: Method,
+        pool: PreparedPool,
+        y: Labels,
+        target: Target,
+        relevant: int | None,
+        model: Model | None = None,
     ) -> None:
         self._method, self._pool, self._classes_are_fixed = method, pool, True
         self._ids, self._has_disputes = {}, False
@@ -128,7 +135,7 @@ class Learner:
             target,
             method.new_strategy(),
             method.strategy_recipe.spec,
-            method.new_model(),
+            method.new_model() if model is None else model,
             method.seed,
             method.threads_for(len(pool)),
         )
@@ -243,10 +250,11 @@ def learner_on(
     relevant: int | None = None,
     skipped: Sequence[int] | Ints = (),
     pending: Sequence[int] | Ints = (),
+    model: Model | None = None,
 ) -> Learner:
     """A learner for a pool that has been read and prepared, with encoded labels or gaps, (N,)."""
     learner = Learner.__new__(Learner)
-    learner._start(method, pool, y, target, relevant)
+    learner._start(method, pool, y, target, relevant, model)
     learner._core.tell(learner._positions(skipped), [None] * len(skipped))
     learner._core.pending.update(learner._positions(pending))
     return learner

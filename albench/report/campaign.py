@@ -122,6 +122,20 @@ def about_annotators(status: Status) -> list[str]:
     return lines
 
 
+def about_machines(status: Status) -> list[str]:
+    lines = []
+    for one in status["machines"]:
+        rows = f"{one['held_out']:,} held-out rows"
+        if one["agreement"] is None:
+            judged = "Too few of them are held out and labelled by people to judge it"
+        elif status["classes"]:
+            judged = f"It agrees with people on {one['agreement']:.0%} of {rows}"
+        else:
+            judged = f"It differs from people by {_figure(one['agreement'])} on average, on {rows}"
+        lines.append(f"The machine {one['name']} has labelled {one['labels']:,} rows. {judged}.")
+    return lines
+
+
 def _largest_first(status: Status) -> list[tuple[str, int]]:
     return sorted(status["classes"].items(), key=lambda pair: -pair[1])
 
@@ -133,6 +147,8 @@ def status_text(status: Status) -> str:
         width = max(len(name) for name, *_ in table)
         rows = [name.ljust(width) + "".join(one.rjust(13) for one in rest) for name, *rest in table]
         lines += ["", *rows, *about_annotators(status)]
+    if status["machines"]:
+        lines += ["", *about_machines(status)]
     if classes := _largest_first(status):
         shown = [f"{name} {count:,}" for name, count in classes]
         if len(shown) > _MOST_CLASSES:
@@ -164,6 +180,7 @@ def status_page(name: str, status: Status) -> str:
         classes=_largest_first(status),
         annotators=annotator_table(status),
         about_annotators=about_annotators(status),
+        about_machines=about_machines(status),
         chart=_chart(status),
     )
 

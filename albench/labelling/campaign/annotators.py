@@ -21,6 +21,10 @@ def known_name(history: History, name: str) -> str:
     """A name as the campaign has it already, should it differ only in case or spaces."""
     if not (tidy := " ".join(str(name).split())):
         raise InputError("an annotator's name cannot be empty.")
+    if tidy.casefold() in history.machines:
+        raise InputError(
+            f"{tidy} is a machine's name. Use --machine, or give the person another name."
+        )
     return history.annotators.get(tidy.casefold(), tidy)
 
 

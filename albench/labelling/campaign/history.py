@@ -148,6 +148,12 @@ class History:
         return [step for step in self._log.steps if step.step not in self._undone]
 
     @property
+    def machines(self) -> dict[str, str]:
+        """The name of each machine that has given labels, by its lower case."""
+        records = (one for one in self._log.machine_labels if one.step not in self._undone)
+        return {one.machine.casefold(): one.machine for one in records}
+
+    @property
     def batches(self) -> list[Step]:
         """The steps that wrote a batch. The user counts them from 1."""
         return [step for step in self.steps if step.command == "next"]

@@ -26,7 +26,7 @@ def items_of(pool: Pool, rows: Ints) -> list[Item]:
     table = pool.whole
     numbers = np.where(rows < len(pool.table), rows, -1).tolist()
     if table.matrix is None:
-        named = _columns(pool)
+        named = named_columns(pool)
         columns = [cells_of(table, at, rows, None).to_pylist() for at in named.values()]
         records = (dict(zip(named, cells, strict=True)) for cells in zip(*columns, strict=True))
         return [Item(n, None, json.dumps(one)) for n, one in zip(numbers, records, strict=True)]
@@ -36,7 +36,7 @@ def items_of(pool: Pool, rows: Ints) -> list[Item]:
     return list(map(Item, numbers, digests.to_pylist(), cells))
 
 
-def _columns(pool: Pool) -> dict[str, int]:
+def named_columns(pool: Pool) -> dict[str, int]:
     """The position of each column but the labels, by a name that no other has."""
     found: dict[str, int] = {}
     for position, name in enumerate(pool.table.names):
@@ -61,7 +61,7 @@ def locate(pool: Pool, items: list[Item], hints: list[int], kept: list[bool]) ->
     groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for number, record in enumerate(records):
         groups[tuple(record)].append(number)
-    named = _columns(pool)
+    named = named_columns(pool)
     for names, members in groups.items():
         columns = {
             named[name]: pa.array([records[one][name] for one in members], pa.large_string())
@@ -90,7 +90,9 @@ def locate(pool: Pool, items: list[Item], hints: list[int], kept: list[bool]) ->
 
 
 def _lacks_image(pool: Pool, record: dict[str, str]) -> bool:
-    cells = [record.get(name, "") for name, at in _columns(pool).items() if at not in pool.ignored]
+    cells = [
+        record.get(name, "") for name, at in named_columns(pool).items() if at not in pool.ignored
+    ]
     images = [cell for cell in cells if cell.lower().endswith(tuple(SUFFIXES))]
     # Unlike Path.exists, this takes a text that is too long for a file's name.
     return not all(map(os.path.exists, (folder_of(pool.path) / image for image in images)))
@@ -103,7 +105,7 @@ def _place_in_log(members: list[int], items: list[Item]) -> Any:
 def _as_file(pool: Pool, items: list[Item], records: list[dict[str, str]]) -> LabelFile:
     table = Table(list(pool.table.names), lambda *_: None, has_header=False)
     if pool.table.matrix is None:
-        name_at = {position: name for name, position in _columns(pool).items()}
+        name_at = {position: name for name, position in named_columns(pool).items()}
         table.columns = [
             pa.array(
                 [one.get(name_at.get(at, ""), "") or None for one in records], pa.large_string()

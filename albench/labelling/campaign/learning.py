@@ -9,22 +9,28 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from albench.contracts.arrays import Ints
+from albench.contracts.capabilities import unmet
+from albench.contracts.component import Component
 from albench.contracts.errors import InputError
 from albench.contracts.metric import Metric
-from albench.contracts.model import Classifier
+from albench.contracts.model import Classifier, Model
 from albench.contracts.sample import Sample
 from albench.contracts.stopping import StoppingRule
 from albench.data.formats.options import ReadOptions
 from albench.data.reading import name_of, summary
+from albench.labelling.campaign.machines import MachineAnswer, machine_answers
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.settings import RECALL, Settings, found_at
 from albench.labelling.files.new_rows import NewRowReader
 from albench.labelling.learner import Learner, learner_on
 from albench.labelling.method import Method
 from albench.labelling.prepared import PreparedPool
+from albench.labelling.stacked import StackedModel, labels_for_the_rest, learn_weights
+from albench.planning.traits import traits_of
 from albench.registry.encoders import encoder_builder
 from albench.registry.plugins import load_plugins
 from albench.targets import BUILT_IN
+from albench.targets.stacking import MachineLabels, Stacking, stacking_for
 
 if TYPE_CHECKING:
     from albench.labelling.trained import TrainedModel
@@ -81,6 +87,7 @@ class Learning:
     Attributes:
         y: The label of each row of `Pool.whole`, held out or not, or a gap.
         aggregated: The annotators' votes and skills, if any annotator has a name.
+        machines: Each machine's labels for the same rows, by its name.
         relevant: In a search, the class that is sought.
     """
 
@@ -90,8 +97,16 @@ class Learning:
         if campaign.history.annotators:
             self.aggregated = campaign.aggregated(self.method.new_aggregator())
         settled = None if self.aggregated is None else self.aggregated.labels
-        self.y, self.target, self.relevant = campaign.labels(settled)
-        pool = campaign.pool
+        pool, answers = campaign.pool, machine_answers(campaign)
+        size, nothing = len(pool.whole), MachineAnswer(None)
+        by_row = [one.get(row, nothing) for one in answers.values() for row in range(size)]
+        y, self.target, self.relevant = campaign.labels(settled, [one.label for one in by_row])
+        self.y, *theirs = (
+            self.target.take(y, slice(at, at + size)) for at in range(0, y.shape[0], size)
+        )
+        confidence = np.array([one.confidence for one in by_row], float).reshape(-1, size)
+        self.machines = dict(zip(answers, map(MachineLabels, theirs, confidence), strict=True))
+        self._stackings: dict[bytes, Stacking] = {}
         self._features = pool.features(encoder_builder(self.method.registry))
         if campaign.history.batches:
             # What was said of the features at the start need not be said in every round.
@@ -120,7 +135,10 @@ class Learning:
             np.concatenate([campaign.rows_at("skipped"), outside, withheld]), training
         )
         pending = campaign.pool_rows(campaign.rows_at("pending", held_out=False))
-        return learner_on(self.prepared, self.method, y, target, self.relevant, skipped, pending)
+        model = self.new_model(training, self.method.new_strategy())
+        return learner_on(
+            self.prepared, self.method, y, target, self.relevant, skipped, pending, model
+        )
 
     def training_rows(self, all_labels: bool = False) -> Ints:
         return self.campaign.rows_at("labelled", held_out=None if all_labels else False)
@@ -129,12 +147,45 @@ class Learning:
         return self.prepared.sample(rows, self.target.take(self.y, rows), self.target)
 
     def fit(self, rows: Ints) -> Classifier:
-        """The model of these rows' labels alone."""
-        return self.prepared.fit(self.method.new_model(), self.sample(rows))
+        """The model of these rows' labels and of the machines'. It predicts rows of the pool."""
+        model, sample = self.new_model(rows), self.sample(rows)
+        if isinstance(model, StackedModel) and not sample.enough_to_fit:
+            return model.fit(sample, None)
+        return self.prepared.fit(model, sample)
+
+    def new_model(self, rows: Ints, *readers: Component) -> Model:
+        """The campaign's model, with the machines' help as far as these rows' labels bear it out.
+
+        Args:
+            readers: Components that will read it. If they need more of it than predictions, such
+                as its weights, it goes without that help.
+        """
+        model, stacking = self.method.new_model(), stacking_for(self.target)
+        if stacking is None or not self._helpers:
+            return model
+        if (key := rows.tobytes()) not in self._stackings:
+            self._stackings[key] = weights = stacking(self.target, self._helpers)
+            learn_weights(self.prepared, self.method.new_model, weights, self.sample(rows))
+        stacked = StackedModel(model, self._stackings[key])
+        needs = [need for one in readers for need in traits_of(one).needs]
+        return model if unmet(needs, stacked.offers) else stacked
+
+    @cached_property
+    def _helpers(self) -> list[MachineLabels]:
+        machines = [one for one in self.machines.values() if self.target.known(one.labels).any()]
+        if not machines:
+            return []
+        model = self.method.new_model()
+        return machines + labels_for_the_rest(self.prepared, model, machines, self.target)
 
     def trained_model(self, all_labels: bool) -> "TrainedModel":
         from albench.labelling.trained import trained_model
 
         reader = NewRowReader.of(self.campaign.pool, self._features)
         sample = self.sample(self.training_rows(all_labels))
+        if self.machines:
+            _log.warning(
+                "new rows have no machine's label, so this model learns from people's labels "
+                "alone. The score in the status is not its score"
+            )
         return trained_model(self.prepared, self.method.new_model(), sample, reader)

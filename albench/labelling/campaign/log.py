@@ -22,7 +22,7 @@ from albench.contracts.errors import InputError
 FILE_NAME = "campaign.sqlite"
 FORMAT = 2
 
-_TABLES = ("steps", "settings", "items", "events")
+_TABLES = ("steps", "settings", "items", "events", "machine_labels")
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"
 #: The statements that bring a log from each format to the next. An empty file has format 0.
 _MIGRATIONS = [
@@ -34,12 +34,18 @@ _MIGRATIONS = [
             number INTEGER, label TEXT, source TEXT)""",
         *(
             f"CREATE TRIGGER no_{change}_in_{table} BEFORE {change} ON {table} {_REFUSE}"
-            for table in _TABLES
+            for table in ("steps", "settings", "items", "events")
             for change in ("update", "delete")
         ),
     ],
     [
         "CREATE TABLE checksums (step INTEGER PRIMARY KEY, sha256 TEXT)",
+        "CREATE TABLE machine_labels (step INTEGER, machine TEXT, columns TEXT, answers TEXT)",
+        *(
+            f"CREATE TRIGGER no_{change}_in_machine_labels BEFORE {change} ON machine_labels "
+            + _REFUSE
+            for change in ("update", "delete")
+        ),
         *(
             f"ALTER TABLE events ADD COLUMN {column}"
             for column in ("annotator TEXT", "time TEXT", "cost REAL", "details TEXT")
@@ -113,11 +119,25 @@ class Event(NamedTuple):
     details: str | None = None
 
 
+class MachineRecord(NamedTuple):
+    """All that a machine has said in one step.
+
+    Attributes:
+        columns: JSON: the names of the columns from which the rows' keys were made.
+        answers: JSON: a list of the rows' keys, one of their labels, and one of the confidences.
+    """
+
+    step: int
+    machine: str
+    columns: str
+    answers: str
+
+
 class Log:
     """The open log, read whole, within a transaction.
 
     Attributes:
-        steps, items, events: All its records, those of undone steps included.
+        steps, items, events, machine_labels: All its records, those of undone steps included.
         is_kept: Whether what is added goes into the file.
     """
 
@@ -128,6 +148,7 @@ class Log:
         self._settings = [(at, name, json.loads(text)) for at, name, text in self._read("settings")]
         self.items = [Item(*row[1:]) for row in self._read("items")]
         self.events = [Event(*row[1:]) for row in self._read("events")]
+        self.machine_labels = [MachineRecord(*row) for row in self._read("machine_labels")]
 
     @property
     def checksum(self) -> str:
@@ -165,6 +186,10 @@ class Log:
     def add_events(self, events: list[Event]) -> None:
         self._append("events", [(at, *one) for at, one in enumerate(events, len(self.events) + 1)])
         self.events += events
+
+    def add_machine_labels(self, record: MachineRecord) -> None:
+        self._append("machine_labels", [record])
+        self.machine_labels.append(record)
 
     def _read(self, table: str) -> list[Any]:
         rows = self._connection.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall()

@@ -1,7 +1,7 @@
 """A campaign while one command works on it: its log, set beside the pool as that is today."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -110,11 +110,14 @@ class OpenCampaign:
         meant = self.meanings()
         return self.history.annotations.translated(lambda it: spelling.setdefault(meant[it], it))
 
-    def labels(self, settled: dict[int, Any] | None = None) -> tuple[Labels, Target, int | None]:
+    def labels(
+        self, settled: dict[int, Any] | None = None, further: Sequence[str | None] = ()
+    ) -> tuple[Labels, Target, int | None]:
         """The label of each row of `Pool.whole`, or a gap; the target; and the class sought.
 
         Args:
             settled: The class or number of each disputed item. By default it is the commonest.
+            further: Texts of labels, such as machines', whose codes follow those of the rows.
         """
         texts, annotations = np.full(len(self.pool.whole), None, object), self.annotations()
         for item in self.history.at("labelled"):
@@ -123,6 +126,7 @@ class OpenCampaign:
         for item, label in (settled or {}).items():
             if not self.history.items[item].is_missing:
                 texts[self.rows[item]] = spelling.get(label, repr(label))
+        texts = np.append(texts, np.array(further, object))
         return self.pool.vocabulary.encode(texts, self.settings.relevant)
 
     def aggregated(self, aggregator: Aggregator) -> Aggregated:

@@ -18,6 +18,7 @@ from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.batches import finish_last_batch
 from albench.labelling.campaign.learning import Learning, components_of, options_of
 from albench.labelling.campaign.log import Log
+from albench.labelling.campaign.machines import add_machine_files
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.settings import Settings, found_at
 from albench.labelling.files import frames
@@ -77,6 +78,7 @@ def add(
     outside: bool,
     dry_run: bool,
     annotator: str | None,
+    machine: str | None,
 ) -> Account:
     """Take files of labels in, and allow further classes. ``reading`` is about those files."""
     with campaign_log.opened(folder, keep=not dry_run) as log:
@@ -94,7 +96,10 @@ def add(
         account = read_pool_column(
             campaign, correct and any(map(campaign.pool.is_own_file, sources))
         )
-        account.join(add_files(campaign, correct, outside, changes, annotator))
+        if machine is None:
+            account.join(add_files(campaign, correct, outside, changes, annotator))
+        else:
+            account.counts.update(add_machine_files(campaign, machine, changes))
         campaign.labels()  # It refuses labels that no later step could use.
         account.counts["pending"] = len(campaign.history.pending())
         account.counts["disputed"] = len(disputed_items(campaign))

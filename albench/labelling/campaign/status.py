@@ -65,6 +65,7 @@ class Status(TypedDict):
     annotators: list[dict[str, Any]]
     agreement: float | None
     disputed: int
+    machines: list[dict[str, Any]]
     notes: list[str]
 
 
@@ -81,7 +82,7 @@ class Judge:
             self._target,
             Strategy(),
             self._method.strategy_recipe.spec,
-            self._method.new_model(),
+            learning.new_model(learning.training_rows(), *learning.components.rules.values()),
             self._method.seed,
             self._method.threads_for(len(self._pool)),
         )
@@ -146,6 +147,7 @@ class Judge:
             annotators=self._annotators(),
             agreement=None if aggregated is None else agreement(aggregated.votes),
             disputed=len(disputed_items(campaign)),
+            machines=self._machines(),
             notes=self._notes,
         )
 
@@ -162,6 +164,20 @@ class Judge:
                 found.annotators, counts, shared, found.skill, strict=True
             )
         ]
+
+    def _machines(self) -> list[dict[str, Any]]:
+        """Only held-out rows count, since a strategy chooses those on which a machine errs."""
+        target, fair, found = self._target, self._held_out.fair, []
+        for name, machine in self._learning.machines.items():
+            has_label = target.known(machine.labels)
+            rows = fair[has_label[fair]]
+            theirs, ours = target.take(machine.labels, rows), self._y(rows)
+            scores = np.abs(theirs - ours) if target.is_numeric else target.same(theirs, ours)
+            found.append(
+                {"name": name, "labels": int(has_label.sum()), "held_out": len(rows)}
+                | {"agreement": float(scores.mean()) if len(rows) >= FEWEST else None}
+            )
+        return found
 
     def _rare(self, model: Classifier, some: Ints) -> int:
         """Chosen labels do not show which class is rare in the pool, so predictions do."""

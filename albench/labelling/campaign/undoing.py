@@ -1,5 +1,6 @@
 """Takes a step back. The log keeps its records, and no longer counts them."""
 
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,17 @@ from albench.data.formats.table import ROW_COLUMN
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.history import History
 from albench.labelling.campaign.log import Event
+from albench.labelling.campaign.machines import recorded
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.opening import with_pool
 from albench.labelling.campaign.settings import Settings
-from albench.labelling.files.writing import columns_of, whole_or_nothing, write_columns
+from albench.labelling.files.pools import Pool
+from albench.labelling.files.writing import (
+    NamedColumns,
+    columns_of,
+    whole_or_nothing,
+    write_columns,
+)
 from albench.labelling.matching.matcher import counted, listing
 
 _UNDOABLE = ("next", "add", "release", "change")
@@ -35,9 +43,13 @@ def undo(folder: Path) -> str:
             what = f"the change of {listing(step.details.get('names', ['options']))}"
         else:
             what = f"the adding of {listing(step.details.get('files') or ['labels or classes'])}"
-            if answers := [one for one in events if one.kind != "noted"]:
+            out = folder / f"undone-{step.step}.csv"
+            if any(one.step == step.step for one in log.machine_labels):
+                _write_machine_labels(with_pool(log, folder, Settings(**log.settings())), out)
+                machine = shlex.quote(step.details["machine"])
+                what += f". To restore its answers, add {out} with --machine {machine}"
+            elif answers := [one for one in events if one.kind != "noted"]:
                 # Their file may have been replaced since.
-                out = folder / f"undone-{step.step}.csv"
                 _write(with_pool(log, folder, Settings(**log.settings())), answers, out)
                 what += f". To restore its {counted(len(answers), 'answer')}, add {out}"
         log.add_step("undo", step=step.step)
@@ -45,13 +57,26 @@ def undo(folder: Path) -> str:
 
 
 def _write(campaign: OpenCampaign, answers: list[Event], out: Path) -> None:
-    pool = campaign.pool
     answers = [one for one in answers if campaign.rows[one.item] >= 0]
-    rows = np.array([campaign.rows[one.item] for one in answers], np.intp)
-    columns = [(ROW_COLUMN, pa.array(rows))]
-    columns += [(name, cells) for name, cells in columns_of(pool, rows) if name != pool.label_name]
-    columns.append((pool.label_name, pa.array([one.label or "?" for one in answers], pa.string())))
-    if any(one.annotator for one in answers):
-        columns.append(("annotator", pa.array([one.annotator for one in answers], pa.string())))
+    names = [one.annotator for one in answers]
+    further = [("annotator", pa.array(names, pa.string()))] if any(names) else []
+    rows = [campaign.rows[one.item] for one in answers]
+    _write_labels(campaign.pool, rows, [one.label for one in answers], further, out)
+
+
+def _write_machine_labels(campaign: OpenCampaign, out: Path) -> None:
+    *_, (_, answers) = recorded(campaign)
+    labels = [one.label for one in answers.values()]
+    confidences = pa.array([one.confidence for one in answers.values()], pa.float64())
+    _write_labels(campaign.pool, list(answers), labels, [("confidence", confidences)], out)
+
+
+def _write_labels(
+    pool: Pool, rows: list[int], labels: list[str | None], further: NamedColumns, out: Path
+) -> None:
+    numbers = np.array(rows, np.intp)
+    cells = [(name, one) for name, one in columns_of(pool, numbers) if name != pool.label_name]
+    answers = pa.array([label or "?" for label in labels], pa.string())
+    columns = [(ROW_COLUMN, pa.array(numbers)), *cells, (pool.label_name, answers), *further]
     with whole_or_nothing(out) as scratch:
         write_columns(pool, scratch, columns)

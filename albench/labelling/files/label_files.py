@@ -215,6 +215,18 @@ class LabelFile:
         """The names of the columns that the pool lacks, those of an annotation tool aside."""
         return [self.table.names[position] for position in self._extra]
 
+    def set_aside(self, name: str, ignored: set[int]) -> int | None:
+        """The position of a column that from now on holds neither labels nor notes, if it has one.
+
+        Args:
+            ignored: The pool's columns that are no features. No other of the pool's is taken.
+        """
+        own = [*self._extra, *(self.shared[at] for at in ignored & self.shared.keys())]
+        found = next((at for at in own if plain_name(self.table.names[at]) == name), None)
+        self._extra = [at for at in self._extra if at != found]
+        self.shared = {ours: theirs for ours, theirs in self.shared.items() if theirs != found}
+        return found
+
     def filled_columns(self) -> list[str]:
         """Those of `extra_columns` into which anything has been written."""
         return [self.table.names[position] for position in self._filled(self._extra)]
