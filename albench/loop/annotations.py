@@ -44,6 +44,12 @@ class Annotations:
     def add(self, annotation: Annotation) -> None:
         self._by_row.setdefault(annotation.row, []).append(annotation)
 
+    def retract(self, row: int, annotator: str | None) -> None:
+        """Forget an annotator's last annotation of a row, if they have one."""
+        history = self.of(row)
+        for at in [at for at, one in enumerate(history) if one.annotator == annotator][-1:]:
+            del history[at]
+
     def translated(self, translate: Callable[[Any], Any]) -> "Annotations":
         """The same record with each label in another form, such as its meaning for its spelling."""
         return Annotations(

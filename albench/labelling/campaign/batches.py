@@ -29,11 +29,11 @@ _log = logging.getLogger("albench")
 def batch_path(campaign: OpenCampaign, folder: Path, out: Path | None, force: bool) -> Path:
     """Where the next batch goes, if no work would be lost there."""
     pool, history = campaign.pool, campaign.history
-    path = out or folder / f"batch-{len(history.batches) + 1}{batch_suffix(pool.path)}"
+    path = out or folder / f"batch-{len(history.files) + 1}{batch_suffix(pool.path)}"
     check_output(pool.path, path, [folder / campaign_log.FILE_NAME])
     if force or not path.exists():
         return path
-    steps = [one.step for one in history.batches if one.details.get("file") == str(path.absolute())]
+    steps = [one.step for one in history.files if one.details["file"] == str(path.absolute())]
     if left := sum(step in steps[-1:] for *_, step in history.pending()):
         raise InputError(
             f"{path} exists, and holds {counted(left, 'pending row')}. Add it, release its batch, "
@@ -65,7 +65,7 @@ def hand_out(
     learning: Learning, n: int, path: Path, annotator: str | None = None, overlap: float = 0
 ) -> Ints:
     """`choose_rows`, and write them beside ``path``. `put_in_place` then moves the file there."""
-    pool, number = learning.campaign.pool, len(learning.campaign.history.batches) + 1
+    pool, number = learning.campaign.pool, len(learning.campaign.history.files) + 1
     staged = path.absolute().with_name(f".albench-{number}-{path.name}")
     files = {"file": str(path.absolute()), "staged": str(staged)}
     if len(rows := choose_rows(learning, n, annotator, overlap, **files)):
@@ -139,13 +139,13 @@ def _copies_to_spare(learning: Learning, free: Ints, n: int) -> Ints:
 
 def put_in_place(campaign: OpenCampaign) -> None:
     """The file of a batch appears only once the log knows of it."""
-    details = campaign.history.batches[-1].details
+    details = campaign.history.files[-1].details
     with suppress(FileNotFoundError):  # Another command may have done it.
         Path(details["staged"]).replace(details["file"])
 
 
 def announce(campaign: OpenCampaign, path: Path, asked_for: int) -> None:
-    pool, batches = campaign.pool, campaign.history.batches
+    pool, batches = campaign.pool, campaign.history.files
     if (size := batches[-1].details["size"]) < asked_for:
         _log.warning("only %d rows were free and needed, so all of them are in this batch", size)
     _log.info(
@@ -157,19 +157,17 @@ def announce(campaign: OpenCampaign, path: Path, asked_for: int) -> None:
 
 def finish_last_batch(campaign: OpenCampaign) -> None:
     """Mends a kill between the logging of a batch and `put_in_place`."""
-    for batch in campaign.history.batches[-1:]:
-        if "file" not in batch.details:
-            return
+    for batch in campaign.history.files[-1:]:
         staged, out = Path(batch.details["staged"]), Path(batch.details["file"])
         if staged.exists() and (not out.exists() or is_all_in_log(campaign, out)):
             put_in_place(campaign)
-            number = len(campaign.history.batches)
+            number = len(campaign.history.files)
             _log.info("Batch %d was interrupted, and is now in %s.", number, out)
 
 
 def release(campaign: OpenCampaign, batch: int | None, skipped: bool) -> int:
     """Let the pending or the skipped rows of one batch, or of all, be handed out again."""
-    history, batches = campaign.history, campaign.history.batches
+    history, batches = campaign.history, campaign.history.files
     if batch is not None and not 1 <= batch <= len(batches):
         raise InputError(f"there is no batch {batch}: {len(batches)} were written.")
     held = [(item, None, history.items[item].asked) for item in history.at("skipped")]

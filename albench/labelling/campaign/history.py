@@ -12,6 +12,8 @@ Stage = Literal["free", "pending", "labelled", "skipped"]
 
 #: The command of a step that took labels from the pool's own column.
 READ_POOL = "read pool"
+#: The detail that every step of live labelling has. It names the page or the tool.
+LIVE = "live"
 
 
 @dataclass
@@ -108,9 +110,13 @@ class History:
                     item.is_skipped = item.held_out = False
             case "answered" | "corrected" | "skipped":
                 self._annotate(item, event)
+            case "retracted":
+                self._retract(item, event)
             case "noted":
                 for column, text in json.loads(str(event.details)).items():
                     item.notes[event.annotator, column] = text
+                    if not text:
+                        del item.notes[event.annotator, column]
 
     def _annotate(self, item: ItemState, event: Event) -> None:
         step = self._log.steps[event.step - 1]
@@ -131,8 +137,19 @@ class History:
         if event.annotator in item.pending or event.annotator is None or is_first:
             item.pending.pop(asked_of(item.pending, event.annotator), None)
         self.annotations.add(annotation)
-        current = self.annotations.current(event.item)
-        item.has_label, item.is_skipped = bool(current), not current
+        self._derive(item, event.item)
+
+    def _retract(self, item: ItemState, event: Event) -> None:
+        """A row that is left with no annotation is pending again, and stays held out if it was."""
+        self.annotations.retract(event.item, event.annotator)
+        self._derive(item, event.item)
+        if item.stage == "free" and item.asked is not None:
+            item.pending[self._log.steps[item.asked - 1].details.get("annotator")] = item.asked
+
+    def _derive(self, item: ItemState, number: int) -> None:
+        current = self.annotations.current(number)
+        item.has_label = bool(current)
+        item.is_skipped = not current and bool(self.annotations.of(number))
         item.is_checked = any(one.corrects for one in current)
 
     def at(self, stage: Stage, held_out: bool | None = None) -> list[int]:
@@ -155,8 +172,13 @@ class History:
 
     @property
     def batches(self) -> list[Step]:
-        """The steps that wrote a batch. The user counts them from 1."""
+        """The steps that drew rows, for a file or for live labelling."""
         return [step for step in self.steps if step.command == "next"]
+
+    @property
+    def files(self) -> list[Step]:
+        """The batches that were written to files. The user counts them from 1."""
+        return [step for step in self.batches if LIVE not in step.details]
 
     def pending(self) -> list[tuple[int, str | None, int]]:
         """Each answer that is awaited: its item, its annotator, and the step that asked for it."""

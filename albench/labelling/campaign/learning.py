@@ -16,6 +16,7 @@ from albench.contracts.metric import Metric
 from albench.contracts.model import Classifier, Model
 from albench.contracts.sample import Sample
 from albench.contracts.stopping import StoppingRule
+from albench.data.encoding.columns import Encoded
 from albench.data.formats.options import ReadOptions
 from albench.data.reading import name_of, summary
 from albench.labelling.campaign.machines import MachineAnswer, machine_answers
@@ -84,6 +85,9 @@ def _plugin_at(places: list[str], folder: Path) -> Path:
 class Learning:
     """The pool's features and labels, from which learners and models are made.
 
+    Args:
+        earlier: One whose pool had the same rows, read in the same way. Its features are reused.
+
     Attributes:
         y: The label of each row of `Pool.whole`, held out or not, or a gap.
         aggregated: The annotators' votes and skills, if any annotator has a name.
@@ -91,7 +95,12 @@ class Learning:
         relevant: In a search, the class that is sought.
     """
 
-    def __init__(self, campaign: OpenCampaign, components: CampaignComponents) -> None:
+    def __init__(
+        self,
+        campaign: OpenCampaign,
+        components: CampaignComponents,
+        earlier: "Learning | None" = None,
+    ) -> None:
         self.campaign, self.components, self.method = campaign, components, components.method
         self.aggregated = None
         if campaign.history.annotators:
@@ -107,6 +116,11 @@ class Learning:
         confidence = np.array([one.confidence for one in by_row], float).reshape(-1, size)
         self.machines = dict(zip(answers, map(MachineLabels, theirs, confidence), strict=True))
         self._stackings: dict[bytes, Stacking] = {}
+        if earlier is not None:
+            self._features: Encoded = earlier._features
+            self.prepared = earlier.prepared
+            pool.notes.clear()
+            return
         self._features = pool.features(encoder_builder(self.method.registry))
         if campaign.history.batches:
             # What was said of the features at the start need not be said in every round.

@@ -4,6 +4,7 @@ Each command is one step, and writes all of its records or none. A checksum of t
 each step, so that a damaged file is never taken for a sound one.
 """
 
+import copy
 import hashlib
 import json
 import logging
@@ -69,6 +70,7 @@ Kind = Literal[
     "answered",
     "corrected",
     "skipped",
+    "retracted",
     "noted",
     "checked",
 ]
@@ -104,7 +106,8 @@ class Event(NamedTuple):
     ``promoted`` says that the strategy later chose such a row, so that the model learns from it.
     ``answered``, ``corrected`` and ``skipped`` are annotations. ``noted`` keeps what an annotator
     wrote beside a row, as JSON in ``details``. ``checked`` says that somebody has looked at a
-    suspected error, and left its label as it was.
+    suspected error, and left its label as it was. ``retracted`` takes back its annotator's last
+    annotation of the item.
     """
 
     step: int
@@ -142,13 +145,38 @@ class Log:
     """
 
     def __init__(self, connection: sqlite3.Connection, is_kept: bool) -> None:
-        self._connection, self.is_kept = connection, is_kept
+        self._connection: sqlite3.Connection | None = None
+        self.is_kept = is_kept
         self._hashes = {table: hashlib.sha256() for table in _TABLES}
-        self.steps = [Step(*row[:3], json.loads(row[3])) for row in self._read("steps")]  # type: ignore[call-arg]
-        self._settings = [(at, name, json.loads(text)) for at, name, text in self._read("settings")]
-        self.items = [Item(*row[1:]) for row in self._read("items")]
-        self.events = [Event(*row[1:]) for row in self._read("events")]
-        self.machine_labels = [MachineRecord(*row) for row in self._read("machine_labels")]
+        self.steps, self.items, self.events = list[Step](), list[Item](), list[Event]()
+        self.machine_labels: list[MachineRecord] = []
+        self._settings: list[tuple[int, str, Any]] = []
+        self.catch_up(connection)
+
+    def catch_up(self, connection: sqlite3.Connection) -> None:
+        """Go on in a new transaction, and read the records that have been added since the last."""
+
+        def read(table: str, known: Sequence[Any]) -> list[Any]:
+            query = f"SELECT * FROM {table} ORDER BY rowid LIMIT -1 OFFSET {len(known)}"
+            self._hash(table, rows := connection.execute(query).fetchall())
+            return rows
+
+        self._connection = connection
+        self.steps += [Step(*row[:3], json.loads(row[3])) for row in read("steps", self.steps)]  # type: ignore[call-arg]
+        self._settings += [
+            (at, name, json.loads(text)) for at, name, text in read("settings", self._settings)
+        ]
+        self.items += [Item(*row[1:]) for row in read("items", self.items)]
+        self.events += [Event(*row[1:]) for row in read("events", self.events)]
+        records = read("machine_labels", self.machine_labels)
+        self.machine_labels += [MachineRecord(*row) for row in records]
+
+    def draft(self) -> "Log":
+        """A copy, whose additions reach neither this log nor the file."""
+        draft = copy.copy(self)
+        vars(draft).update({name: one[:] for name, one in vars(self).items() if type(one) is list})
+        draft._connection, draft.is_kept = None, False
+        return draft
 
     @property
     def checksum(self) -> str:
@@ -191,13 +219,8 @@ class Log:
         self._append("machine_labels", [record])
         self.machine_labels.append(record)
 
-    def _read(self, table: str) -> list[Any]:
-        rows = self._connection.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall()
-        self._hash(table, rows)
-        return rows
-
     def _append(self, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
-        if rows:
+        if rows and self._connection is not None:
             places = ", ".join("?" * len(rows[0]))
             self._connection.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
             self._hash(table, rows)
@@ -226,11 +249,14 @@ def is_writable(folder: Path) -> bool:
 
 
 @contextmanager
-def opened(folder: Path, new: bool = False, keep: bool = True) -> Iterator[Log]:
+def opened(
+    folder: Path, new: bool = False, keep: bool = True, earlier: Log | None = None
+) -> Iterator[Log]:
     """The log, for this command alone. What is added counts only if the block succeeds.
 
     Args:
         keep: False gives a copy in memory, which needs no right to write.
+        earlier: The log of a block that succeeded. It is brought up to date, and not read anew.
     """
     path = folder / FILE_NAME
     if not new:
@@ -238,7 +264,7 @@ def opened(folder: Path, new: bool = False, keep: bool = True) -> Iterator[Log]:
     try:
         with closing(_connect(path, keep)) as connection:
             _when_free(connection, "BEGIN IMMEDIATE")
-            log = _checked(connection, folder, new, keep)
+            log = _checked(connection, folder, new, keep, earlier)
             before = len(log.steps)
             yield log
             # A command that adds nothing leaves even the file's format as it is.
@@ -259,8 +285,8 @@ def _connect(path: Path, keep: bool) -> sqlite3.Connection:
     if keep:
         return connection
     with closing(connection):
-        connection.backup(copy := sqlite3.connect(":memory:", isolation_level=None))
-    return copy
+        connection.backup(in_memory := sqlite3.connect(":memory:", isolation_level=None))
+    return in_memory
 
 
 def _when_free(connection: sqlite3.Connection, statement: str) -> None:
@@ -278,7 +304,9 @@ def _when_free(connection: sqlite3.Connection, statement: str) -> None:
         waited = True
 
 
-def _checked(connection: sqlite3.Connection, folder: Path, new: bool, keep: bool) -> Log:
+def _checked(
+    connection: sqlite3.Connection, folder: Path, new: bool, keep: bool, earlier: Log | None
+) -> Log:
     """The log in today's format, if it is sound."""
     (found,) = connection.execute("PRAGMA user_version").fetchone()
     if found and new:
@@ -294,7 +322,9 @@ def _checked(connection: sqlite3.Connection, folder: Path, new: bool, keep: bool
             for statement in statements:
                 connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {version}")
-        log = Log(connection, keep)
+        if earlier is not None:
+            earlier.catch_up(connection)
+        log = earlier or Log(connection, keep)
     except (ValueError, TypeError, IndexError) as error:
         raise _damaged(folder, error) from None
     stored = connection.execute("SELECT sha256 FROM checksums ORDER BY step DESC").fetchone()

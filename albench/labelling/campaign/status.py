@@ -1,6 +1,7 @@
 """What the labels so far say: the model's score, its curve, and the stopping rules' verdicts."""
 
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -18,6 +19,7 @@ from albench.labelling.campaign.advice import advice
 from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.estimate import FEWEST, Estimate, Scorer
 from albench.labelling.campaign.goals import goal_of
+from albench.labelling.campaign.history import LIVE
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.sample import held_out_rows
 from albench.labelling.campaign.settings import RECALL
@@ -28,6 +30,8 @@ from albench.seeds import derive, global_seed, stream
 
 #: A long campaign is replayed at about this many rounds, and at each of its last few.
 _ROUNDS, _LAST_ROUNDS = 12, 5
+#: Live labelling draws a few rows at a time. Those are joined into rounds of this many labels.
+_LIVE_ROUND = 25
 _UNLABELLED_SAMPLE = 5000
 #: Any metric but accuracy needs held-out rows of at least this share of the classes.
 _CLASSES_NEEDED = 0.9
@@ -142,7 +146,7 @@ class Judge:
             batches=[
                 {"batch": number, "time": step.time, "pending": pending[step.step]}
                 | {key: step.details.get(key) for key in ("file", "size", "annotator")}
-                for number, step in enumerate(history.batches, 1)
+                for number, step in enumerate(history.files, 1)
             ],
             annotators=self._annotators(),
             agreement=None if aggregated is None else agreement(aggregated.votes),
@@ -150,6 +154,14 @@ class Judge:
             machines=self._machines(),
             notes=self._notes,
         )
+
+    def score(self) -> Estimate | None:
+        """The status's estimate alone, which takes one fit at most."""
+        if len(self._held_out.fair) < FEWEST:
+            return None
+        model = self._learning.fit(self._learning.training_rows())
+        some = self._rng.permutation(self._unlabelled)[:_UNLABELLED_SAMPLE]
+        return self._estimate(model, self._held_out.fair, some, self._rare(model, some))
 
     def _annotators(self) -> list[dict[str, Any]]:
         if (found := self._learning.aggregated) is None:
@@ -263,7 +275,13 @@ class Judge:
         rounds: dict[int, list[int]] = {}
         for item in sorted(history.at("labelled"), key=lambda item: history.items[item].joined):
             rounds.setdefault(history.items[item].joined, []).append(item)
-        batches = list(rounds.values())
+        batches: list[list[int]] = []
+        live = {step.step for step in history.steps if LIVE in step.details}
+        for before, step in pairwise([0, *rounds]):
+            if {before, step} <= live and len(batches[-1]) < _LIVE_ROUND:
+                batches[-1] += rounds[step]
+            else:
+                batches.append(rounds[step])
         early, last = batches[:-_LAST_ROUNDS], batches[-_LAST_ROUNDS:]
         size = -(-len(early) // _ROUNDS) or 1
         joined = [early[start : start + size] for start in range(0, len(early), size)]

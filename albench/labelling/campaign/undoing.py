@@ -9,7 +9,7 @@ import pyarrow as pa
 from albench.contracts.errors import InputError
 from albench.data.formats.table import ROW_COLUMN
 from albench.labelling.campaign import log as campaign_log
-from albench.labelling.campaign.history import History
+from albench.labelling.campaign.history import LIVE, History
 from albench.labelling.campaign.log import Event
 from albench.labelling.campaign.machines import recorded
 from albench.labelling.campaign.opened import OpenCampaign
@@ -31,12 +31,18 @@ def undo(folder: Path) -> str:
     """Take back the last step that still counts. Returns what that was, in words."""
     with campaign_log.opened(folder) as log:
         history = History(log)
-        step = next((one for one in reversed(history.steps) if one.command in _UNDOABLE), None)
+        steps = [one for one in history.steps if LIVE not in one.details]
+        step = next((one for one in reversed(steps) if one.command in _UNDOABLE), None)
         if step is None:
-            raise InputError("there is no step to take back: the campaign is as it was started.")
+            raise InputError(
+                "there is no step to take back. A label that was given live is mended where it "
+                "was given, or with add --correct."
+                if len(steps) < len(history.steps)
+                else "there is no step to take back: the campaign is as it was started."
+            )
         events = [one for one in log.events if one.step == step.step]
         if step.command == "next":
-            what = f"batch {len(history.batches)}. Its rows are free again"
+            what = f"batch {len(history.files)}. Its rows are free again"
         elif step.command == "release":
             what = f"the release of {counted(len(events), 'row')}"
         elif step.command == "change":

@@ -1,0 +1,1 @@
+"""Live labelling: a campaign that stays open, and the page and the tools that work on it."""
