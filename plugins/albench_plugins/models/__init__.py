@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import albench
 from albench_plugins.models import estimators
+from albench_plugins.models.auto import AutoModel
 from albench_plugins.models.committee import Committee
 from albench_plugins.models.forest import FastForest
 from albench_plugins.models.gaussian_process import GaussianProcess
@@ -18,6 +19,7 @@ from albench_plugins.networks import Network
 @albench.hookimpl
 def albench_models() -> dict[str, Callable[..., albench.Model]]:
     return {
+        "auto": AutoModel,
         "co_training": CoTraining,
         "committee": Committee,
         "fast_forest": FastForest,
