@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 import albench
+from albench.targets import target_for
 
 
 def _asked(rng, rows, annotators, each, overlap):
@@ -57,6 +58,6 @@ def as_votes(said, task="classification", classes=None):
     """`albench.Votes` from a frame or a list of (row, annotator, label), with rows from 0."""
     frame = pd.DataFrame(said, columns=["row", "annotator", "label"])
     rows, annotators = (frame[name].to_numpy(np.intp) for name in ("row", "annotator"))
-    target = albench.make("task", task).including(range(classes) if classes else frame.label)
+    target = target_for(task).including(range(classes) if classes else frame.label)
     counts = (int(one.max(initial=0)) + 1 for one in (rows, annotators))
     return albench.Votes(rows, annotators, target.encode(frame.label), *counts, target)

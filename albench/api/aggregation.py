@@ -70,11 +70,8 @@ def aggregate(
     )
     voted = np.flatnonzero(target.known(found.labels))
     decoded = pd.Series(target.decode(target.take(found.labels, voted)), voted)
-    if len(voted) < len(names):
-        # A gap would turn whole numbers into floats.
-        decoded = decoded.convert_dtypes(
-            convert_integer=not target.is_numeric, convert_floating=False
-        )
+    if len(voted) < len(names) and decoded.dtype.kind in "iu":
+        decoded = decoded.astype(object)  # A gap would turn whole numbers into floats.
     result = pd.DataFrame({"label": decoded, "confidence": found.confidence}, range(len(names)))
     return result.set_axis(names.rename("row"))
 

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 import albench
 from albench import defaults
 from albench.authoring import cases
+from albench.authoring.aggregators import CROWDS, aggregated
 from albench.authoring.cases import Case
 from albench.authoring.encoders import EncoderTrials
 from albench.authoring.trials import Trials
@@ -114,6 +116,7 @@ _FIRST = {
     "model": ("valid_predictions", "outputs have their shapes, and equal a fresh fit's"),
     "metric": ("finite_score", "a score is one finite number"),
     "oracle": ("valid_answers", "each row gets a label, and any cost is positive"),
+    "aggregator": ("valid_labels", "each row with a vote gets a label, and unanimity is kept"),
     "stopping rule": ("answers", "it can be asked after every round"),
     "encoder": ("valid_rows", "each item gets a row of finite numbers, all of one length"),
     "dataset": ("valid_data", "it has two different labels, and features that can be prepared"),
@@ -184,7 +187,7 @@ def checks_for(
     kind = kind or _kind_of(component, registry)
     if kind not in CONTRACT_KINDS:
         raise InputError(f"unknown kind of component {kind!r}. {suggest(kind, CONTRACT_KINDS)}")
-    if model is not None and kind in ("model", "dataset", "encoder"):
+    if model is not None and kind in ("model", "dataset", "encoder", "aggregator"):
         raise InputError(f"this {kind} is checked without another model. Leave out -m.")
     rules: list[_Rule] = [(*_FIRST[kind], _runs, cases.ORDINARY), *_SEEDED]
     if kind == "dataset" and not isinstance(component, str):
@@ -201,6 +204,8 @@ def checks_for(
     querying = None if model is None else recipe_for("model", model, registry)
     trials = Trials(recipe, registry, querying)
     tasks, checks = trials.tasks(task), []
+    if kind == "aggregator":
+        return _aggregator_checks(rules, subject, build, tasks)
     for name, rule, test, inputs in [*rules, *_ROBUST]:
         posed = [case.in_task(one) for one in tasks for case in inputs]
         if name == "unseen_class":
@@ -217,6 +222,19 @@ def _encoder_checks(rules: list[_Rule], subject: str, trials: EncoderTrials) -> 
         ("odd_items", "it works on equal, empty and tiny items", trials.odd()),
     ]
     return checks + [Check(name, rule, subject, _runs, runs) for name, rule, runs in own]
+
+
+def _aggregator_checks(
+    rules: list[_Rule], subject: str, build: Callable[[], Any], tasks: list[str]
+) -> list[Check]:
+    ordinary, *odd = (
+        [(f"{crowd}, in {task}", partial(aggregated, build, task, crowd)) for task in tasks]
+        for crowd in CROWDS
+    )
+    rules = [*rules, _ROBUST[0]]
+    checks = [Check(name, rule, subject, test, ordinary) for name, rule, test, _ in rules]
+    rule = "it works with no votes, no overlap, one label, and ties"
+    return [*checks, Check("odd_votes", rule, subject, _runs, list(chain(*odd)))]
 
 
 def _prepared(build: Callable[[], Any], registry: Registry) -> list[Any]:

@@ -65,7 +65,7 @@ class Auto(Aggregator):
             if change <= 1e-4 * np.count_nonzero(table.judged):
                 break
         equals = _among_equals(table, base, confusions.crowd_skill)
-        return table.consensus((1 - _EQUALS) * posterior + _EQUALS * equals)
+        return table.consensus((1 - _EQUALS) * posterior + _EQUALS * equals, table.skill(posterior))
 
 
 def _among_equals(table: Candidates, log_prior: Floats, skill: float) -> Floats:

@@ -55,6 +55,7 @@ class Candidates:
     Attributes:
         voted: The rows that have a vote, (n,).
         rows: Each vote's position in ``voted``, (v,).
+        has_every_class: Whether the candidates are all K classes, in their order.
         classes: The candidates, (C, n).
         widths: How many classes each candidate stands for, or 0 for an unused place. It broadcasts
             to (C, n).
@@ -71,8 +72,8 @@ class Candidates:
         self.judged = (self.sizes[self.rows] > 1) | (prior is not None)
         n, K = len(self.voted), votes.target.n_classes
         C = max(_MIN_CANDIDATES, _MAX_PAIRS // len(votes))
-        self._has_every_class = K <= C
-        if self._has_every_class:
+        self.has_every_class = K <= C
+        if self.has_every_class:
             self.classes = np.broadcast_to(np.arange(K)[:, None], (K, n))
             self.counts = np.bincount(votes.labels * n + self.rows, minlength=K * n).reshape(K, n)
             self.widths = np.ones((K, 1), np.intp)
@@ -91,7 +92,7 @@ class Candidates:
 
     def log_prior(self, probabilities: Floats) -> Floats:
         """Log probabilities that broadcast to (C, n), from the classes', (K,) or (all rows, K)."""
-        if self._has_every_class:
+        if self.has_every_class:
             found = probabilities[None] if probabilities.ndim == 1 else probabilities[self.voted]
             return np.log(found.T)
         named = self.classes < probabilities.shape[-1]
@@ -103,13 +104,22 @@ class Candidates:
     def shares(self, posterior: Floats, added: float) -> Floats:
         """The share of the rows in each class, (K,), with ``added`` rows more in each."""
         K = self.votes.target.n_classes
-        if self._has_every_class:
+        if self.has_every_class:
             totals = posterior.sum(axis=1)
         else:
             totals = np.bincount(self.classes.ravel(), posterior.ravel(), K)[:K]
         return np.asarray((totals + added) / (totals + added).sum())
 
-    def consensus(self, posterior: Floats) -> Consensus:
+    def skill(self, posterior: Floats) -> Floats:
+        """Each annotator's expected share of right answers, among the votes that can be judged."""
+        votes = self.votes
+        if self.has_every_class:
+            right = posterior[votes.labels, self.rows]
+        else:
+            right = (posterior[:, self.rows] * (self.classes[:, self.rows] == votes.labels)).sum(0)
+        return means(votes.annotators[self.judged], right[self.judged], votes.n_annotators)
+
+    def consensus(self, posterior: Floats, skill: Floats) -> Consensus:
         """The result, given each candidate's probability, (C, n)."""
         votes, found = self.votes, without_votes(self.votes, self.prior)
         K, columns = votes.target.n_classes, np.arange(len(self.voted))
@@ -121,11 +131,7 @@ class Candidates:
             best[undisputed] = self.counts.argmax(axis=0)[undisputed]
         found.labels[self.voted] = self.classes[best, columns]
         found.confidence[self.voted] = posterior[best, columns]
-        if self._has_every_class:
-            right = posterior[votes.labels, self.rows]
-        else:
-            right = (posterior[:, self.rows] * (self.classes[:, self.rows] == votes.labels)).sum(0)
-        found.skill[:] = means(votes.annotators[self.judged], right[self.judged], len(found.skill))
+        found.skill[:] = skill
         if found.probabilities is not None:
             found.probabilities[self.voted] = (posterior[-1] / self.widths[-1].clip(1))[:, None]
             rows = np.broadcast_to(self.voted, named.shape)

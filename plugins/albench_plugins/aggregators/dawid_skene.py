@@ -29,28 +29,20 @@ class DawidSkene(Aggregator):
     tasks = BOTH_TASKS
 
     def aggregate(self, votes: Votes, prior: Floats | None = None) -> Consensus:
-        from scipy.sparse import csr_array
-
         if not len(votes):
             return without_votes(votes, prior)
         if votes.target.is_numeric:
             return weighted_mean(votes, strength=0.01, freedom=np.inf)
         table, K = Candidates(votes, prior), votes.target.n_classes
-        # Only the cells (annotator, true class, vote) that some row's candidate needs are kept.
-        order = np.argsort(table.rows, kind="stable")
-        lines = paired(votes.annotators[order], np.repeat(table.classes, table.sizes, axis=1))
-        cells = paired(lines, votes.labels[order])
-        line_of = np.zeros(cells.max() + 1, np.intp)
-        line_of[cells] = lines
-        ends = np.append(0, np.cumsum(np.tile(table.sizes, len(cells)))).astype(cells.dtype)
-        needs = csr_array((np.ones(cells.size), cells.ravel(), ends))
-        needed_by = needs.T
+        cells = _Cells(table)
         posterior, reached = table.counts / table.sizes, -np.inf
         fixed = None if prior is None else table.log_prior(prior.clip(_TINY))
         for _ in range(self.iterations):
-            counts = needed_by @ posterior.ravel()
-            confusion = (counts + _TINY) / (np.bincount(line_of, counts)[line_of] + K * _TINY)
-            joint = (needs @ np.log(confusion)).reshape(posterior.shape)
+            if not table.has_every_class:
+                posterior[-1] = 0  # "All other classes" is no class whose confusions can be learnt.
+            counts = cells.counts(posterior)
+            totals = np.bincount(cells.lines, counts)[cells.lines]
+            joint = cells.summed(np.log((counts + _TINY) / (totals + K * _TINY)))
             joint += table.log_prior(table.shares(posterior, _TINY)) if fixed is None else fixed
             peaks = joint.max(axis=0)
             joint -= peaks
@@ -60,4 +52,36 @@ class DawidSkene(Aggregator):
             before, reached = reached, (peaks + np.log(totals)).sum() / len(votes)
             if abs(reached - before) < self.tolerance:
                 break
-        return table.consensus(posterior)
+        return table.consensus(posterior, table.skill(posterior))
+
+
+class _Cells:
+    """The cells (annotator, true class, vote) of the confusion matrices that some row needs.
+
+    Attributes:
+        lines: For each cell, a number for its annotator and true class.
+    """
+
+    def __init__(self, table: Candidates) -> None:
+        from scipy.sparse import csr_array
+
+        votes, (C, n) = table.votes, table.classes.shape
+        # If all rows have the same candidates, one block of the matrix below serves them all.
+        blocks, self._width = (1, C) if table.has_every_class else (C, 1)
+        lines = paired(votes.annotators, table.classes[:blocks, table.rows])
+        cells = paired(lines, votes.labels)
+        candidates = (table.rows + n * np.arange(blocks)[:, None]).astype(cells.dtype)
+        self._votes = csr_array((np.ones(cells.size), (candidates.ravel(), cells.ravel())))
+        self._by_cell, self._shape = self._votes.T, (C, n)
+        line_of = np.zeros(cells.max() + 1, np.intp)
+        line_of[cells] = lines
+        self.lines = (line_of[:, None] * self._width + np.arange(self._width)).ravel()
+
+    def counts(self, posterior: Floats) -> Floats:
+        """The expected votes in each cell, from the candidates' probabilities, (C, n)."""
+        return np.ravel(self._by_cell @ posterior.reshape(self._width, -1).T)
+
+    def summed(self, values: Floats) -> Floats:
+        """For each candidate, the sum of the cells' values over its row's votes, (C, n)."""
+        sums = self._votes @ values.reshape(-1, self._width)
+        return np.ascontiguousarray(sums.T).reshape(self._shape)
