@@ -1,11 +1,13 @@
 """The default model of real labelling."""
 
+import itertools
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from albench import Classifier, Floats, Ints, Matrix, Model, Predictions, Regressor, Sample
+from albench_plugins.models.discriminant import Discriminant
 from albench_plugins.models.extra_trees import ExtraTrees
 from albench_plugins.models.kernel_ridge import KernelRidge
 from albench_plugins.models.logistic import Logistic
@@ -14,23 +16,24 @@ from albench_plugins.models.weighted import WeightedPredictions
 
 #: The linear model is refitted without one fold after another, until so many rows are judged.
 _FOLDS, _JUDGED_ROWS = 5, 200
-#: The weights that are tried for the linear model, the trees and the kernel, (231, 3).
-_MIXTURES = np.array([(a, b, 20 - a - b) for a in range(21) for b in range(21 - a)]) / 20
-_LEAST_WEIGHT = 0.03
+#: The trees and the discriminant see at most so many columns.
+_MOST_COLUMNS = 512
+#: The weights that are tried are multiples of 1 / _STEPS.
+_STEPS, _LEAST_WEIGHT = 16, 0.03
 #: The classes' shares are smoothed as if each had so many more labels.
 _EXTRA_LABELS = 6
-#: Added to the probability of a label, so that a wrong one cannot decide a choice.
+#: Added to the probability of a label, so that one wrong label cannot decide a choice.
 _SLACK = 0.01
-_BLOCK_CELLS, _LEAST_WIDTH = 1 << 20, 512
+_BLOCK_CELLS = 1 << 20
 
 
 class AutoModel(Model):
     """The model for those who would rather not choose, with nothing to tune.
 
-    It is a weighted mean of a linear model (``logistic`` or ``ridge``), extra trees and kernel
-    ridge regression. The weights come from each member's predictions for labelled rows that it did
-    not learn from, and a member that adds nothing is dropped. The same predictions calibrate its
-    probabilities or its variance. While a class has few labels, its share of them counts for less.
+    It is a weighted mean of ``logistic`` (or ``ridge``), extra trees, kernel ridge regression and,
+    for classes, a linear discriminant. The weights come from each member's predictions for labelled
+    rows that it did not learn from, and a member that adds nothing is dropped. The same predictions
+    calibrate its probabilities or its variance.
 
     Cost: a fit takes two to six linear fits, up to 100 trees and a kernel on up to 1,500 labels.
     """
@@ -39,84 +42,81 @@ class AutoModel(Model):
     offers = ("probabilities", "variance")
 
     def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
-        # The fit must not depend on the order in which the rows were labelled.
-        order = np.argsort(sample.rows, kind="stable")
-        ordered = sample.replace(sample.rows[order], sample.y[order])
         start = previous.linear if isinstance(previous, _Ensemble) else None
-        return (_ForClasses if sample.n_classes else _ForNumbers)(self, sample, ordered, start)
+        return (_ForClasses if sample.n_classes else _ForNumbers)(self, sample, start)
 
 
 class _Ensemble(Classifier):
-    """What both tasks share. Outputs have a column for each class seen, or one for the number.
+    """What both tasks share.
 
     Attributes:
-        shares: The weights of the linear model, the trees and the kernel, (3,).
+        linear: The fit of ``logistic`` or ``ridge``.
+        shares: The members' weights: that of ``linear``, the trees, the kernel and so on.
     """
 
-    linear: Classifier
     shares: Floats
 
-    def _linear_outputs(self, linear: Classifier, X: Matrix) -> Floats:
-        raise NotImplementedError
+    def __init__(self, learner: Model, sample: Sample, linear: Model, start: Classifier | None):
+        super().__init__(learner, sample)
+        # The fit must not depend on the order in which the rows were labelled.
+        order = np.argsort(sample.rows, kind="stable")
+        self.linear = linear.fit(sample.replace(sample.rows[order], sample.y[order]), start)
 
-    def _squashed(self, X: Matrix) -> Matrix:
-        """The rows as the trees and the kernel see them."""
-        return X
-
-    def _fit_members(self, ordered: Sample, targets: Floats, folds: Ints) -> tuple[Ints, Floats]:
-        """The m rows that were judged, and each member's outputs for them when held out, (3, m, ·).
-
-        Args:
-            folds: Each row's fold for the linear model, or −1 if it cannot be held out, (n,).
-        """
-        X, rng = ordered.X[ordered.rows], np.random.default_rng(ordered.seed)
-        self._trees = ExtraTrees(squashed := self._squashed(X), targets, rng)
-        self._kernel = KernelRidge(squashed, targets, self._trees.relevance, rng)
-        judged, linear = np.empty(0, np.intp), [targets[:0]]
-        for fold in np.unique(folds[folds >= 0]):
+    def _held_out_linear(
+        self, X: Matrix, eligible: Ints, outputs: Callable[[Classifier, Matrix], Floats]
+    ) -> tuple[Ints, list[Floats]]:
+        """Some of the ``eligible`` rows of X, and each fold's outputs by a fit to all others."""
+        sample, judged, found = self.linear.sample, eligible[:0], []
+        by_label = eligible[np.argsort(sample.y[eligible], kind="stable")]
+        for fold in range(min(_FOLDS, len(eligible))):
             if len(judged) < _JUDGED_ROWS:
-                rest = ordered.replace(ordered.rows[folds != fold], ordered.y[folds != fold])
-                rows = np.flatnonzero(folds == fold)
-                linear.append(self._linear_outputs(self.linear.refit(rest), X[rows]))
+                rows = by_label[fold::_FOLDS]
+                rest = sample.replace(np.delete(sample.rows, rows), np.delete(sample.y, rows))
+                found.append(outputs(self.linear.refit(rest), X[rows]))
                 judged = np.append(judged, rows)
-        others = self._trees.held_out[judged], self._kernel.held_out[judged]
-        return judged, np.stack([np.vstack(linear), *others])
-
-    def _outputs(self, X: Matrix) -> list[Floats]:
-        """Each member's outputs for some rows. Those of a member with no weight are 0."""
-        linear = self._linear_outputs(self.linear, X)
-        members = zip(self.shares[1:], (self._trees, self._kernel), strict=True)
-        squashed = self._squashed(X) if self.shares[1:].any() else X
-        return [linear, *(one.predict(squashed) if share else 0 * linear for share, one in members)]
+        return judged, found
 
     def _by_blocks(self, X: Matrix, found: Floats, compute: Callable[[Matrix], Floats]) -> Floats:
         width = X.shape[1] if isinstance(X, np.ndarray) else 0
-        step = max(1, _BLOCK_CELLS // max(_LEAST_WIDTH, self.sample.n_classes, width))
+        step = max(1, _BLOCK_CELLS // max(_MOST_COLUMNS, self.sample.n_classes, width))
         for start in range(0, X.shape[0], step):
             found[start : start + step] = compute(X[start : start + step])
         return found
 
 
 class _ForClasses(_Ensemble):
-    def __init__(
-        self, learner: Model, sample: Sample, ordered: Sample, start: Classifier | None
-    ) -> None:
-        super().__init__(learner, sample)
-        self.linear = Logistic().fit(ordered, start)
-        y = sample.classes.searchsorted(ordered.y)
-        counts, targets = np.bincount(y), np.asarray(y[:, None] == np.arange(y.max() + 1), float)
+    """Its members' outputs have a column for each class that has been seen."""
+
+    def __init__(self, learner: Model, sample: Sample, start: Classifier | None) -> None:
+        super().__init__(learner, sample, Logistic(), start)
+        (X, labels), rng = sample.in_pool_order(), np.random.default_rng(sample.seed)
+        targets = np.asarray(labels[:, None] == sample.classes, np.float64)
+        y, counts = targets.argmax(axis=1), targets.sum(axis=0)
+        # Long tails would take up most of the random cuts, and most of each distance.
+        squashed = np.arcsinh(X)
+        self._columns = _main_columns(squashed)
+        narrow = _dense(squashed, self._columns)
+        self._trees = ExtraTrees(narrow, targets, rng)
+        self._kernel = KernelRidge(squashed, targets, rng)
+        self._discriminant = Discriminant(narrow, targets)
+
         # The only label of a class tells nothing of how well the members predict.
-        folds = np.where(counts[y] > 1, _folds_by_label(y), -1)
-        judged, outputs = self._fit_members(ordered, targets, folds)
-        y, self._smoothing = y[judged], 1 + _EXTRA_LABELS / counts
-        self._sharpness = _calibrated(outputs[2], y, usual=4, spread=0.4)
-        outputs[2] = _softmax(self._sharpness * outputs[2])
-        likelihoods = _MIXTURES @ outputs[:, np.arange(len(y)), y] + _SLACK
-        # The prior's mean gives the trees half of the weight.
-        self.shares = _mean_mixture(
-            np.log(likelihoods).sum(axis=1) + np.log(_MIXTURES[:, 1] + 0.02)
+        judged, linear = self._held_out_linear(X, np.flatnonzero(counts[y] > 1), self._linear_proba)
+        y, scores = y[judged], (self._kernel.held_out[judged], self._discriminant.held_out[judged])
+        self._sharpness = _calibrated(scores[0], y, 4, 0.4), _calibrated(scores[1], y, 0.5, 0.4)
+        members = np.stack(
+            [
+                np.vstack([targets[:0], *linear]),
+                self._trees.held_out[judged],
+                *(_softmax(a * one) for a, one in zip(self._sharpness, scores, strict=True)),
+            ]
         )
-        self._power = _calibrated(self._logits(list(outputs)), y, usual=1, spread=0.15)
+        mixtures = _mixtures(len(members))
+        fit = np.log(mixtures @ members[:, np.arange(len(y)), y] + _SLACK).sum(axis=1)
+        # The prior gives the trees about half of the weight.
+        self.shares = _mean_weights(mixtures, fit + 2 * np.log(mixtures[:, 1] + 0.02))
+        self._smoothing = 1 + _EXTRA_LABELS / counts
+        self._power = _calibrated(self._logits(np.tensordot(self.shares, members, 1)), y, 1, 0.15)
 
     def predictions(self, X: Matrix, previous: Predictions | None = None) -> Predictions:
         return _Mixed(self, X)
@@ -125,22 +125,24 @@ class _ForClasses(_Ensemble):
         return self._by_blocks(X, np.empty((self.sample.n_classes, X.shape[0])).T, self._proba)
 
     def _proba(self, X: Matrix) -> Floats:
-        linear, trees, kernel = self._outputs(X)
-        logits = self._logits([linear, trees, _softmax(self._sharpness * kernel)])
+        squashed, (linear, trees, kernel, discriminant) = np.arcsinh(X), self.shares
+        narrow, mean = _dense(squashed, self._columns), linear * self._linear_proba(self.linear, X)
+        if trees:
+            mean += trees * self._trees.predict(narrow)
+        if kernel:
+            mean += kernel * _softmax(self._sharpness[0] * self._kernel.predict(squashed))
+        if discriminant:
+            mean += discriminant * _softmax(self._sharpness[1] * self._discriminant.predict(narrow))
         proba = np.zeros((X.shape[0], self.sample.n_classes))
-        proba[:, self.sample.classes] = _softmax(self._power * logits)
+        proba[:, self.sample.classes] = _softmax(self._power * self._logits(mean))
         return proba
 
-    def _logits(self, members: list[Floats]) -> Floats:
-        mean = sum(share * proba for share, proba in zip(self.shares, members, strict=True))
-        return np.asarray(np.log(mean * self._smoothing + 1e-300))
-
-    def _linear_outputs(self, linear: Classifier, X: Matrix) -> Floats:
+    def _linear_proba(self, linear: Classifier, X: Matrix) -> Floats:
         return linear.predictions(X).proba[:, self.sample.classes]
 
-    def _squashed(self, X: Matrix) -> Matrix:
-        """Long tails would take up most of the random cuts, and most of each distance."""
-        return np.arcsinh(X)
+    def _logits(self, mean: Floats) -> Floats:
+        """No class that has been seen is ruled out, though no tree votes for it."""
+        return np.log(mean * self._smoothing + 1e-6)
 
 
 class _Mixed(WeightedPredictions):
@@ -150,46 +152,72 @@ class _Mixed(WeightedPredictions):
 
 
 class _ForNumbers(_Ensemble, Regressor):
-    def __init__(
-        self, learner: Model, sample: Sample, ordered: Sample, start: Classifier | None
-    ) -> None:
-        super().__init__(learner, sample)
-        self.linear = Ridge().fit(ordered, start)
-        self._mean, self._unit = ordered.y.mean(), ordered.y.std()
-        targets = (ordered.y[:, None] - self._mean) / self._unit
-        judged, outputs = self._fit_members(ordered, targets, _folds_by_label(ordered.y))
-        misses = (outputs - targets[judged])[..., 0]
-        errors = np.mean((_MIXTURES @ misses) ** 2, axis=1) + 1e-300
-        self.shares = _mean_mixture(-len(judged) / 2 * np.log(errors))
-        self._error = np.mean((self.shares @ misses) ** 2)
-        self._usual_spread = self._spread(outputs, self._trees.held_out_variance[judged]).mean()
+    """Its members' outputs are standardised. The kernel weighs columns by the trees' gains."""
+
+    def __init__(self, learner: Model, sample: Sample, start: Classifier | None) -> None:
+        super().__init__(learner, sample, Ridge(), start)
+        (X, labels), rng = sample.in_pool_order(), np.random.default_rng(sample.seed)
+        self._mean, self._unit = labels.mean(), labels.std()
+        targets = (labels[:, None] - self._mean) / self._unit
+        self._columns, self._scales = _main_columns(X), np.ones(X.shape[1])
+        self._trees = ExtraTrees(_dense(X, self._columns), targets, rng)
+        if len(self._columns) < _MOST_COLUMNS and (gains := self._trees.gains).any():
+            self._scales[:] = np.sqrt(0.1)
+            self._scales[self._columns] = np.sqrt(0.1 + gains / gains.mean())
+        self._kernel = KernelRidge(X * self._scales, targets, rng)
+
+        judged, linear = self._held_out_linear(X, np.arange(len(labels)), self._linear_numbers)
+        others = self._trees.held_out[judged], self._kernel.held_out[judged]
+        members = np.hstack([np.vstack(linear), *others])
+        misses, mixtures = members - targets[judged], _mixtures(3)
+        errors = np.mean((misses @ mixtures.T) ** 2, axis=0) + 1e-300
+        self.shares = _mean_weights(mixtures, -len(judged) / 2 * np.log(errors))
+        self._error = np.mean((misses @ self.shares) ** 2)
+        self._usual_spread = self._spread(members, self._trees.held_out_variance[judged]).mean()
 
     def predict(self, X: Matrix) -> Floats:
-        def mean(block: Matrix) -> Floats:
-            return np.asarray(np.hstack(self._outputs(block)) @ self.shares)
-
-        return np.asarray(self._mean + self._unit * self._by_blocks(X, np.empty(X.shape[0]), mean))
+        means = self._by_blocks(X, np.empty(X.shape[0]), lambda b: self._members(b) @ self.shares)
+        return np.asarray(self._mean + self._unit * means)
 
     def predict_variance(self, X: Matrix) -> Floats:
-        """The held-out squared error, of which half is shared out by the members' disagreement."""
+        """The held-out squared error, of which half is in proportion to the members' spread."""
 
         def spread(block: Matrix) -> Floats:
-            return self._spread(np.stack(self._outputs(block)), self._trees.variance(block))
+            among_trees = self._trees.variance(_dense(block, self._columns))
+            return self._spread(self._members(block), among_trees)
 
         relative = self._by_blocks(X, np.empty(X.shape[0]), spread) / self._usual_spread
         return np.asarray(self._unit**2 * self._error * (1 + relative) / 2)
 
-    def _spread(self, outputs: Floats, among_trees: Floats) -> Floats:
-        gaps = outputs[..., 0] - self.shares @ outputs[..., 0]
-        return np.asarray(self.shares @ gaps**2 + among_trees[:, 0] + 1e-12)
+    def _members(self, X: Matrix) -> Floats:
+        """Each member's number for m rows, (m, 3). One that has no weight is not asked."""
+        found = np.zeros((X.shape[0], 3))
+        found[:, :1] = self._linear_numbers(self.linear, X)
+        if self.shares[1]:
+            found[:, 1:2] = self._trees.predict(_dense(X, self._columns))
+        if self.shares[2]:
+            found[:, 2:] = self._kernel.predict(X * self._scales)
+        return found
 
-    def _linear_outputs(self, linear: Classifier, X: Matrix) -> Floats:
+    def _linear_numbers(self, linear: Classifier, X: Matrix) -> Floats:
         return np.asarray((linear.predict(X)[:, None] - self._mean) / self._unit)
 
+    def _spread(self, members: Floats, among_trees: Floats) -> Floats:
+        gaps = members - (members @ self.shares)[:, None]
+        return np.asarray(gaps**2 @ self.shares + among_trees + 1e-12)
 
-def _folds_by_label(y: Floats | Ints) -> Ints:
-    """Each row's fold, so that all folds have much the same labels."""
-    return np.argsort(np.argsort(y, kind="stable")) % _FOLDS
+
+def _main_columns(X: Matrix) -> Ints:
+    """The columns that vary or, of too many, those with the largest sums, such as common words."""
+    spans = X.max(axis=0) - X.min(axis=0)
+    varying = np.flatnonzero(spans if isinstance(X, np.ndarray) else spans.toarray())
+    largest = np.argsort(-abs(X).sum(axis=0)[varying].round(9), kind="stable")
+    return np.sort(varying[largest[:_MOST_COLUMNS]])
+
+
+def _dense(X: Matrix, columns: Ints) -> Floats:
+    X = X[:, columns]
+    return np.ascontiguousarray(X if isinstance(X, np.ndarray) else X.toarray(), np.float64)
 
 
 def _softmax(logits: Floats) -> Floats:
@@ -197,15 +225,22 @@ def _softmax(logits: Floats) -> Floats:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def _mean_mixture(log_posterior: Floats) -> Floats:
-    """The posterior mean of the members' weights, without the members that hardly count."""
-    shares = _softmax(log_posterior) @ _MIXTURES
+@cache
+def _mixtures(members: int) -> Floats:
+    """A grid of all weights that sum to 1, with a column for each member."""
+    cuts = itertools.combinations_with_replacement(range(_STEPS + 1), members - 1)
+    return np.diff(list(cuts), prepend=0, append=_STEPS) / _STEPS
+
+
+def _mean_weights(mixtures: Floats, log_posterior: Floats) -> Floats:
+    """The posterior mean of the weights, without the members that hardly count."""
+    shares = _softmax(log_posterior) @ mixtures
     shares[shares < _LEAST_WEIGHT] = 0
     return np.asarray(shares / shares.sum())
 
 
 def _calibrated(logits: Floats, y: Ints, usual: float, spread: float) -> float:
-    """The posterior mean of a in softmax(a · logits), for ln a ~ Normal(ln usual, spread²)."""
-    steps, rows = np.linspace(-1, 1.5, 21), np.arange(len(y))
+    """The factor a of softmax(a · logits), by the posterior mean of ln a ~ N(ln usual, spread²)."""
+    steps, rows = np.linspace(-1.5, 1.5, 21), np.arange(len(y))
     fits = [np.log(_softmax(usual * np.exp(s) * logits)[rows, y] + _SLACK).sum() for s in steps]
     return float(usual * np.exp(_softmax(np.array(fits) - (steps / spread) ** 2 / 2) @ steps))

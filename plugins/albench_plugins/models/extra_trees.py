@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from albench import Floats, Ints, Matrix
+from albench import Floats, Ints
 from albench_plugins.kernels import trees
 from albench_plugins.kernels.jit import all_below, kernel
 
-_MOST_COLUMNS, _MOST_TRIED = 512, 32
+_MOST_TRIED = 32
 #: The rows are cut into folds this many times, and one tree is grown without each fold.
 _REPEATS = 10
 _FOLDS, _FEWER_FOLDS, _MANY_ROWS = 10, 5, 2000
 
 
 class ExtraTrees:
-    """Trees whose leaves are pure. Of wide rows, they see the 512 columns with the largest sums.
+    """100 trees whose leaves are pure, or 50 beyond 2,000 rows.
 
     Args:
         X: The labelled rows, (n, d).
@@ -24,24 +24,20 @@ class ExtraTrees:
 
     Attributes:
         held_out: Each row's mean prediction by the trees that did not learn from it, like targets.
-        held_out_variance: The variance among those trees, for numbers, (n, 1).
-        relevance: Each column's share of the impurity removed, (d,). None if some were not seen.
+        held_out_variance: The variance among those trees, for numbers, (n,).
+        gains: The impurity that each column's splits removed, (d,).
     """
 
-    def __init__(self, X: Matrix, targets: Floats, rng: np.random.Generator) -> None:
-        size, self._width = targets.shape
-        varying = np.flatnonzero(_dense(X.max(axis=0)) > _dense(X.min(axis=0)))
-        largest = np.argsort(-abs(X).sum(axis=0)[varying], kind="stable")[:_MOST_COLUMNS]
-        self._columns = varying[np.sort(largest)]
+    def __init__(self, X: Floats, targets: Floats, rng: np.random.Generator) -> None:
+        (size, count), self._width = X.shape, targets.shape[1]
         self._outputs, self._values = targets.argmax(axis=1), targets.sum(axis=1)
         folds = _FOLDS if size <= _MANY_ROWS else _FEWER_FOLDS
         left_out = np.vstack(
             [rng.permutation(size) % folds == np.arange(folds)[:, None] for _ in range(_REPEATS)]
         )
-        count = len(self._columns)
         tried = count if self._width == 1 else max(math.isqrt(count), count // 3)
-        *self._trees, gains = _grow(
-            _dense(X[:, self._columns].T),
+        feature, threshold, below, self.gains = _grow(
+            np.ascontiguousarray(X.T),
             self._outputs,
             self._values,
             self._width,
@@ -49,36 +45,23 @@ class ExtraTrees:
             min(tried, _MOST_TRIED),
             rng.integers(1, trees.MODULUS, len(left_out)),
         )
-        judges = self._leaves(X).T[left_out.T].reshape(size, _REPEATS).T
-        self.held_out, self.held_out_variance = self._mean(judges), self._variance(judges)
-        self.relevance: Floats | None = None
-        if count == len(varying) and gains.sum() > 0:
-            self.relevance = np.zeros(X.shape[1])
-            self.relevance[varying] = gains / gains.sum()
+        self._trees = feature, threshold, below
+        judges = trees.votes(X, *self._trees).T[left_out.T].reshape(size, _REPEATS).T
+        self.held_out, self.held_out_variance = self._mean(judges), self._values[judges].var(axis=0)
 
-    def predict(self, X: Matrix) -> Floats:
+    def predict(self, X: Floats) -> Floats:
         """The trees' mean for m rows: shares of votes (m, K), or numbers (m, 1)."""
-        return self._mean(self._leaves(X))
+        return self._mean(trees.votes(X, *self._trees))
 
-    def variance(self, X: Matrix) -> Floats:
-        """The variance of the trees' numbers for m rows, (m, 1)."""
-        return self._variance(self._leaves(X))
-
-    def _leaves(self, X: Matrix) -> Ints:
-        return trees.votes(_dense(X[:, self._columns]), *self._trees)
+    def variance(self, X: Floats) -> Floats:
+        """The variance of the trees' numbers for m rows, (m,)."""
+        return np.asarray(self._values[trees.votes(X, *self._trees)].var(axis=0))
 
     def _mean(self, leaves: Ints) -> Floats:
         count, rows = leaves.shape
         cells = self._outputs[leaves] + self._width * np.arange(rows)
         sums = np.bincount(cells.ravel(), self._values[leaves].ravel(), rows * self._width)
         return np.asarray(sums.reshape(rows, self._width) / count, np.float64)
-
-    def _variance(self, leaves: Ints) -> Floats:
-        return np.asarray(self._values[leaves].var(axis=0)[:, None])
-
-
-def _dense(X: Matrix) -> Floats:
-    return np.ascontiguousarray(X if isinstance(X, np.ndarray) else X.toarray(), np.float64)
 
 
 @kernel(

@@ -10,32 +10,25 @@ from albench_plugins.kernels import Points
 #: Multiples of the median squared distance between rows, and of the kernel's variance.
 _WIDTHS, _PENALTIES = (0.125, 0.5, 2.0, 8.0), (0.001, 0.01, 0.1, 0.5)
 _MOST_ROWS, _TUNING_ROWS = 1500, 400
-#: Every column has at least this share of the mean relevance.
-_LEAST_RELEVANCE = 0.1
 
 
 class KernelRidge:
-    """The kernel is 1 + exp(−‖a − b‖² / width). The width and the penalty minimise the
-    leave-one-out error, which has a closed form. It learns from at most 1,500 random rows.
+    """Ridge regression with the kernel 1 + exp(−‖a − b‖² / width), on up to 1,500 random rows.
+
+    The width and the penalty minimise the leave-one-out error, which has a closed form.
 
     Args:
         X: The labelled rows, (n, d).
         targets: Their one-hot classes (n, K), or their standardised numbers (n, 1).
-        relevance: Each column's weight in the squared distance, (d,), or None for equal weights.
         rng: The source of all random choices.
 
     Attributes:
         held_out: Each row's prediction by a fit that did not learn from it, like targets.
     """
 
-    def __init__(
-        self, X: Matrix, targets: Floats, relevance: Floats | None, rng: np.random.Generator
-    ) -> None:
-        self._scales = np.ones(X.shape[1])
-        if relevance is not None:
-            self._scales = np.sqrt(relevance + _LEAST_RELEVANCE / np.count_nonzero(relevance))
+    def __init__(self, X: Matrix, targets: Floats, rng: np.random.Generator) -> None:
         rows, others = np.split(rng.permutation(len(targets)), [_MOST_ROWS])
-        self._points = Points(X[rows] * self._scales)
+        self._points = Points(X[rows])
         squares, few = self._points.sq_distances(self._points.X), slice(_TUNING_ROWS)
         distinct = squares[few, few][squares[few, few] > 0]
         unit = float(np.median(distinct)) if distinct.size else 1.0
@@ -50,7 +43,7 @@ class KernelRidge:
     def predict(self, X: Matrix) -> Floats:
         """The targets that it expects for m rows, (m, K) or (m, 1)."""
         found = np.tile(self._weights.sum(axis=0), (X.shape[0], 1))
-        for part, squares in self._points.blocks(X * self._scales):
+        for part, squares in self._points.blocks(X):
             found[part] += np.exp(squares / -self._width) @ self._weights
         return found
 
