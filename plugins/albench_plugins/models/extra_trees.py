@@ -8,14 +8,14 @@ from albench import Floats, Ints
 from albench_plugins.kernels import trees
 from albench_plugins.kernels.jit import all_below, kernel
 
-_MOST_TRIED = 32
 #: The rows are cut into folds this many times, and one tree is grown without each fold.
 _REPEATS = 10
-_FOLDS, _FEWER_FOLDS, _MANY_ROWS = 10, 5, 2000
+#: The folds, and the most features tried at a node. Both are halved beyond so many rows.
+_FOLDS, _MOST_TRIED, _MANY_ROWS = 10, 32, 500
 
 
 class ExtraTrees:
-    """100 trees whose leaves are pure, or 50 beyond 2,000 rows.
+    """100 trees whose leaves are pure, or 50 beyond 500 rows.
 
     Args:
         X: The labelled rows, (n, d).
@@ -31,7 +31,8 @@ class ExtraTrees:
     def __init__(self, X: Floats, targets: Floats, rng: np.random.Generator) -> None:
         (size, count), self._width = X.shape, targets.shape[1]
         self._outputs, self._values = targets.argmax(axis=1), targets.sum(axis=1)
-        folds = _FOLDS if size <= _MANY_ROWS else _FEWER_FOLDS
+        saving = 1 if size <= _MANY_ROWS else 2
+        folds = _FOLDS // saving
         left_out = np.vstack(
             [rng.permutation(size) % folds == np.arange(folds)[:, None] for _ in range(_REPEATS)]
         )
@@ -42,7 +43,7 @@ class ExtraTrees:
             self._values,
             self._width,
             left_out,
-            min(tried, _MOST_TRIED),
+            min(tried, _MOST_TRIED // saving),
             rng.integers(1, trees.MODULUS, len(left_out)),
         )
         self._trees = feature, threshold, below

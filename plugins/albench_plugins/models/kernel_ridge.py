@@ -9,7 +9,7 @@ from albench_plugins.kernels import Points
 
 #: Multiples of the median squared distance between rows, and of the kernel's variance.
 _WIDTHS, _PENALTIES = (0.125, 0.5, 2.0, 8.0), (0.001, 0.01, 0.1, 0.5)
-_MOST_ROWS, _TUNING_ROWS = 1500, 400
+_MOST_ROWS, _TUNING_ROWS = 1500, 300
 
 
 class KernelRidge:
