@@ -123,8 +123,8 @@ def speed(options):
     show("Processor time", header, map(line, ("product", "sentiment", "relevance")))
 
 
-def peak(count, annotators, classes, method):
-    rng, rows = np.random.default_rng(0), np.arange(count) // 5
+def peak(count, each, annotators, classes, method):
+    rng, rows = np.random.default_rng(0), np.arange(count) // each
     right, wrong = rng.integers(classes, size=(2, count))
     labels = np.where(rng.random(count) < 0.7, right[rows], wrong)
     votes = pd.DataFrame(
@@ -141,9 +141,10 @@ def memory(options):
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
         rows = (
             [*shape, *(pool.submit(peak, options.votes, *shape, one).result() for one in METHODS)]
-            for shape in [(1_000, 2), (100_000, 5), (100_000, 1_000)]
+            for shape in [(5, 1_000, 2), (5, 100_000, 1_000), (1, 100_000, 10), (2, 100_000, 4)]
         )
-        show("The whole process's peak, and the time", ["Annotators", "Classes", *METHODS], rows)
+        header = ["Votes a row", "Annotators", "Classes", *METHODS]
+        show("The whole process's peak, and the time", header, rows)
 
 
 if __name__ == "__main__":
