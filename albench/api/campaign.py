@@ -14,6 +14,7 @@ from albench.data.formats.options import checked_options
 from albench.labelling.campaign import batches, exporting, opening
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.learning import Learning, components_of
+from albench.labelling.campaign.ris import is_ris
 from albench.labelling.campaign.settings import RECALL, Settings, places_of
 from albench.labelling.campaign.status import Judge, Status
 from albench.labelling.campaign.undoing import undo
@@ -348,7 +349,8 @@ class Campaign:
         """Give every row of the pool its label, or else the model's prediction.
 
         Args:
-            out: A ``.csv``, ``.xlsx``, ``.jsonl``, ``.json`` or ``.parquet`` file to write.
+            out: A ``.csv``, ``.xlsx``, ``.jsonl``, ``.json`` or ``.parquet`` file to write, or a
+                ``.ris`` file for a reference manager.
             all_labels: Whether the model learns from the held-out rows too. It is then usually a
                 little better than the one that `status` scores.
             force: Whether to replace a file that is no earlier export, or has been edited since.
@@ -412,6 +414,8 @@ def export_with_suspects(
     """`Campaign.export` and `Campaign.doubts` from one reading. Returns a line for each suspect."""
     if suspects is not None and suspects.resolve() == out.resolve():
         raise InputError("--doubts and --out name the same file. Choose another.")
+    if suspects is not None and is_ris(suspects):
+        raise InputError("nobody can mend labels in a RIS file. Give --doubts a .csv file.")
     learning, folder = campaign._learning(), campaign.folder
     for path in filter(None, [out, suspects]):
         exporting.check_path(learning.campaign, folder, path, force)

@@ -22,6 +22,9 @@ class Chooser:
 
     Args:
         spec: The canonical spec of the learner's strategy.
+
+    Attributes:
+        spares_copies: Whether copies come last. A uniform sample stays as it is.
     """
 
     def __init__(self, learner: CoreLearner, spec: str) -> None:
@@ -30,6 +33,7 @@ class Chooser:
         self._hashes = np.zeros(len(self._ledger.free), np.uint64)
         self._is_hashed = np.zeros(len(self._ledger.free), bool)
         self._batches = self._notes_shown = 0
+        self.spares_copies = not learner.strategy.is_uniform
 
     def choose(self, n: int | None, stop: StoppingRule | None) -> list[int]:
         """Positions in the order picked: ``n`` of them, or fewer if ``stop`` fires first."""
@@ -55,12 +59,9 @@ class Chooser:
         return rows
 
     def _without_copies(self, n: int) -> list[int]:
-        """Copies of rows that were asked about come last, and copies within the batch after them.
-
-        A uniform sample stays as it is.
-        """
+        """Copies of rows that were asked about come last, and copies within the batch next."""
         rows: list[int] = []
-        if not self._learner.strategy.is_uniform:
+        if self.spares_copies:
             asked = np.append(np.flatnonzero(~self._ledger.free), list(self._learner.pending))
             rows += self._distinct(n, unlike=asked.astype(np.intp))
             rows += self._distinct(n - len(rows), unlike=np.array(rows, np.intp))

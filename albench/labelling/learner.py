@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -258,6 +258,12 @@ def learner_on(
     learner._core.tell(learner._positions(skipped), [None] * len(skipped))
     learner._core.pending.update(learner._positions(pending))
     return learner
+
+
+def asking_with_copies(learner: Learner) -> Callable[[int], Ints]:
+    """A learner's `ask`, in which equal rows keep the rank that its strategy gives them."""
+    learner._chooser.spares_copies = False
+    return learner.ask
 
 
 def preview(learner: Learner, rows: Ints) -> State:

@@ -37,18 +37,23 @@ _NAMES: dict[Any, dict[str, str]] = {
 }
 
 
-def read_references(path: Path, options: ReadOptions) -> Table:
-    """A row for each record. Only its title, abstract and keywords are features."""
+def parser_and_lines(path: Path, options: ReadOptions) -> tuple[Any, list[str]]:
+    """The class of the parser that a file needs, and the file's lines."""
     check_text(path, bytes_per_byte=10)
     with open_text(path, options.encoding) as stream:
         # Exports that were joined into one file have a byte order mark where each begins.
         text = [line.lstrip("\ufeff").rstrip() for line in stream]
     for parser in _NAMES:
-        tags = list(map(parser().parse_line, text))
-        if starts := [line for line, (tag, _) in enumerate(tags, 1) if tag == parser.START_TAG]:
-            break
-    else:
-        raise InputError("it holds no record. Export it again as RIS.")
+        if any(tag == parser.START_TAG for tag, _ in map(parser().parse_line, text)):
+            return parser, text
+    raise InputError("it holds no record. Export it again as RIS.")
+
+
+def read_references(path: Path, options: ReadOptions) -> Table:
+    """A row for each record. Only its title, abstract and keywords are features."""
+    parser, text = parser_and_lines(path, options)
+    tags = list(map(parser().parse_line, text))
+    starts = [line for line, (tag, _) in enumerate(tags, 1) if tag == parser.START_TAG]
     # Every tag is read as a list, since rispy otherwise keeps only the first of a repeated tag.
     own = {tag: tag for tag, _ in tags}
     reader = parser(mapping=own, list_tags=own, delimiter_tags_mapping={})

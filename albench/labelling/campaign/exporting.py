@@ -4,6 +4,7 @@ import hashlib
 import logging
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,15 @@ from albench.labelling.campaign.batches import is_all_in_log
 from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.campaign.ris import is_ris, write_ris
 from albench.labelling.files.label_files import SUSPICION
-from albench.labelling.files.writing import NamedColumns, check_output, columns_of, write_columns
+from albench.labelling.files.writing import (
+    NamedColumns,
+    check_output,
+    check_place,
+    columns_of,
+    write_columns,
+)
 from albench.labelling.method import failures_worded
 from albench.seeds import stream
 
@@ -37,11 +45,14 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
     """The pool's rows, each with its label or else its prediction, and with its notes."""
     campaign, target = learning.campaign, learning.target
     everything = np.arange(len(campaign.pool.table))
-    y = target.take(learning.y, everything)
+    twins = None if (goal := goal_of(learning)) is None else goal.twins()
+    has_own = target.known(learning.y)[everything]
+    y = target.take(
+        learning.y, everything if twins is None else np.where(has_own, everything, twins)
+    )
     predicted, confidence = target.gaps(len(everything)), np.full(len(everything), np.nan)
     if len(rows := np.flatnonzero(~target.known(y))):
         with failures_worded("the export", campaign.pool.path):
-            goal = goal_of(learning)
             if fixed := goal and goal.predictions(rows):
                 labels, confidence[rows] = fixed
                 predicted = target.put(predicted, rows, labels)
@@ -50,7 +61,8 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
                     "nothing is predicted: a model needs %s, or more labels", target.enough
                 )
             else:
-                labels, confidence[rows] = _predict(learning, model, rows)
+                read = rows if twins is None else twins[rows]
+                labels, confidence[rows] = _predict(learning, model, read)
                 predicted = target.put(predicted, rows, labels)
     source = np.where(target.known(y), "person", "model")
     added = {
@@ -59,6 +71,9 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
         "confidence": pa.array(confidence.round(4), from_pandas=True),
         "source": pa.array(source, mask=~(target.known(y) | target.known(predicted))),
     }
+    if twins is not None:
+        names = (None if twin == row else campaign.name_of(twin) for row, twin in enumerate(twins))
+        added["duplicate_of"] = pa.array(names, pa.large_string())
     notes = {f"{name} (note)" if name in added else name: one for name, one in _notes(campaign)}
     return _with_cells(campaign, everything, added | notes)
 
@@ -170,7 +185,8 @@ def _with_cells(campaign: OpenCampaign, rows: Ints, added: dict[str, Any]) -> Na
 
 def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> None:
     """Refuse to replace a file, unless it is an export that nobody has worked in since."""
-    check_output(campaign.pool.path, out, [folder / campaign_log.FILE_NAME], own_format=False)
+    check = check_place if is_ris(out) else partial(check_output, own_format=False)
+    check(campaign.pool.path, out, [folder / campaign_log.FILE_NAME])
     if force or not out.exists():
         return
     written = {step.details.get("written") for step in campaign.log.steps}
@@ -185,7 +201,8 @@ def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> 
 def write(campaign: OpenCampaign, folder: Path, out: Path, columns: NamedColumns) -> None:
     """The log has the file's digest before the file appears, so that a kill blocks no retry."""
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".albench-") as scratch:
-        write_columns(campaign.pool, staged := Path(scratch, out.name), columns)
+        staged = Path(scratch, out.name)
+        (write_ris if is_ris(out) else write_columns)(campaign.pool, staged, columns)
         if campaign.log.is_kept:
             with campaign_log.opened(folder) as log:
                 log.add_step("export", written=_digest(staged))

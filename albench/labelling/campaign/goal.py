@@ -19,12 +19,14 @@ class Progress:
         labels_left: About how many more labels it needs, if that can be said.
         obstacle: If it seems to need a label for nearly every row, a sentence that says so.
         easier: With an obstacle, settings that would be within reach, such as ``{"recall": 0.9}``.
+        counts: What the goal counts, such as the papers of a PRISMA diagram, by name.
     """
 
     summary: str
     labels_left: int | None = None
     obstacle: str | None = None
     easier: dict[str, float] | None = None
+    counts: dict[str, int] | None = None
 
 
 @dataclass
@@ -41,7 +43,12 @@ class Goal(ABC):
     """A campaign's goal. It is made anew from the log for each command, and keeps nothing itself.
 
     It must work with batches of any size, even one, and while other rows are pending.
+
+    Attributes:
+        holds_out: Whether its batches have a random share, by which the status scores the model.
     """
+
+    holds_out = True
 
     def __init__(self, learning: Learning) -> None:
         self.learning, self.campaign = learning, learning.campaign
@@ -72,4 +79,8 @@ class Goal(ABC):
 
     def predictions(self, rows: Ints) -> tuple[Labels, Floats] | None:
         """The label and confidence of some unlabelled rows, if the goal has fixed them."""
+        return None
+
+    def twins(self) -> Ints | None:
+        """If duplicates count once, the row of `Pool.whole` that stands for each of the pool's."""
         return None

@@ -2,9 +2,10 @@
 
 from albench.labelling.campaign.goal import Goal
 from albench.labelling.campaign.learning import Learning
+from albench.labelling.campaign.recall_goal import RecallGoal
 
 #: Each goal, by the setting that asks for it.
-GOALS: dict[str, type[Goal]] = {}
+GOALS: dict[str, type[Goal]] = {"recall": RecallGoal}
 
 
 def goal_of(learning: Learning) -> Goal | None:

@@ -36,11 +36,10 @@ def held_out_rows(campaign: OpenCampaign) -> HeldOut:
     ]
     # The most that can have stayed of the rows that nobody was asked about.
     survival = min(1.0, float(np.mean(stayed)) + len(stayed) ** -0.5) if stayed else 1.0
-    from_pool = np.cumsum([0, *(bool(item.numbers) for item in history.items)])
-    untouched, fair, older = campaign.untouched, list[int](), list[int]()
+    growth, untouched = growth_since(campaign), campaign.untouched
+    fair, older = list[int](), list[int]()
     for batch in history.batches:
-        touched_since = from_pool[-1] - from_pool[batch.details["items"]]
-        reached = (batch.details["untouched"] - touched_since) * survival
+        reached = (untouched - growth[batch.step]) * survival
         rows = [
             campaign.rows[item]
             for item in asked[batch.step]
@@ -48,3 +47,14 @@ def held_out_rows(campaign: OpenCampaign) -> HeldOut:
         ]
         (fair if reached >= _COVERED * untouched else older).extend(rows)
     return HeldOut(np.array(fair, np.intp), np.array(older, np.intp))
+
+
+def growth_since(campaign: OpenCampaign) -> dict[int, int]:
+    """For each batch's step, the rows that the pool has gained since, less unasked ones it lost."""
+    items, untouched = campaign.history.items, campaign.untouched
+    from_pool = np.cumsum([0, *(bool(item.numbers) for item in items)])
+    touched_since = (from_pool[-1] - from_pool).tolist()
+    return {
+        batch.step: untouched + touched_since[batch.details["items"]] - batch.details["untouched"]
+        for batch in campaign.history.batches
+    }

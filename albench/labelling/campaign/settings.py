@@ -74,6 +74,11 @@ class Settings:
                 )
         if self.recall is not None and self.relevant is None:
             raise InputError("--recall is the goal of a search, which new --relevant CLASS starts.")
+        if self.recall is not None and self.strategy not in (defaults.SEARCHER, defaults.RANDOM):
+            raise InputError(
+                f"the test of --recall needs the likeliest rows first, which {self.strategy} does "
+                f"not promise. Use --strategy {defaults.SEARCHER}, with any --model."
+            )
         if self.max_error is not None and self.relevant is not None:
             raise InputError("the goal of a search is --recall, and not --max-error.")
 

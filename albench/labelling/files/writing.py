@@ -53,6 +53,11 @@ def check_output(pool: Path, out: Path, inputs: list[Path], own_format: bool = T
         raise InputError(
             f"cannot write {out.name}. Name a .csv, .xlsx, .jsonl, .json or .parquet file."
         )
+    check_place(pool, out, inputs)
+
+
+def check_place(pool: Path, out: Path, inputs: list[Path]) -> None:
+    """As `check_output`, for a file of any format."""
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(f"cannot write {out}. Name a file in a folder that exists.")
     inputs = [pool, *inputs]

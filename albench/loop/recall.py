@@ -1,0 +1,61 @@
+"""The test of Callaghan and Müller-Hansen (2020), by which a search may end."""
+
+from typing import Any
+
+import numpy as np
+
+from albench.contracts.errors import InputError
+
+#: So many runs of rows are tested at a time.
+_RUNS = 64
+
+
+def recall_p_value(found: Any, size: int, recall: float = 0.95) -> float:
+    """Test the hypothesis that a search has found less than a share of the relevant rows.
+
+    Each run of the last n rows is taken for a random sample of the rows that were unread before
+    it. The p-value is the least, over n, of the hypergeometric probability of so few relevant rows
+    in the run, had the search fallen short. That presumes a ranking no worse than chance.
+
+    Args:
+        found: Whether each row was relevant, in the order of reading, (n,).
+        size: How many rows there were to read, those of ``found`` included.
+        recall: The share, above 0 and up to 1.
+
+    Returns:
+        The p-value. It is 0 if too few rows are unread for the search to have fallen short.
+
+    Example:
+        >>> round(albench.recall_p_value([True] * 100 + [False] * 400, size=1000), 3)
+        0.029
+    """
+    found = np.asarray(found)
+    if found.ndim != 1 or len(found) > size or ((found != 0) & (found != 1)).any():
+        raise InputError(f"found must hold 0 or 1 for each row read, and at most {size} of them.")
+    if not 0 < recall <= 1:
+        raise InputError(f"recall is a share above 0 and up to 1, such as 0.95, not {recall!r}.")
+    return p_value_of_missing(fewest_missed(int(found.sum()), recall), size - len(found), found)
+
+
+def fewest_missed(found: int, recall: float) -> int:
+    """How many relevant rows must be missed for ``found`` of them to be less than ``recall``."""
+    return int(found / recall + 1) - found
+
+
+def p_value_of_missing(missed: int, unread: int, found: np.ndarray) -> float:
+    """The test of the hypothesis that at least ``missed`` of the ``unread`` rows are relevant."""
+    from scipy.stats import hypergeom
+
+    if not 0 < missed <= unread:
+        return float(missed <= 0)
+    # Of the runs that hold k relevant rows the longest is the least likely, so it alone is tried.
+    n = np.append(np.flatnonzero(found[::-1]), len(found))
+    k = np.arange(len(n))
+    runs = np.array([k, unread + n, missed + k, n])
+    # The probability of exactly k is cheap, and bounds that of at most k from below.
+    bounds, least = np.exp(hypergeom.logpmf(*runs)), 1.0
+    for some in np.array_split(bounds.argsort(), 1 + len(k) // _RUNS):
+        if bounds[some[0]] >= least:
+            break
+        least = min(least, float(hypergeom.cdf(*runs[:, some]).min()))
+    return least
