@@ -2,7 +2,10 @@
 
 import logging
 import os
+import time
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -180,8 +183,7 @@ class Campaign:
             file is written.
         """
         check_count("n", n, least=1)
-        if isinstance(overlap, bool) or not 0 <= overlap <= 1:
-            raise InputError(f"overlap is a share from 0 to 1, such as 0.2, not {overlap!r}.")
+        _check_overlap(overlap)
         if overlap and annotator is None:
             raise InputError(
                 "--overlap needs --annotator, so that nobody gets their own rows back."
@@ -261,6 +263,37 @@ class Campaign:
             machine=machine,
         )
         return account.tell_the_user(every_row=dry_run)
+
+    def serve(
+        self, port: int | None = None, host: str = "127.0.0.1", *, overlap: float = 0
+    ) -> None:
+        """Serve a page on which people label one row at a time, until it is interrupted.
+
+        It prints the address to open, and needs the extra ``serve``. Other commands and processes
+        may use the campaign meanwhile.
+
+        Args:
+            port: The port, or 0 for any free one. By default it is 8750, if that is free.
+            host: The address to listen on. With ``0.0.0.0`` other machines can connect.
+            overlap: The share of each person's rows that is rows which others have labelled.
+        """
+        _check_overlap(overlap)
+        if port is not None and port not in range(2**16):
+            raise InputError(f"a port is a number from 0 to 65535, not {port!r}.")
+        if not (find_spec("starlette") and find_spec("uvicorn")):
+            raise InputError(
+                "the page needs Starlette and uvicorn. Install them with: pip install "
+                "'albench[serve]'"
+            )
+        from albench.labelling.live.server import serving
+
+        with (
+            serving(self.folder, host, port, overlap, self._jobs) as address,
+            suppress(KeyboardInterrupt),
+        ):
+            print(f"Label at {address}\nEach label is saved at once. Ctrl-C stops.", flush=True)
+            while True:
+                time.sleep(1)
 
     def undo(self) -> str:
         """Take back the last `next`, `add`, `release` or `change`. Repeat it to go further back.
@@ -394,6 +427,11 @@ class Campaign:
         with opening.opened(self.folder, reads_only=True) as campaign:
             components = components_of(campaign.settings, self.folder, self._jobs)
         return Learning(campaign, components)
+
+
+def _check_overlap(overlap: float) -> None:
+    if isinstance(overlap, bool) or not 0 <= overlap <= 1:
+        raise InputError(f"overlap is a share from 0 to 1, such as 0.2, not {overlap!r}.")
 
 
 def _several(given: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,7 @@ def campaign() -> None:
 
     \b
       albench campaign new DIR --pool pool.csv --id id --classes spam,ham
+      albench campaign serve DIR      # label in the browser, or in files:
       albench campaign next DIR -n 50 --out batch.xlsx
       albench campaign add DIR batch.xlsx
       albench campaign status DIR
@@ -115,10 +117,46 @@ def new(folder: Path, pool: Path, **options: Any) -> None:
     from albench.api.campaign import Campaign
 
     Campaign.new(folder, pool, **shared.given(options))
+    quoted = shlex.quote(str(folder))
     click.echo(
-        f"Started a campaign in {folder}. Draw a batch with: albench campaign next "
-        f"{shlex.quote(str(folder))} -n 50"
+        f"Started a campaign in {folder}.\n"
+        f"To label in the browser:    albench campaign serve {quoted}\n"
+        f"To label a batch as a file: albench campaign next {quoted} -n 50"
     )
+
+
+@campaign.command(
+    short_help="Label in the browser, one row at a time.",
+    examples=[
+        ("By yourself:", "albench campaign serve spam"),
+        ("For a team:", "albench campaign serve spam --host 0.0.0.0 --overlap 0.1"),
+    ],
+)
+@_folder
+@click.option(
+    "--port", type=int, metavar="N", help=shared.noted("0 takes any free port.", "8750, if free")
+)
+@click.option(
+    "--host", metavar="ADDRESS", help=shared.noted("0.0.0.0 lets other machines in.", "127.0.0.1")
+)
+@click.option(
+    "--overlap",
+    type=float,
+    metavar="SHARE",
+    help="The share of each person's rows that others have labelled, disputed ones first.",
+)
+@shared.threads
+def serve(folder: Path, jobs: int, **options: Any) -> None:
+    """Serve a page on which people label, and print its address. It needs albench[serve].
+
+    The model learns from each label as it comes. The other commands keep working meanwhile.
+    """
+    # Asked to end, it frees the rows in its queue, as it does after Ctrl-C.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _open(folder, jobs).serve(**shared.given(options))
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @campaign.command("next", short_help="Write the next batch to label.")

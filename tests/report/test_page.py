@@ -1,5 +1,4 @@
 import base64
-import os
 import shutil
 import subprocess
 
@@ -7,51 +6,10 @@ import pytest
 
 import albench
 from albench.report.page import as_page
+from tests.browsing import Page
 from tests.report.conftest import CROWD, HOSTILE, SETS
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    binary, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (binary and driver):
-        pytest.skip("chromium and chromedriver are not installed")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = binary
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"]
-    flags += ["disable-background-networking", "disable-component-update", "window-size=1280,900"]
-    # Chromium's sandbox refuses to start as root.
-    for flag in flags + ["no-sandbox"] * (os.name == "posix" and os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
-
-
-class Page:
-    def __init__(self, browser, address):
-        self.browser, self.run = browser, browser.execute_script
-        browser.get("about:blank")
-        browser.get(address)
-
-    def all(self, selector):
-        """The elements that show."""
-        script = "return [...document.querySelectorAll(arguments[0])]"
-        return self.run(script + ".filter((node) => node.checkVisibility())", selector)
-
-    def one(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def texts(self, selector):
-        return self.run("return arguments[0].map((node) => node.textContent)", self.all(selector))
-
-    def press(self, *keys):
-        from selenium.webdriver import ActionChains, Keys
-
-        ActionChains(self.browser).send_keys(*(getattr(Keys, key) for key in keys)).perform()
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from filelock import FileLock, Timeout
 
 from albench.contracts.errors import InputError, suggest
 from albench.data.guessing.labels import folded
-from albench.labelling.campaign.annotators import disputed_items, known_name
-from albench.labelling.campaign.batches import choose_rows
+from albench.labelling.campaign.annotators import disputed_items, known_name, rows_to_repeat
+from albench.labelling.campaign.batches import choose_rows, release
 from albench.labelling.campaign.estimate import Estimate
 from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.history import LIVE
@@ -31,6 +31,7 @@ from albench.labelling.method import failures_worded
 NOTE = "note"
 #: The command of a step that holds one answer, note or retraction.
 _LABEL = "label"
+_MOST_REPEATS = 50
 
 
 @dataclass
@@ -51,8 +52,8 @@ class LiveCampaign:
     """Draws rows into a queue, and records what people say about them.
 
     The queue is in the log: it is the pending rows that were drawn for this ``channel``. So it
-    outlasts a kill. `draw` and `progress` are slow, lock nothing while they work, and belong to one
-    thread. The other methods are quick, and any thread may call them meanwhile.
+    outlasts a kill. `draw`, `progress` and `repeats` are slow, lock nothing while they work, and
+    belong to one thread. The other methods are quick, and any thread may call them meanwhile.
 
     Args:
         channel: The name of the page or the tool. One program at a time can have it open.
@@ -146,6 +147,12 @@ class LiveCampaign:
                 disputed=disputed_items(campaign),
             )
 
+    def repeats(self, annotators: list[str], rng: np.random.Generator) -> dict[str, list[int]]:
+        """For each annotator, the items on which their second opinion is wanted most."""
+        campaign = self._follower.learning().campaign
+        found = {name: rows_to_repeat(campaign, name, _MOST_REPEATS, rng) for name in annotators}
+        return {name: [campaign.item_at[row] for row in rows] for name, rows in found.items()}
+
     def answer(
         self,
         item: int,
@@ -204,6 +211,13 @@ class LiveCampaign:
             if rows := [campaign.rows[item] for item in items if None in states[item].pending]:
                 campaign.log.add_step("release", size=len(rows), **{LIVE: self.channel})
                 campaign.record([campaign.event(row, "released") for row in rows])
+
+    def release_skipped(self) -> None:
+        """Let all skipped rows be drawn again."""
+        with self._follower.writing() as campaign:
+            known = len(campaign.log.events)
+            release(campaign, None, skipped=True)
+            take_in(campaign, known)
 
     def classes(self) -> list[str]:
         """The classes that were declared, or else those in use, oldest first. Numbers have none."""

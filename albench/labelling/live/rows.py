@@ -22,6 +22,7 @@ _TITLES = ("title", "primary title", "article title", "headline", "subject")
 _SHOWN_BY_BROWSERS = ("PNG", "JPEG", "GIF", "WEBP")
 #: So many rows show what a column holds, and so many cells of a matrix's row are shown.
 _SAMPLE, _MOST_CELLS = 1000, 200
+_HEADING_CELLS, _HEADING_LETTERS = 4, 100
 
 
 class Column(NamedTuple):
@@ -69,6 +70,14 @@ class RowViewer:
                 if at != self.pool.target
             ]
         return [(one, "" if one.role == "image" else self._text(row, one)) for one in self.columns]
+
+    def heading(self, row: int) -> str:
+        """The start of a row's title or text, or else its first cells. It may be empty."""
+        for role in ("title", "text", "cell"):
+            columns = [one for one in self.columns if one.role == role][:_HEADING_CELLS]
+            if found := " · ".join(filter(None, (self._text(row, one) for one in columns))):
+                return found[:_HEADING_LETTERS]
+        return ""
 
     def _text(self, row: int, column: Column) -> str:
         return str(as_text(self.pool.whole.column(column.position).slice(row, 1))[0].as_py())
