@@ -20,10 +20,11 @@ class Screen:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher, self._live = dispatcher, dispatcher.live
         self._viewer: RowViewer | None = None
+        self._summaries: dict[int, Json] = {}
 
     def viewer(self, campaign: OpenCampaign) -> RowViewer:
         if self._viewer is None or self._viewer.pool is not campaign.pool:
-            self._viewer = RowViewer(campaign.pool)
+            self._viewer, self._summaries = RowViewer(campaign.pool), {}
         return self._viewer
 
     @property
@@ -70,7 +71,7 @@ class Screen:
             "is_declared": settings.classes is not None,
             "is_numeric": campaign.pool.options.label_kind.is_numeric,
             "rows": len(campaign.pool.table),
-            "labelled": sum(map(campaign.in_pool, history.at("labelled"))),
+            "labelled": len(campaign.pool_rows(campaign.rows_at("labelled"))),
             "skipped": len(history.at("skipped")),
             "queued": len(self._live.queue()),
             "present": dispatcher.present(),
@@ -115,7 +116,9 @@ class Screen:
 
     def _summary(self, campaign: OpenCampaign, item: int) -> Json:
         viewer = self.viewer(campaign)
-        images = [one.position for one in viewer.columns if one.role == "image"]
-        row = campaign.rows[item]
-        text = viewer.heading(row) or campaign.name_of(row).removeprefix("the pool's ")
-        return {"item": item, "text": text, "image": images[0] if images else None}
+        if item not in self._summaries:
+            image = next((one.position for one in viewer.columns if one.role == "image"), None)
+            row = campaign.rows[item]
+            text = viewer.heading(row) or campaign.name_of(row).removeprefix("the pool's ")
+            self._summaries[item] = {"item": item, "text": text, "image": image}
+        return self._summaries[item]

@@ -1,6 +1,7 @@
 """The page's server: who may reach it, and what each request does. It needs the extra ``serve``."""
 
 import base64
+import gc
 import hashlib
 import ipaddress
 import json
@@ -8,6 +9,7 @@ import logging
 import os
 import secrets
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -51,6 +53,7 @@ def serving(folder: Path, host: str, port: int | None, overlap: float, jobs: int
         listener = stack.enter_context(_listen(host, port))
         dispatcher, token = Dispatcher(live, overlap), secrets.token_urlsafe(24)
         stack.enter_context(dispatcher.running())
+        stack.enter_context(_short_pauses())
         # There is no log of requests, since each address holds the token.
         options = {"log_config": None, "access_log": False, "lifespan": "off", "ws": "none"}
         app = _guarded(_application(dispatcher), token, host)
@@ -63,6 +66,23 @@ def serving(folder: Path, host: str, port: int | None, overlap: float, jobs: int
             _log.warning("the connection is not encrypted, so use it only in a trusted network")
         shown = socket.gethostname() if bound.is_unspecified else host
         yield f"http://{f'[{shown}]' if ':' in shown else shown}:{port}/?token={token}"
+
+
+@contextmanager
+def _short_pauses() -> Iterator[None]:
+    """Keeps the thread that fits models from holding up a request.
+
+    A request gives up Python's lock at each call of SQLite, and would wait 5 ms to get it back. And
+    each full collection of garbage would go through the objects of all libraries.
+    """
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        sys.setswitchinterval(interval)
 
 
 class _Once(logging.Filter):
