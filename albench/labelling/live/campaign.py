@@ -139,7 +139,7 @@ class LiveCampaign:
             return Progress(
                 done=goal.is_met() if goal else False,
                 goal=goal.statement() if goal else None,
-                progress=found.summary if found else None,
+                progress=f"{found.summary} {found.obstacle or ''}".strip() if found else None,
                 labels_left=found.labels_left if found else None,
                 metric=campaign.settings.metric,
                 estimate=None if goal else Judge(learning).score(),

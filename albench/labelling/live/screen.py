@@ -8,6 +8,7 @@ from albench.labelling.live.campaign import NOTE, row_of
 from albench.labelling.live.dispatcher import Dispatcher
 from albench.labelling.live.rows import RowViewer
 from albench.loop.annotations import Annotation
+from albench.options import command
 
 Json = dict[str, Any]
 
@@ -66,6 +67,9 @@ class Screen:
         disputed = [*filter(history.annotations.is_disputed, found.disputed if found else [])]
         return {
             "campaign": self._live.folder.name,
+            "export_command": command(
+                ["albench", "campaign", "export", str(self._live.folder)], {"out": "labels.csv"}
+            ),
             "name": name,
             "classes": self._live.classes(),
             "is_declared": settings.classes is not None,

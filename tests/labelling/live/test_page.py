@@ -200,3 +200,16 @@ def test_text_stays_text_and_all_of_it_fits_a_phone(visit, browser):
         assert node.get_property("scrollWidth") <= node.get_property("clientWidth") <= 390
     loaded = page.run("return performance.getEntriesByType('resource').map((one) => one.name)")
     assert {address.split("/")[2] for address in loaded} == {page.address.split("/")[2]}
+
+
+def test_a_search_shows_its_progress_and_says_when_it_is_done(visit):
+    pool = pd.DataFrame({"size": np.append(np.linspace(0, 1, 70), np.linspace(5, 6, 10))})
+    campaign = Campaign.new("run", pool, classes="big,small", relevant="big", recall=0.7)
+    page = visit(campaign)
+    assert page.text("#goal").startswith("The goal is that at least 70% of the rows")
+    while size := page.text("#content dd"):
+        page.type("1" if float(size) > 3 else "2")
+    eventually(lambda: page.text("#notice-title") == "Done: the goal is met")
+    status = campaign.status()
+    assert (status["done"], status["classes"]["big"]) == (True, 10)
+    assert status["labeled"] < 70

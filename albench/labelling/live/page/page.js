@@ -309,7 +309,7 @@ function highlight(at) {
 function showNotice() {
   const isFull = state.labelled >= state.rows;
   const isStuck = state.problem && !state.queued;
-  const exporting = "albench campaign export writes the result to a file.";
+  const exporting = `To write the result to a file, run:\n${state.export_command}`;
   const [title, text] =
     state.done ? ["Done: the goal is met", `${state.summary ?? ""}\n\n${exporting}`]
     : isFull ? ["Done: every row has a label", exporting]
