@@ -26,3 +26,5 @@ ENCODERS: Final = {"text": "tfidf", "image": "pixels", "sequence": "hmm"}
 SEEDS: Final = 30
 #: Where the command line writes a comparison.
 OUT: Final = "albench-results"
+#: The most rows that one `campaign suggest` asks a language model about.
+SUGGESTED_ROWS = 1000

@@ -20,8 +20,10 @@ from albench.labelling.campaign.learning import Learning, components_of
 from albench.labelling.campaign.ris import is_ris
 from albench.labelling.campaign.settings import RECALL, Settings, places_of
 from albench.labelling.campaign.status import Judge, Status
+from albench.labelling.campaign.suggesting import suggest
 from albench.labelling.campaign.undoing import undo
 from albench.labelling.files import frames
+from albench.labelling.files.label_files import SUGGESTION
 from albench.labelling.files.vocabulary import class_names
 from albench.labelling.files.writing import whole_or_nothing
 from albench.labelling.method import check_count, failures_worded
@@ -164,6 +166,7 @@ class Campaign:
         *,
         annotator: str | None = None,
         overlap: float = 0,
+        suggestions: str | None = None,
         force: bool = False,
     ) -> Any:
         """Hand out a batch. Its rows are pending, and go to nobody else, until they come back.
@@ -175,6 +178,8 @@ class Campaign:
             annotator: Who is to label it.
             overlap: The share of the batch that is rows which others have labelled, as far as there
                 are any. Disputed rows come first. It needs an ``annotator``.
+            suggestions: A machine whose labels to show, in the column ``albench_suggestion``. Rows
+                that measure quality get none, and neither do some others.
             force: Whether to replace a file whose labels have not been added.
 
         Returns:
@@ -193,8 +198,8 @@ class Campaign:
                 campaign, self.folder, None if out is None else Path(out), force
             )
             components = components_of(campaign.settings, self.folder, self._jobs)
-            rows = batches.hand_out(
-                Learning(campaign, components), int(n), path, annotator, overlap
+            rows, shown = batches.hand_out(
+                Learning(campaign, components), int(n), path, annotator, overlap, suggestions
             )
         if len(rows):
             batches.put_in_place(campaign)
@@ -202,6 +207,8 @@ class Campaign:
         else:
             _log.info("The goal is met, so no rows are left to label, and no file was written.")
         batch = frames.batch_frame(campaign.pool, rows)
+        if shown is not None:
+            batch[SUGGESTION] = pd.Series(shown, dtype=object)
         if annotator is None or "annotator" in batch:
             return batch
         return batch.assign(annotator=annotator)
@@ -294,6 +301,34 @@ class Campaign:
             print(f"Label at {address}\nEach label is saved at once. Ctrl-C stops.", flush=True)
             while True:
                 time.sleep(1)
+
+    def suggest(
+        self,
+        llm: str,
+        url: str,
+        *,
+        instructions: str = "",
+        max_rows: int = defaults.SUGGESTED_ROWS,
+        machine: str | None = None,
+    ) -> dict[str, int]:
+        """Get a machine's labels from a language model. It needs the extra ``llm``.
+
+        The features of each row are sent to ``url``, with the key in ``OPENAI_API_KEY`` if that is
+        set. Each reply is kept at once, so that no row is asked about again after a failure.
+
+        Args:
+            llm: The model's name on the server.
+            url: The address of a server with OpenAI's chat interface, up to its ``/v1``.
+            instructions: What the labels mean. The list of classes is added to them.
+            max_rows: The most rows to ask about in this call.
+            machine: The name under which the labels are kept. By default it is ``llm``.
+
+        Returns:
+            How many rows were ``answered``; how many are ``unanswered``, since the reply was no
+            label; and how many are ``left`` to ask about.
+        """
+        check_count("max_rows", max_rows, least=1)
+        return suggest(self.folder, llm, url, instructions, max_rows, machine or llm)
 
     def undo(self) -> str:
         """Take back the last `next`, `add`, `release` or `change`. Repeat it to go further back.

@@ -175,6 +175,9 @@ def serve(folder: Path, jobs: int, **options: Any) -> None:
     metavar="SHARE",
     help="The share that is rows which others have labelled, disputed ones first.",
 )
+@click.option(
+    "--suggestions", metavar="MACHINE", help="Show this machine's labels beside the rows."
+)
 @click.option("--force", is_flag=True, help="Replace --out even if it has not been added.")
 @shared.threads
 def next_batch(folder: Path, n: int, out: Path | None, jobs: int, **options: Any) -> None:
@@ -218,6 +221,35 @@ def add(folder: Path, files: tuple[Path, ...], new_class: tuple[str, ...], **opt
     )
     if counts["disputed"]:
         click.echo(f"Annotators disagree on {counts['disputed']:,} rows. See the status.")
+
+
+@campaign.command(short_help="Get labels from a language model.")
+@_folder
+@click.option("--llm", required=True, metavar="MODEL", help="The model's name on the server.")
+@click.option(
+    "--url", required=True, metavar="URL", help="The server, such as http://127.0.0.1:8080/v1."
+)
+@click.option("--instructions", metavar="TEXT", help="What the labels mean.")
+@click.option(
+    "--max-rows",
+    type=int,
+    metavar="N",
+    help=shared.noted("The most rows to ask about.", defaults.SUGGESTED_ROWS),
+)
+@click.option("--machine", metavar="NAME", help=shared.noted("Whose labels they are.", "MODEL"))
+def suggest(folder: Path, **options: Any) -> None:
+    """Ask a server with OpenAI's chat interface for labels, which are kept as a machine's.
+
+    The features of each row are sent to URL, with the key in OPENAI_API_KEY if that is set. Run it
+    again to go on: no row is asked about twice.
+    """
+    counts = _open(folder).suggest(**shared.given(options))
+    click.echo(
+        f"Got {counts['answered']:,} labels, and no answer for {counts['unanswered']:,} rows. "
+        f"{counts['left']:,} rows are left to ask about."
+    )
+    if not any(counts.values()):
+        click.echo("To ask again, as with other instructions, give a new name with --machine.")
 
 
 @campaign.command(short_help="Take back the last step.")

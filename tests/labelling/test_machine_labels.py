@@ -1,6 +1,8 @@
 """A model's labels help a campaign, and are never taken for a person's."""
 
+import json
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -204,3 +206,57 @@ def test_the_model_for_new_rows_needs_no_machine(pool, caplog):
     model, rows = pickle.loads(pickle.dumps(helped.model())), pool[["x", "y", "z"]]
     assert np.array_equal(model.predict_proba(rows), alone.model().predict_proba(rows))
     assert "people's labels alone" in caplog.text
+
+
+def test_held_out_rows_that_a_machine_left_out_do_not_speak_for_the_rest(pool):
+    campaign = start(holdout=0.5)
+    label(campaign, pool, 40)
+    campaign.add(wrong(pool)[campaign.export().label.isna()], machine="gpt")
+    assert (campaign.status()["scored_on"], campaign.status()["estimate"]) == (0, None)
+    campaign.add(wrong(pool), machine="gpt")
+    assert campaign.status()["scored_on"] == 20
+
+
+def test_suggestions_spare_the_rows_that_measure_quality_and_some_others(pool):
+    campaign = start(strategy="random")
+    campaign.add(wrong(pool), machine="gpt")
+    assert "albench_suggestion" not in campaign.next(5)
+    batch = campaign.next(100, annotator="ann", suggestions="GPT")
+    shown = batch.dropna(subset="albench_suggestion")
+    assert shown.albench_suggestion.tolist() == wrong(pool).label[shown.albench_row].tolist()
+    campaign.add(shown.assign(label="a"))
+    assert campaign.status()["held_out"] == 0
+    campaign.add(batch.assign(label="a"))
+    assert campaign.status()["held_out"] == 20 < 100 - len(shown) - 5 < 45
+    second = campaign.next(20, annotator="bob", overlap=1, suggestions="gpt")
+    assert second.albench_suggestion.isna().all()
+    with pytest.raises(InputError, match="Did you mean gpt"):
+        campaign.next(5, suggestions="gptt")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+def test_a_suggestion_is_never_read_back(pool, suffix):
+    campaign, path = start(holdout=0), f"batch.{suffix}"
+    campaign.add(pool, machine="gpt")
+    campaign.next(6, path, suggestions="gpt")
+    read = {"csv": pd.read_csv, "xlsx": pd.read_excel, "jsonl": partial(pd.read_json, lines=True)}
+    batch = read[suffix](path)
+    assert batch.albench_suggestion.tolist() == pool.label[batch.albench_row].tolist()
+    with pytest.raises(InputError, match="none of its rows has a label"):
+        campaign.add(path)
+    with pytest.raises(InputError, match="no column of labels"):
+        campaign.add(batch.drop(columns="label"))
+    assert campaign.add(batch.assign(label=["a", *[None] * 5]))["pending"] == 5
+    assert "albench_suggestion" not in campaign.export()
+
+
+def test_label_studio_gets_suggestions_as_predictions(pool):
+    campaign = start(holdout=0)
+    campaign.add(pool, machine="gpt")
+    campaign.next(3, "tasks.json", suggestions="gpt")
+    for task in json.loads(Path("tasks.json").read_text()):
+        (result,) = task["predictions"][0]["result"]
+        assert result["value"] == {"choices": [pool.label[task["data"]["albench_row"]]]}
+    with pytest.raises(InputError):
+        campaign.add("tasks.json")
+    assert campaign.status()["pending"] == 3

@@ -17,6 +17,7 @@ from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.log import Event
 from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.campaign.suggestions import answers_of, suggestions_for
 from albench.labelling.files.writing import batch_suffix, check_output, write_batch
 from albench.labelling.matching.cells import row_hashes
 from albench.labelling.matching.matcher import counted
@@ -62,15 +63,27 @@ def is_all_in_log(campaign: OpenCampaign, path: Path) -> bool:
 
 
 def hand_out(
-    learning: Learning, n: int, path: Path, annotator: str | None = None, overlap: float = 0
-) -> Ints:
-    """`choose_rows`, and write them beside ``path``. `put_in_place` then moves the file there."""
+    learning: Learning,
+    n: int,
+    path: Path,
+    annotator: str | None = None,
+    overlap: float = 0,
+    machine: str | None = None,
+) -> tuple[Ints, list[str | None] | None]:
+    """`choose_rows`, and write them beside ``path``. `put_in_place` then moves the file there.
+
+    Returns:
+        The rows, and what is suggested for each if a ``machine`` is named.
+    """
     pool, number = learning.campaign.pool, len(learning.campaign.history.files) + 1
     staged = path.absolute().with_name(f".albench-{number}-{path.name}")
     files = {"file": str(path.absolute()), "staged": str(staged)}
-    if len(rows := choose_rows(learning, n, annotator, overlap, **files)):
-        write_batch(pool, staged, rows, pool.label_name)
-    return rows
+    answers = None if machine is None else answers_of(learning.campaign, machine)
+    rows = choose_rows(learning, n, annotator, overlap, **files)
+    shown = None if answers is None else suggestions_for(learning.campaign, answers, rows)
+    if len(rows):
+        write_batch(pool, staged, rows, pool.label_name, shown)
+    return rows, shown
 
 
 def choose_rows(

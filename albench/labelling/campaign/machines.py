@@ -11,7 +11,7 @@ import numpy as np
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.labelling.campaign.history import History
-from albench.labelling.campaign.log import MachineRecord
+from albench.labelling.campaign.log import Log, MachineRecord
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.row_keys import key_columns, row_keys
 from albench.labelling.files.label_files import LabelFile
@@ -70,13 +70,12 @@ def recorded(campaign: OpenCampaign) -> Iterator[tuple[MachineRecord, MachineAns
             yield record, {row: answer for row, answer in pairs if row is not None}
 
 
-def record_answers(campaign: OpenCampaign, name: str, answers: MachineAnswers) -> None:
-    """Add a machine's answers to the last step of the log."""
-    columns = key_columns(campaign.pool)
-    keys = row_keys(campaign.pool, columns)
-    text = json.dumps([[keys[row] for row in answers], *zip(*answers.values(), strict=True)])
-    step = len(campaign.log.steps)
-    campaign.log.add_machine_labels(MachineRecord(step, name, json.dumps(columns), text))
+def record_answers(
+    log: Log, name: str, columns: list[str], answers: dict[str, MachineAnswer]
+) -> None:
+    """Add a machine's answers to the last step of the log, by their `row_keys` for some columns."""
+    text = json.dumps([list(answers), *zip(*answers.values(), strict=True)])
+    log.add_machine_labels(MachineRecord(len(log.steps), name, json.dumps(columns), text))
 
 
 def add_machine_files(
@@ -111,7 +110,8 @@ def add_machine_files(
         campaign.log.add_step("add", files=[file.name for file in pool.files], machine=name)
         campaign.log.add_settings(settings)
     if news:
-        record_answers(campaign, name, news)
+        keys = row_keys(pool, columns := key_columns(pool))
+        record_answers(campaign.log, name, columns, {keys[row]: one for row, one in news.items()})
     return counts
 
 

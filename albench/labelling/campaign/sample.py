@@ -4,12 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import fisher_exact
 
 from albench.contracts.arrays import Ints
+from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.opened import OpenCampaign
 
 #: A draw speaks for the pool while it could have reached this share of today's rows.
 _COVERED = 0.95
+_BY_CHANCE = 0.01
 
 
 @dataclass
@@ -58,3 +61,22 @@ def growth_since(campaign: OpenCampaign) -> dict[int, int]:
         batch.step: untouched + touched_since[batch.details["items"]] - batch.details["untouched"]
         for batch in campaign.history.batches
     }
+
+
+def unlike_the_rest(learning: Learning, held_out: Ints) -> dict[str, Ints]:
+    """By machine, held-out rows that it has labelled far more or less often than the unlabelled.
+
+    A model does better where a machine helps it, so such rows no longer speak for the others. Those
+    that were drawn after the machine's last labels always do.
+    """
+    campaign, target, found = learning.campaign, learning.target, {}
+    history, undone = campaign.history, campaign.log.undone
+    last = {one.machine: one.step for one in campaign.log.machine_labels if one.step not in undone}
+    asked = np.array([history.items[campaign.item_at[row]].asked for row in held_out.tolist()])
+    rest = campaign.pool_rows(np.flatnonzero(~target.known(learning.y)))
+    for name, machine in learning.machines.items():
+        has_label, earlier = target.known(machine.labels), held_out[asked < last[name]]
+        table = [np.bincount(has_label[rows], minlength=2) for rows in (earlier, rest)]
+        if fisher_exact(table).pvalue < _BY_CHANCE:
+            found[name] = earlier
+    return found

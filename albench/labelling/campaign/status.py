@@ -21,7 +21,7 @@ from albench.labelling.campaign.estimate import FEWEST, Estimate, Scorer
 from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.history import LIVE
 from albench.labelling.campaign.learning import Learning
-from albench.labelling.campaign.sample import held_out_rows
+from albench.labelling.campaign.sample import held_out_rows, unlike_the_rest
 from albench.labelling.campaign.settings import RECALL
 from albench.labelling.matching.matcher import listing
 from albench.loop.learner import CoreLearner
@@ -96,6 +96,13 @@ class Judge:
         self._held_out = held_out_rows(self._campaign)
         self._rng = stream(self._method.seed, "estimate")
         self._notes: list[str] = []
+        self._drawn = self._held_out.fair
+        for name, rows in unlike_the_rest(learning, self._drawn).items():
+            self._held_out.fair = np.setdiff1d(self._held_out.fair, rows)
+            self._notes.append(
+                f"The score leaves out {len(rows)} held-out rows, since {name} has labelled "
+                "another share of them than of the unlabelled rows. Let it label the whole pool."
+            )
 
     def _y(self, rows: Any) -> Labels:
         return self._target.take(self._learning.y, rows)
@@ -179,7 +186,7 @@ class Judge:
 
     def _machines(self) -> list[dict[str, Any]]:
         """Only held-out rows count, since a strategy chooses those on which a machine errs."""
-        target, fair, found = self._target, self._held_out.fair, []
+        target, fair, found = self._target, self._drawn, []
         for name, machine in self._learning.machines.items():
             has_label = target.known(machine.labels)
             rows = fair[has_label[fair]]

@@ -78,6 +78,15 @@ def _studio_rows(tasks: list[Record]) -> list[list[Record]]:
     return rows
 
 
+def studio_prediction(control: str, label: str | None, is_number: bool) -> Record:
+    """What a task for Label Studio holds beside its data, if a label is suggested for it."""
+    if label is None:
+        return {}
+    kind, value = ("number", float(label)) if is_number else ("choices", [label])
+    result = {"from_name": control, "to_name": "text", "type": kind, "value": {kind: value}}
+    return {"predictions": [{"model_version": "albench", "result": [result]}]}
+
+
 def _results(annotation: Record, kinds: tuple[str, ...]) -> Record:
     """An annotation's results of some kinds, by the name of their control."""
     results = [one for one in annotation.get("result") or [] if one.get("type") in kinds]

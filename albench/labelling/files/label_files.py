@@ -32,6 +32,8 @@ REMARK = re.compile(r"(?i)(notes?|comments?|remarks?|reasons?|\b(date|time|by)|_
 
 #: The score in a file of suspected errors.
 SUSPICION = "suspicion"
+#: The column in which a batch shows a machine's labels. Nothing is ever read from it.
+SUGGESTION = "albench_suggestion"
 #: What an export and a file of suspected errors hold beside the labels.
 MODEL_COLUMNS = ("predicted", "confidence", "source", "labelled_by", SUSPICION)
 
@@ -151,6 +153,8 @@ class LabelFile:
         if table.has_header:
             if (position := table.lookup(ROW_COLUMN)) is not None:
                 self._numbers = table.column(position)
+                own.remove(position)
+            if (position := table.lookup(SUGGESTION)) is not None:
                 own.remove(position)
             if (position := table.lookup(CHECK_COLUMN)) is not None:
                 self._check = table.column(position)

@@ -21,6 +21,8 @@ from albench.data.formats.records import write_records
 from albench.data.formats.table import ROW_COLUMN, plain_name
 from albench.data.formats.text import write_like, write_text
 from albench.data.guessing.cells import is_text
+from albench.labelling.files.annotation_tools import studio_prediction
+from albench.labelling.files.label_files import SUGGESTION
 from albench.labelling.files.pools import Pool
 from albench.labelling.matching.cells import CHECK, CHECK_COLUMN, cells_of
 from albench.labelling.matching.spelling import as_text
@@ -75,11 +77,18 @@ def whole_or_nothing(out: Path) -> Iterator[Path]:
             written.replace(out.parent / written.name)
 
 
-def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None) -> None:
+def write_batch(
+    pool: Pool,
+    out: Path,
+    rows: Ints,
+    label_name: str | None,
+    suggestions: list[str | None] | None = None,
+) -> None:
     """Rows with their numbers and a place for labels, as they stood if ``out`` has their format.
 
     Args:
         label_name: The name of a column to add for labels, if the pool has none.
+        suggestions: A machine's label, or None, to show beside each row.
     """
     kind, table = kind_of(out), pool.table
     new_column = None if pool.has_own_labels else label_name
@@ -91,7 +100,12 @@ def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None) -> No
         own = False  # A LIBSVM file may be named .txt.
     if kind == "delimited" and table.matrix is None and pool.path.is_file() and not table.delimiter:
         own = False  # So may a file of references.
-    if own and not (kind == "workbook" and pool.vocabulary.classes):
+    header = table.has_header or kind_of(pool.path) != kind or table.matrix is not None
+    if suggestions is not None and (kind not in _ANY_POOL or not header):
+        raise InputError(
+            f"{out.suffix} has no place for suggestions here. Write a .xlsx or .jsonl file."
+        )
+    if own and suggestions is None and not (kind == "workbook" and pool.vocabulary.classes):
         table.write(out, rows, new_column)
         return
     names = [name for name, _ in columns]
@@ -103,11 +117,16 @@ def write_batch(pool: Pool, out: Path, rows: Ints, label_name: str | None) -> No
     if tasks:
         # Label Studio adds the label itself, under the name of its control.
         del columns[place]
-        write_records(out, [{"data": record} for record in _records(columns)])
-    elif kind == "workbook":
+        records = [{"data": record} for record in _records(columns)]
+        for record, label in zip(records, suggestions or (), strict=False):
+            record |= studio_prediction(pool.label_name, label, pool.options.label_kind.is_numeric)
+        write_records(out, records)
+        return
+    if suggestions is not None:
+        columns.append((SUGGESTION, pa.array(suggestions, pa.large_string())))
+    if kind == "workbook":
         _write_workbook(out, columns, place, pool.vocabulary.classes)
     else:
-        header = table.has_header or kind_of(pool.path) != kind or table.matrix is not None
         write_columns(pool, out, columns, header)
 
 
