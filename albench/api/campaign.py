@@ -16,7 +16,10 @@ from albench.contracts.errors import InputError
 from albench.data.formats.options import checked_options
 from albench.labelling.campaign import batches, exporting, opening
 from albench.labelling.campaign import log as campaign_log
+from albench.labelling.campaign.certificate import keep_certificate
+from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.learning import Learning, components_of
+from albench.labelling.campaign.predicting import predicted_rows
 from albench.labelling.campaign.ris import is_ris
 from albench.labelling.campaign.settings import RECALL, Settings, places_of
 from albench.labelling.campaign.status import Judge, Status
@@ -25,7 +28,7 @@ from albench.labelling.campaign.undoing import undo
 from albench.labelling.files import frames
 from albench.labelling.files.label_files import SUGGESTION
 from albench.labelling.files.vocabulary import class_names
-from albench.labelling.files.writing import whole_or_nothing
+from albench.labelling.files.writing import check_output, whole_or_nothing
 from albench.labelling.method import check_count, failures_worded
 from albench.registry.plugins import load_plugins
 from albench.report.campaign import status_page
@@ -198,13 +201,13 @@ class Campaign:
                 campaign, self.folder, None if out is None else Path(out), force
             )
             components = components_of(campaign.settings, self.folder, self._jobs)
-            rows, shown = batches.hand_out(
-                Learning(campaign, components), int(n), path, annotator, overlap, suggestions
-            )
+            learning = Learning(campaign, components)
+            rows, shown = batches.hand_out(learning, int(n), path, annotator, overlap, suggestions)
         if len(rows):
             batches.put_in_place(campaign)
             batches.announce(campaign, path, asked_for=n)
         else:
+            keep_certificate(self.folder, goal_of(learning))
             _log.info("The goal is met, so no rows are left to label, and no file was written.")
         batch = frames.batch_frame(campaign.pool, rows)
         if shown is not None:
@@ -433,6 +436,37 @@ class Campaign:
         columns = exporting.all_rows(learning, all_labels)
         if out is not None:
             exporting.write(learning.campaign, self.folder, Path(out), columns)
+        keep_certificate(self.folder, goal_of(learning))
+        return frames.frame_of(columns)
+
+    def predict(
+        self,
+        rows: Any,
+        out: StrPath | None = None,
+        *,
+        all_labels: bool = False,
+        force: bool = False,
+    ) -> Any:
+        """Label new rows with the model. The pool need not be at hand.
+
+        Args:
+            rows: A file, a folder of images, a data frame or an array of n rows, with the pool's
+                features. Any further columns are ignored, with a warning.
+            out: A ``.csv``, ``.xlsx``, ``.jsonl``, ``.json`` or ``.parquet`` file to write.
+            all_labels: Whether the model learns from the held-out rows too.
+            force: Whether to replace a file that albench did not write, or that has been edited.
+
+        Returns:
+            A data frame of those rows, with ``predicted`` and ``confidence``.
+        """
+        learning = self._learning_for_new_rows()
+        if out is not None:
+            if isinstance(rows, str | os.PathLike):
+                check_output(Path(rows), Path(out), [], own_format=False)
+            exporting.check_path(learning.campaign, self.folder, Path(out), force)
+        columns = predicted_rows(learning, rows, all_labels)
+        if out is not None:
+            exporting.write(learning.campaign, self.folder, Path(out), columns)
         return frames.frame_of(columns)
 
     def doubts(self) -> Any:
@@ -455,7 +489,11 @@ class Campaign:
             A fitted scikit-learn estimator, which needs neither the pool nor the folder, and
             pickles. It takes a file, a data frame or an array, with the pool's columns.
         """
-        return self._learning().trained_model(all_labels)
+        return self._learning_for_new_rows().trained_model(all_labels)
+
+    def _learning_for_new_rows(self) -> Learning:
+        campaign = opening.opened_for_new_rows(self.folder)
+        return Learning(campaign, components_of(campaign.settings, self.folder, self._jobs))
 
     def _learning(self) -> Learning:
         """Models are fitted after the lock is given back, so that other commands need not wait."""
@@ -493,6 +531,7 @@ def export_with_suspects(
     for path in filter(None, [out, suspects]):
         exporting.check_path(learning.campaign, folder, path, force)
     exporting.write(learning.campaign, folder, out, exporting.all_rows(learning, all_labels))
+    keep_certificate(folder, goal_of(learning))
     suspected = exporting.suspected_errors(learning)
     if suspects is not None:
         exporting.write(learning.campaign, folder, suspects, suspected)

@@ -300,6 +300,19 @@ def export(
     click.echo(f"{where} Mend any that are wrong, and add that file with --correct.")
 
 
+@campaign.command(short_help="Label the rows of a new file with the model.")
+@_folder
+@click.argument("file", type=_PATH)
+@click.option("--out", type=_PATH, required=True, metavar="FILE", help=".csv, .xlsx, .jsonl, …")
+@click.option("--all-labels", is_flag=True, help="Let the model learn from the held-out rows too.")
+@click.option("--force", is_flag=True, help="Replace a file that may hold other work.")
+@shared.threads
+def predict(folder: Path, file: Path, out: Path, all_labels: bool, force: bool, jobs: int) -> None:
+    """Write FILE with predicted and confidence. It needs the pool's columns, but not the pool."""
+    rows = _open(folder, jobs).predict(file, out, all_labels=all_labels, force=force)
+    click.echo(f"Wrote {len(rows):,} rows, with predictions, to {out}.")
+
+
 @campaign.command(short_help="Let pending or skipped rows be handed out again.")
 @_folder
 @click.option("--batch", type=int, metavar="N", help="Only the rows of this batch.")

@@ -1,10 +1,12 @@
 """A campaign's status, in words and as a page."""
 
 import math
+import re
 from typing import Any
 
 import jinja2
 
+from albench.labelling.campaign.by_class import FEWEST_OF_A_CLASS
 from albench.labelling.campaign.settings import RECALL
 from albench.labelling.campaign.status import Status
 
@@ -37,21 +39,22 @@ def progress(status: Status) -> str:
     )
 
 
-def score(status: Status) -> str:
+def score(status: Status) -> list[str]:
+    """Nothing if there is no estimate, and a goal says how far the campaign is."""
     if status["estimate"] is None:
-        return f"There is no estimate of {status['metric']} yet."
+        return [] if status["goal"] else [f"There is no estimate of {status['metric']} yet."]
     if status["metric"] == RECALL:
         bound = math.floor(100 * (status["low"] or 0))
-        return (
+        return [
             f"With 95% confidence, at least {bound}% of the {status['relevant']} rows have been "
             "found."
-        )
-    return (
+        ]
+    return [
         f"On the {status['unlabeled']:,} unlabelled rows, {status['model']} has {status['metric']} "
         f"{_figure(status['estimate'])} (95% interval {_figure(status['low'])} to "
         f"{_figure(status['high'])}). Giving every row the same answer scores "
         f"{_figure(status['no_model'])}."
-    )
+    ]
 
 
 def meaning(status: Status) -> list[str]:
@@ -65,13 +68,15 @@ def meaning(status: Status) -> list[str]:
     ]
 
 
-def cost(status: Status) -> str:
+def cost(status: Status) -> list[str]:
+    if not status["holdout"]:
+        return [f"It rests on {status['scored_on']:,} held-out rows."] * (status["scored_on"] > 0)
     share = status["held_out"] / max(status["labeled"], 1)
-    return (
+    return [
         f"The estimate costs {status['holdout']:.0%} of each batch, which is drawn at random and "
         f"kept from the model: {status['held_out']:,} labels so far, or {share:.0%} of all. It "
         f"rests on {status['scored_on']:,} of them."
-    )
+    ]
 
 
 def verdict(rule: dict[str, Any]) -> str:
@@ -136,24 +141,60 @@ def about_machines(status: Status) -> list[str]:
     return lines
 
 
-def _largest_first(status: Status) -> list[tuple[str, int]]:
-    return sorted(status["classes"].items(), key=lambda pair: -pair[1])
+def about_goal(status: Status) -> list[str]:
+    if not status["goal"]:
+        return []
+    counts = "; ".join(f"{name} {count:,}" for name, count in (status["counts"] or {}).items())
+    return [f"The goal is that {status['goal']}. {status['progress']}"] + [
+        f"Records: {counts}."
+    ] * bool(counts)
+
+
+def class_table(status: Status) -> list[list[str]]:
+    """The heading and a line for each class, largest first. Scores need held-out rows."""
+
+    def share(found: dict[str, Any], name: str) -> str:
+        if found[name] is None:
+            return "too few rows"
+        low, high = found[f"{name}_interval"]
+        return f"{found[name]:.2f} ({low:.2f}–{high:.2f})"
+
+    labels, width = status["classes"], 4 if status["scored_on"] else 2
+    rows = [
+        [one["class"], f"{labels[one['class']]:,}", share(one, "precision"), share(one, "recall")]
+        for one in sorted(status["by_class"], key=lambda one: -labels[one["class"]])
+    ]
+    table = [["Class", "Labels", "Precision", "Recall"], *rows] if rows else []
+    return [row[:width] for row in table]
+
+
+def about_classes(status: Status) -> list[str]:
+    return [
+        "Precision and recall are measured on the held-out rows, with 95% intervals. With fewer "
+        f"than {FEWEST_OF_A_CLASS} such rows, a class has too few to judge."
+    ] * bool(status["scored_on"])
+
+
+def _aligned(table: list[list[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    return [
+        name.ljust(first) + "".join(cell.rjust(n + 3) for cell, n in zip(rest, widths, strict=True))
+        for name, *rest in table
+    ]
 
 
 def status_text(status: Status) -> str:
-    lines = [progress(status), *waiting(status), "", score(status), *meaning(status)]
-    lines += [cost(status), *status["notes"]]
+    lines = [progress(status), *waiting(status), ""]
+    lines += [*score(status), *meaning(status), *cost(status), *status["notes"]]
     if table := annotator_table(status):
-        width = max(len(name) for name, *_ in table)
-        rows = [name.ljust(width) + "".join(one.rjust(13) for one in rest) for name, *rest in table]
-        lines += ["", *rows, *about_annotators(status)]
+        lines += ["", *_aligned(table), *about_annotators(status)]
     if status["machines"]:
         lines += ["", *about_machines(status)]
-    if classes := _largest_first(status):
-        shown = [f"{name} {count:,}" for name, count in classes]
-        if len(shown) > _MOST_CLASSES:
-            shown[_MOST_CLASSES - 3 : -3] = [f"… {len(shown) - _MOST_CLASSES} more …"]
-        lines += ["", f"Labels by class: {', '.join(shown)}"]
+    if table := class_table(status):
+        shown = _aligned(table)
+        if len(shown) > _MOST_CLASSES + 2:
+            shown[_MOST_CLASSES - 2 : -3] = [f"… {len(shown) - _MOST_CLASSES - 1} more …"]
+        lines += ["", *shown, *about_classes(status)]
     if status["relevant"] is not None and status["curve"]:
         lines += ["", f"{'labels':>8}  found"]
         lines += [f"{one['labeled']:>8,}  {one['found']:>5,}" for one in status["curve"]]
@@ -163,8 +204,8 @@ def status_text(status: Status) -> str:
     if status["rules"]:
         lines += ["", "Stopping rules", *(f"  {verdict(rule)}" for rule in status["rules"])]
     if status["goal"]:
-        lines += ["", f"The goal is that {status['goal']}. {status['progress']}"]
-    return "\n".join([*lines, "", status["advice"]])
+        lines += ["", *about_goal(status)]
+    return re.sub("\n{3,}", "\n\n", "\n".join([*lines, "", status["advice"]]))
 
 
 def status_page(name: str, status: Status) -> str:
@@ -174,10 +215,13 @@ def status_page(name: str, status: Status) -> str:
         status=status,
         progress=progress(status),
         score=score(status),
-        cost=" ".join([*meaning(status), cost(status)]),
+        cost=" ".join([*meaning(status), *cost(status)]),
         waiting=waiting(status),
         verdicts=[verdict(rule) for rule in status["rules"]],
-        classes=_largest_first(status),
+        goal=about_goal(status),
+        advice=status["advice"].partition(": albench campaign "),
+        classes=class_table(status),
+        about_classes=about_classes(status),
         annotators=annotator_table(status),
         about_annotators=about_annotators(status),
         about_machines=about_machines(status),

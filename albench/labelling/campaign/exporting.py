@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from albench.contracts.arrays import Floats, Ints
+from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
-from albench.contracts.model import Classifier, Constant
+from albench.contracts.model import Constant
 from albench.contracts.target import Labels, Target
 from albench.data.formats.table import ROW_COLUMN
 from albench.labelling.campaign import log as campaign_log
@@ -36,7 +36,6 @@ from albench.seeds import stream
 
 _LABELLED_BY = "labelled_by"
 _FOLDS = 5
-_CHUNK_CELLS = 20_000_000
 
 _log = logging.getLogger("albench")
 
@@ -62,12 +61,12 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
                 )
             else:
                 read = rows if twins is None else twins[rows]
-                labels, confidence[rows] = _predict(learning, model, read)
+                labels, confidence[rows] = learning.predict(model, read)
                 predicted = target.put(predicted, rows, labels)
     source = np.where(target.known(y), "person", "model")
     added = {
-        "label": _column(target, y),
-        "predicted": _column(target, predicted),
+        "label": label_column(target, y),
+        "predicted": label_column(target, predicted),
         "confidence": pa.array(confidence.round(4), from_pandas=True),
         "source": pa.array(source, mask=~(target.known(y) | target.known(predicted))),
     }
@@ -76,17 +75,6 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
         added["duplicate_of"] = pa.array(names, pa.large_string())
     notes = {f"{name} (note)" if name in added else name: one for name, one in _notes(campaign)}
     return _with_cells(campaign, everything, added | notes)
-
-
-def _predict(learning: Learning, model: Classifier, rows: Ints) -> tuple[Labels, Floats]:
-    """The label and the confidence for some rows, a part at a time so that memory stays small."""
-    parts = -(-len(rows) * max(1, model.sample.n_classes) // _CHUNK_CELLS)
-    labels, confidences = [], []
-    for part in np.array_split(rows, parts):
-        predictions = learning.prepared.predictions(model, part)
-        labels.append(predictions.labels)
-        confidences.append(learning.target.confidence(predictions))
-    return learning.target.join(labels), np.concatenate(confidences)
 
 
 def _notes(campaign: OpenCampaign) -> NamedColumns:
@@ -136,8 +124,8 @@ def suspected_errors(learning: Learning) -> NamedColumns:
     is_disputed = np.isin(items, disputed_items(campaign))
     order = np.lexsort([-suspicion, ~is_disputed])[: int((is_disputed | (suspicion > 0)).sum())]
     added = {
-        campaign.pool.label_name: _column(target, target.take(y, order)),
-        "predicted": _column(target, target.take(predicted, order)),
+        campaign.pool.label_name: label_column(target, target.take(y, order)),
+        "predicted": label_column(target, target.take(predicted, order)),
         SUSPICION: pa.array(suspicion[order].round(4)),
     }
     if campaign.history.annotators:
@@ -160,7 +148,7 @@ def in_words(campaign: OpenCampaign, suspected: NamedColumns) -> list[str]:
     return lines
 
 
-def _column(target: Target, y: Labels) -> Any:
+def label_column(target: Target, y: Labels) -> Any:
     """Encoded labels as the user writes them, with nulls for gaps."""
     known = target.known(y)
     labels = target.decode(target.take(y, known)).tolist()

@@ -18,6 +18,7 @@ class Progress:
         summary: A sentence or two for the status.
         labels_left: About how many more labels it needs, if that can be said.
         obstacle: If it seems to need a label for nearly every row, a sentence that says so.
+        needs_skipped: Whether it cannot be met unless some skipped rows get a label.
         easier: With an obstacle, settings that would be within reach, such as ``{"recall": 0.9}``.
         counts: What the goal counts, such as the papers of a PRISMA diagram, by name.
     """
@@ -25,6 +26,7 @@ class Progress:
     summary: str
     labels_left: int | None = None
     obstacle: str | None = None
+    needs_skipped: bool = False
     easier: dict[str, float] | None = None
     counts: dict[str, int] | None = None
 

@@ -1,11 +1,12 @@
 """Which goal a campaign's settings name."""
 
+from albench.labelling.campaign.certifying.max_error import MaxError
 from albench.labelling.campaign.goal import Goal
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.recall_goal import RecallGoal
 
 #: Each goal, by the setting that asks for it.
-GOALS: dict[str, type[Goal]] = {"recall": RecallGoal}
+GOALS: dict[str, type[Goal]] = {"max_error": MaxError, "recall": RecallGoal}
 
 
 def goal_of(learning: Learning) -> Goal | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from albench.contracts.arrays import Ints
+from albench.contracts.arrays import Floats, Ints
 from albench.contracts.capabilities import unmet
 from albench.contracts.component import Component
 from albench.contracts.errors import InputError
@@ -16,6 +16,7 @@ from albench.contracts.metric import Metric
 from albench.contracts.model import Classifier, Model
 from albench.contracts.sample import Sample
 from albench.contracts.stopping import StoppingRule
+from albench.contracts.target import Labels
 from albench.data.encoding.columns import Encoded
 from albench.data.formats.options import ReadOptions
 from albench.data.reading import name_of, summary
@@ -35,6 +36,8 @@ from albench.targets.stacking import MachineLabels, Stacking, stacking_for
 
 if TYPE_CHECKING:
     from albench.labelling.trained import TrainedModel
+
+_CHUNK_CELLS = 20_000_000
 
 _log = logging.getLogger("albench")
 
@@ -61,6 +64,8 @@ def components_of(settings: Settings, folder: Path, jobs: int) -> CampaignCompon
     metric = method.build("metric", settings.metric)
     if settings.metric == RECALL and settings.relevant is None:
         raise InputError("recall is the metric of a search. Name the class sought with --relevant.")
+    if settings.max_error is not None and method.registry.task(settings.task).target.is_numeric:
+        raise InputError("--max-error counts wrong labels, so it needs classes, and not numbers.")
     if not metric.judges_model and settings.metric != RECALL:
         raise InputError(f"{settings.metric} does not score a model. Choose another --metric.")
     rules = {spec: method.build("stopping rule", spec) for spec in settings.stop}
@@ -167,6 +172,16 @@ class Learning:
             return model.fit(sample, None)
         return self.prepared.fit(model, sample)
 
+    def predict(self, model: Classifier, rows: Ints) -> tuple[Labels, Floats]:
+        """The label and the confidence for some rows, in parts so that memory stays small."""
+        parts = -(-len(rows) * max(1, model.sample.n_classes) // _CHUNK_CELLS)
+        labels, confidences = [], []
+        for part in np.array_split(rows, parts):
+            predictions = self.prepared.predictions(model, part)
+            labels.append(predictions.labels)
+            confidences.append(self.target.confidence(predictions))
+        return self.target.join(labels), np.concatenate(confidences)
+
     def new_model(self, rows: Ints, *readers: Component) -> Model:
         """The campaign's model, with the machines' help as far as these rows' labels bear it out.
 
@@ -192,14 +207,16 @@ class Learning:
         model = self.method.new_model()
         return machines + labels_for_the_rest(self.prepared, model, machines, self.target)
 
+    def new_row_reader(self) -> NewRowReader:
+        return NewRowReader.of(self.campaign.pool, self._features)
+
     def trained_model(self, all_labels: bool) -> "TrainedModel":
         from albench.labelling.trained import trained_model
 
-        reader = NewRowReader.of(self.campaign.pool, self._features)
         sample = self.sample(self.training_rows(all_labels))
         if self.machines:
             _log.warning(
                 "new rows have no machine's label, so this model learns from people's labels "
                 "alone. The score in the status is not its score"
             )
-        return trained_model(self.prepared, self.method.new_model(), sample, reader)
+        return trained_model(self.prepared, self.method.new_model(), sample, self.new_row_reader())

@@ -16,11 +16,12 @@ from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.adding import Account, add_files, read_pool_column
 from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.batches import finish_last_batch
+from albench.labelling.campaign.kept_pool import keep_pool, kept_pool
 from albench.labelling.campaign.learning import Learning, components_of, options_of
 from albench.labelling.campaign.log import Log
 from albench.labelling.campaign.machines import add_machine_files
 from albench.labelling.campaign.opened import OpenCampaign
-from albench.labelling.campaign.settings import Settings, found_at
+from albench.labelling.campaign.settings import Settings, found_at, places_of
 from albench.labelling.files import frames
 from albench.labelling.files.pools import Pool
 from albench.labelling.files.vocabulary import with_classes
@@ -41,9 +42,21 @@ def opened(folder: Path, reads_only: bool = False) -> Iterator[OpenCampaign]:
         campaign = with_pool(log, folder, Settings(**log.settings()))
         if keep:
             finish_last_batch(campaign)
+            keep_pool(folder, campaign.pool)
         read_pool_column(campaign).tell_the_user()
         yield campaign
     campaign.pool.tell_notes()
+
+
+def opened_for_new_rows(folder: Path) -> OpenCampaign:
+    """If the campaign's pool has gone, the kept copy stands in for it."""
+    with campaign_log.opened(folder, keep=campaign_log.is_writable(folder)) as log:
+        settings = Settings(**log.settings())
+        if not found_at(settings.pool, folder) and (copy := kept_pool(folder)):
+            settings.pool = places_of(copy, folder)
+        campaign = with_pool(log, folder, settings)
+        read_pool_column(campaign).tell_the_user()
+    return campaign
 
 
 def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: int) -> None:
@@ -66,6 +79,7 @@ def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: 
         read_pool_column(campaign)
         add_files(campaign, outside=True).tell_the_user()
         Learning(campaign, components).describe()
+        keep_pool(folder, read)
 
 
 def add(
@@ -93,6 +107,7 @@ def add(
         campaign = with_pool(log, folder, settings, sources, reading)
         if not dry_run:
             finish_last_batch(campaign)
+            keep_pool(folder, campaign.pool)
         account = read_pool_column(
             campaign, correct and any(map(campaign.pool.is_own_file, sources))
         )

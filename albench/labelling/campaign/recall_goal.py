@@ -175,7 +175,8 @@ class RecallGoal(Goal):
             summary += " It began anew when the pool or the strategy changed."
         if missed <= 0:
             summary += " The goal cannot be met until some of those rows are labelled."
-            return Progress(summary, counts=self._counts())
+            skips = len(self.campaign.rows_at("skipped")) > 0
+            return Progress(summary, needs_skipped=skips, counts=self._counts())
         left = bisect_left(more, True, key=lambda n: reading.p_value(missed, n) < alpha)
         progress = Progress(summary, left, counts=self._counts())
         # Relevant rows become rarer as a search goes on, so this overrates how many there are.

@@ -15,14 +15,17 @@ from albench.contracts.strategy import Strategy
 from albench.contracts.target import Labels
 from albench.labelling.agreement import agreement
 from albench.labelling.campaign import estimate
-from albench.labelling.campaign.advice import advice
+from albench.labelling.campaign.advice import Adviser
 from albench.labelling.campaign.annotators import disputed_items
+from albench.labelling.campaign.by_class import by_class
+from albench.labelling.campaign.certificate import keep_certificate
 from albench.labelling.campaign.estimate import FEWEST, Estimate, Scorer
 from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.history import LIVE
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.sample import held_out_rows, unlike_the_rest
 from albench.labelling.campaign.settings import RECALL
+from albench.labelling.campaign.trend import FEWEST_FOR_A_TREND, Trend, trend
 from albench.labelling.matching.matcher import listing
 from albench.loop.learner import CoreLearner
 from albench.loop.views import MetricState
@@ -45,6 +48,8 @@ class Status(TypedDict):
     goal: str | None
     progress: str | None
     labels_left: int | None
+    counts: dict[str, int] | None
+    certificate: str | None
     rows: int
     labeled: int
     pending: int
@@ -63,6 +68,7 @@ class Status(TypedDict):
     model: str
     relevant: str | None
     classes: dict[str, int]
+    by_class: list[dict[str, Any]]
     curve: list[dict[str, Any]]
     rules: list[dict[str, Any]]
     batches: list[dict[str, Any]]
@@ -113,7 +119,9 @@ class Judge:
         some = self._rng.permutation(self._unlabelled)[:_UNLABELLED_SAMPLE]
         rare = self._rare(model, some)
         found = self._estimate(model, fair, some, rare)
-        self._explain(model, found, some, rare)
+        goal, adviser = goal_of(self._learning), Adviser(campaign, folder)
+        holds_out = goal is None or goal.holds_out
+        self._explain(model, found, some, rare, holds_out)
         curve, rules = self._replay(found, rare)
         no_model = None
         if found is not None and self._metric_name != RECALL:
@@ -122,14 +130,19 @@ class Judge:
             no_model = self._score(usual, rare)
         pending = Counter(step for *_, step in history.pending())
         aggregated = self._learning.aggregated
-        goal = goal_of(self._learning)
         done, progress = (goal.is_met(), goal.progress()) if goal else (False, None)
+        if progress is not None:
+            advice = adviser.with_goal(done, progress)
+        else:
+            advice = adviser.without_goal(self._trend(model, found, no_model, some, rare))
         return Status(
             done=done,
-            advice=advice(folder, done, progress),
+            advice=advice,
             goal=goal.statement() if goal else None,
             progress=progress.summary if progress else None,
             labels_left=progress.labels_left if progress else None,
+            counts=progress.counts if progress else None,
+            certificate=keep_certificate(folder, goal),
             rows=len(campaign.pool.table),
             labeled=int(self._known.sum()),
             pending=pending.total(),
@@ -140,7 +153,7 @@ class Judge:
             low=found.low if found else None,
             high=found.high if found else None,
             no_model=no_model,
-            holdout=campaign.settings.holdout,
+            holdout=campaign.settings.holdout if holds_out else 0.0,
             held_out=len(history.at("labelled", held_out=True)),
             scored_on=len(fair),
             task=self._target.task,
@@ -148,6 +161,7 @@ class Judge:
             model=self._method.model_recipe.name,
             relevant=campaign.settings.relevant,
             classes=self._target.counts(self._y(self._known)),
+            by_class=self._by_class(model),
             curve=curve,
             rules=rules,
             batches=[
@@ -169,6 +183,34 @@ class Judge:
         model = self._learning.fit(self._learning.training_rows())
         some = self._rng.permutation(self._unlabelled)[:_UNLABELLED_SAMPLE]
         return self._estimate(model, self._held_out.fair, some, self._rare(model, some))
+
+    def _by_class(self, model: Classifier) -> list[dict[str, Any]]:
+        fair = self._held_out.fair
+        predicted = self._pool.predictions(model, fair).labels if len(fair) else self._y(fair)
+        return by_class(self._target, self._y(fair), predicted)
+
+    def _trend(
+        self, model: Classifier, now: Estimate | None, no_model: float | None, some: Ints, rare: int
+    ) -> Trend:
+        """Compares the model with that of the first half of its labels."""
+        history, fair = self._campaign.history, self._held_out.fair
+        sign = 1 if self._learning.components.metric.higher_is_better else -1
+        if self._metric_name == RECALL:
+            return Trend("Only a goal, such as --recall 0.95, can say when a search may end.")
+        if not self._campaign.settings.holdout and len(fair) < FEWEST_FOR_A_TREND:
+            return Trend("With --holdout 0, nothing shows whether more labels help.")
+        if now is None or no_model is None or len(fair) < FEWEST_FOR_A_TREND:
+            return Trend("Too few rows are held out yet to show whether more labels help.")
+        if sign * (now.value - no_model) <= 0:
+            return Trend("The model does not yet beat giving every row the same answer.")
+        items = sorted(
+            history.at("labelled", held_out=False), key=lambda at: history.items[at].joined
+        )
+        first = np.array([self._campaign.rows[item] for item in items[: len(items) // 2]], np.intp)
+        earlier = self._learning.fit(first)
+        gain = sign * (now.value - self._score(earlier, rare))
+        before, today = (self._pool.predictions(one, some).labels for one in (earlier, model))
+        return trend(self._target, gain, self._y(fair), before, today)
 
     def _annotators(self) -> list[dict[str, Any]]:
         if (found := self._learning.aggregated) is None:
@@ -246,18 +288,25 @@ class Judge:
             missing.append("a second class")
         return missing if len(missing) > (1 - _CLASSES_NEEDED) * len(counts) else []
 
-    def _explain(self, model: Classifier, found: Estimate | None, some: Ints, rare: int) -> None:
+    def _explain(
+        self, model: Classifier, found: Estimate | None, some: Ints, rare: int, holds_out: bool
+    ) -> None:
         fair, older, notes = self._held_out.fair, self._held_out.older, self._notes
         if isinstance(model, Constant):
             notes.append(f"There is no model yet: it needs {self._target.enough}, or more labels.")
         if not len(self._unlabelled):
             notes.append("Every row of the pool has a label.")
-        elif len(fair) < FEWEST:
+        elif len(fair) < FEWEST and holds_out:
             notes.append(
                 f"An estimate needs {FEWEST} labelled rows that were held out, and there are "
                 f"{len(fair)}. Labels that were not drawn at random cannot give an honest one."
             )
-        elif self._metric_name != RECALL and not found and (missing := self._lacking(fair)):
+        elif (
+            len(fair) >= FEWEST
+            and self._metric_name != RECALL
+            and not found
+            and (missing := self._lacking(fair))
+        ):
             notes.append(
                 f"{self._metric_name} needs held-out rows of each class, and the {len(fair)} so "
                 f"far have none of: {listing(missing)}."

@@ -21,6 +21,7 @@ from albench.labelling.files import frames
 from albench.labelling.files.extension import with_rows_of
 from albench.labelling.files.label_files import LabelFile
 from albench.labelling.files.pools import Pool
+from albench.labelling.matching.matcher import listing
 
 
 @dataclass(frozen=True)
@@ -64,22 +65,27 @@ class NewRowReader:
     def __call__(self, rows: Any) -> Encoded:
         """The features of a file's rows, or of a data frame, an array or a list of texts."""
         path = Path(rows) if isinstance(rows, str | os.PathLike) else None
-        if path is None:
-            table = frames.table_of(rows, self.blank, self.unused)
-        else:
-            how = dataclasses.replace(
-                self.options, drop=(), text=(), keep=(), embed=None, target=None
-            )
-            table = aligned([self.blank, read_table(path, how)])[1]
+        table = self.table(rows)
         with about(path or Path("the rows")):
             return self.encode(table, self.folder if path is None else folder_of(path))
+
+    def table(self, rows: Any) -> Table:
+        """The same rows, as they are read."""
+        if not isinstance(rows, str | os.PathLike):
+            return frames.table_of(rows, self.blank, self.unused)
+        how = dataclasses.replace(self.options, drop=(), text=(), keep=(), embed=None, target=None)
+        return aligned([self.blank, read_table(Path(rows), how)])[1]
 
     def encode(self, table: Table, folder: Path) -> Encoded:
         file, names = LabelFile("", table, self.blank), self.blank.names
         needed = [at for at in range(len(names)) if at not in self.unused]
         lacking = [names[at] for at in needed if at not in file.shared and names[at] != ROW_COLUMN]
         if lacking and self.blank.matrix is None:
-            raise InputError(f"it lacks the pool's columns {', '.join(lacking[:20])}.")
+            others = f" It has {listing(extra)} instead." if (extra := file.extra_columns()) else ""
+            raise InputError(
+                f"it lacks the pool's columns {', '.join(lacking[:20])}, which the model needs."
+                f"{others} Add or rename them."
+            )
         like_pool = with_rows_of(self.blank, file, np.arange(len(table)), self.unused)
         like_pool.lines, like_pool.source_rows = table.lines, table.source_rows
         found = read_features(like_pool, self.options, None, ids=[])
