@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from albench.contracts.hooks import hookimpl
     from albench.contracts.metric import Evaluation, Metric
     from albench.contracts.model import Classifier, Model, Predictions, Regressor
-    from albench.contracts.oracle import Answers, Oracle, Truth
+    from albench.contracts.oracle import Answers, Oracle, Question, Truth
     from albench.contracts.reference import Hidden, Reference
     from albench.contracts.sample import Sample
     from albench.contracts.scenario import Scenario
@@ -58,6 +58,7 @@ __all__ = [
     "Model",
     "Oracle",
     "Predictions",
+    "Question",
     "Reference",
     "Regressor",
     "Results",
@@ -99,7 +100,7 @@ _HOMES = {
     "contracts.model": ["Classifier", "Model", "Predictions", "Regressor"],
     "contracts.reference": ["Hidden", "Reference"],
     "contracts.sample": ["Sample"],
-    "contracts.oracle": ["Answers", "Oracle", "Truth"],
+    "contracts.oracle": ["Answers", "Oracle", "Question", "Truth"],
     "contracts.state": ["State"],
     "contracts.stopping": ["StoppingRule"],
     "contracts.strategy": ["Strategy", "best"],

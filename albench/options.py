@@ -114,6 +114,9 @@ class ReadKeywords:
         (), "A column to use as a feature, though it looks like an ID.", "COL", repeats=True
     )
     cost: Column | None = _protocol(None, "The column of prices, for the oracle cost.", "COL")
+    votes: str | Path | None = _protocol(
+        None, "Votes on the data file's rows, in the columns row, annotator and label.", "FILE"
+    )
     text: Column | Sequence[Column] = _column(
         (), "A column to treat as categories.", "COL", repeats=True
     )
@@ -159,7 +162,7 @@ class Protocol:
     """The options that shape a run. They are stored with it, so a new one needs a default."""
 
     budget: _Count | Literal["all"] = _protocol(
-        100, "How many labels a run buys, the initial ones included.", "N|all"
+        100, "How many labels or votes a run buys, the initial ones included.", "N|all"
     )
     initial: Annotated[int, Ge(0)] = _protocol(
         10, "Random labels to start with. 0 is a cold start.", "N"
@@ -176,7 +179,8 @@ class Protocol:
     )
     scenario: Any = _protocol(
         defaults.SCENARIO,
-        "How rows are offered to a strategy: pool, stream, synthesis, search, or a plugin's way.",
+        "How rows are offered to a strategy: pool, stream, synthesis, search, annotators, or a "
+        "plugin's way.",
         "SPEC",
         kind="scenario",
     )
@@ -257,7 +261,20 @@ class CompareKeywords(ReadKeywords, Protocol):
     seeds: Annotated[int, Ge(1), Le(100_000)] | None = _protocol(
         None, "How often to repeat, with the seeds 0 to N-1.", "N", shown=str(defaults.SEEDS)
     )
-    oracle: Any = _protocol(defaults.ORACLE, "Who gives the labels.", "SPEC", kind="oracle")
+    oracle: Any = _protocol(
+        defaults.ORACLE,
+        "Who gives the labels.",
+        "SPEC",
+        kind="oracle",
+        shown="exact; with annotators, recorded if the data has votes and else crowd",
+    )
+    aggregator: Any = _protocol(
+        defaults.AGGREGATOR,
+        "How the votes of several annotators make a label, for every strategy.",
+        "SPEC",
+        kind="aggregator",
+        shown="a strategy's own way, or else auto",
+    )
     query_model: Any = _protocol(
         None, "A model that chooses the rows, while the others are scored.", "SPEC", kind="model"
     )

@@ -47,7 +47,7 @@ html_show_search_summary = False  # A browser lets a page on disk fetch no other
 #: The pages of docs/ in the order of the menu. One that is not named here comes under "More".
 MENU = {
     "Start here": "tutorial what-to-label extending",
-    "Comparing": "comparing statistics reports open-benchmark long-comparisons",
+    "Comparing": "comparing annotators statistics reports open-benchmark long-comparisons",
     "Labelling": "selecting learner campaigns live machine-labels which-strategy",
     "Data and tasks": "files public-data text-and-images sequences regression search",
     "Components": "strategies models networks scikit-activeml plugins",

@@ -141,6 +141,21 @@ def test_the_manuals_examples_run(page):
     assert "95% interval" in follow(f"docs/{page}.md")
 
 
+def test_the_language_model_of_the_annotators_page_is_asked_once_for_each_vote(monkeypatch):
+    monkeypatch.setenv("ALBENCH_CACHE", "cache")
+    [code] = [code for language, _, code in blocks("docs/annotators.md") if language == "python"]
+    exec(code, names := {"__name__": "__main__"})
+    bought = names["results"].queries.query("annotator == 'machine'")
+    assert not names["results"].failed
+    assert len(names["prompts"]) == bought.row.nunique() < len(bought)
+
+
+@pytest.mark.slow
+def test_the_annotators_page_runs(monkeypatch):
+    monkeypatch.setenv("ALBENCH_CACHE", "cache")
+    assert "the oracle recorded" in follow("docs/annotators.md")
+
+
 @pytest.mark.slow
 def test_the_reports_page_ends_with_a_subsets_tables_and_figure():
     follow("docs/reports.md")

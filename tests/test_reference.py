@@ -19,7 +19,16 @@ PUBLIC = {f"{module.__name__}.{name}": module for module in MODULES for name in 
 # albench makes these, so a user never calls their constructors.
 HANDED_OUT = {"Evaluation", "Hidden", "Results", "Simulation", "State", "Truth"}
 # The example of the contract that takes or returns them shows these.
-SHOWN_ELSEWHERE = {"Answers", "Consensus", "Evaluation", "Hidden", "Simulation", "Truth", "Votes"}
+SHOWN_ELSEWHERE = {
+    "Answers",
+    "Consensus",
+    "Evaluation",
+    "Hidden",
+    "Question",
+    "Simulation",
+    "Truth",
+    "Votes",
+}
 
 
 def named(name):

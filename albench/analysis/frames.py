@@ -55,7 +55,7 @@ def curves_frame(comparison: Comparison) -> pd.DataFrame:
         "value": _joined([record.scores for record in records], float),
     }
     if comparison.manifest.axis == "cost":
-        columns["cost"] = _joined([r.cost for r in records for _ in metrics], float)
+        columns["cost"] = _joined([r.spent for r in records for _ in metrics], float)
     return _long(list(done), [len(record.scores) for record in records], columns)
 
 
@@ -65,6 +65,9 @@ def queries_frame(comparison: Comparison) -> pd.DataFrame:
         "round": _joined([record.rounds for record in done.values()], int),
         "row": _joined([record.rows for record in done.values()], int),
     }
+    if any(record.annotators for record in done.values()):
+        asked: Any = (record.annotators or [None] * len(record.rows) for record in done.values())
+        columns["annotator"] = [name for names in asked for name in names]
     return _long(list(done), [len(record.rows) for record in done.values()], columns)
 
 

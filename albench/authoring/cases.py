@@ -36,13 +36,17 @@ class Case:
             self, y=target_for(task).examples(np.array(self.y), np.array(self.X)), task=task
         )
 
-    def prepared(self) -> PreparedSplit:
+    def prepared(self, with_votes: bool = False) -> PreparedSplit:
         """The test set is a shifted copy of the pool."""
         X, size = np.asarray(self.X, np.float64), len(self.y)
         both = np.vstack([X, X + 0.01]), np.tile(self.y, 2)
         ends = self.y[-1], min(self.y)
+        votes = {"row": range(2 * size), "annotator": ["a", "b"] * size, "label": both[1]}
         dataset = Dataset(
-            *both, labeler=lambda points: np.where(points[:, 0] > 1, *ends), task=self.task
+            *both,
+            labeler=lambda points: np.where(points[:, 0] > 1, *ends),
+            task=self.task,
+            votes=votes if with_votes else None,
         )
         return PreparedSplit(
             dataset, Split(np.arange(size), size + np.arange(size), np.arange(self.initial)), "none"

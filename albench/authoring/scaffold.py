@@ -16,7 +16,7 @@ from albench.registry.plugins import load_plugins
 from albench.registry.specs import is_word
 
 
-def write_package(folder: Path, kind: str, task: str) -> str:
+def write_package(folder: Path, kind: str, task: str, scenario: str = defaults.SCENARIO) -> str:
     """Returns the next steps. The component is named after the folder, less any ``albench-``."""
     name = re.sub(r"^albench_", "", folder.name.replace("-", "_"))
     if not is_word(name) or not re.fullmatch(r"[A-Za-z](\w*[A-Za-z0-9])?", name):
@@ -26,6 +26,8 @@ def write_package(folder: Path, kind: str, task: str) -> str:
         )
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already. Choose another name.")
+    if scenario != defaults.SCENARIO and kind != "strategy":
+        raise InputError(f"a {kind} is the same in every scenario. Leave out --scenario.")
     module = f"albench_{name.lower()}"
     registry = load_plugins(())
     if name in registry.entries[kind] or module in sys.modules or find_spec(module):
@@ -34,11 +36,12 @@ def write_package(folder: Path, kind: str, task: str) -> str:
         loader=jinja2.PackageLoader("albench.authoring"), keep_trailing_newline=True
     )
     flag = "" if registry.task(task) == defaults.TASK else f"--task {task} "
+    flag += "" if scenario == defaults.SCENARIO else f"--scenario {scenario} "
     data = "-d TEXTS.csv " if kind == "encoder" else ""
     options = f"{data}{flag}{KINDS[kind].flag} {name}"
     compare = f"albench compare {options}"
-    # Only some kinds differ by task.
-    variant = f"{kind}_{task}"
+    # Only some kinds differ by task or scenario.
+    variant = f"{kind}_{task if scenario == defaults.SCENARIO else scenario}"
     component = variant if f"{variant}.jinja" in templates.list_templates() else kind
     values = {
         "name": name,

@@ -14,8 +14,8 @@ from albench.authoring.cases import Case
 from albench.contracts.capabilities import serves, unmet
 from albench.contracts.errors import ContractError
 from albench.contracts.scenario import Scenario
-from albench.loop.scenarios import simulate
-from albench.loop.simulation import RunComponents, Simulation
+from albench.loop.scenarios import SeveralAnnotators, simulate, simulation_class
+from albench.loop.simulation import RunComponents
 from albench.options import Protocol
 from albench.planning.compatibility import check_needs, check_task, scenarios_for, those_that
 from albench.planning.traits import Traits, traits_of
@@ -26,6 +26,8 @@ from albench.targets import target_for
 
 # They are quick, and give what the default models lack.
 _SMALL_MODELS = ("committee(size=3)", "random_forest(n_estimators=5)")
+# Some rows have nobody to ask, some votes are abstentions, and the small pools run out of votes.
+_CROWD = "crowd(size=3, abstain=0.1, available=0.7, best_price=1.2)"
 
 
 @dataclass
@@ -68,6 +70,8 @@ class Trials:
 
     def run(self, case: Case) -> list[Any]:
         """All that the component's runs on this case give, as arrays. A broken rule raises."""
+        if self._traits.has_annotators:
+            return self._run(case, SeveralAnnotators())
         methods = self._traits.methods if self.recipe.kind == "strategy" else {"query"}
         # Of the scenarios that ask a strategy alike, such as pool and search, the first will do.
         scenarios: dict[frozenset[str], Scenario] = {}
@@ -82,6 +86,7 @@ class Trials:
 
     def _run(self, case: Case, scenario: Scenario) -> list[Any]:
         kind, component, bind = self.recipe.kind, self.build(), Binder(self.registry).bind
+        oracle = _CROWD if scenario.has_annotators else defaults.ORACLE
         parts = RunComponents(
             scenario,
             component
@@ -89,23 +94,25 @@ class Trials:
             else bind("strategy", defaults.RANDOM).build(),
             "check",
             component if kind == "model" else self._model_for(case.task).builder(self.registry)(),
-            component if kind == "oracle" else bind("oracle", defaults.ORACLE).build(),
+            component if kind == "oracle" else bind("oracle", oracle).build(),
             {"under test": component} if kind == "metric" else {},
             {"under test": component} if kind == "stopping rule" else {},
+            aggregator=bind("aggregator", "majority").build(),
         )
         audit = OutputCheck(self.build if kind == "model" else None)
         if not parts.metrics:
             parts.metrics["audit"] = audit
         budget = case.initial + case.rounds * case.batch
         protocol = Protocol(budget=budget, initial=case.initial, batch_size=case.batch)
-        data = case.prepared()
+        data = case.prepared(with_votes=self._traits.has_annotators)
         before = data.truth.X.copy(), data.test_X.copy()
         with warnings.catch_warnings(action="ignore"):
-            record = simulate(Simulation(data, parts, protocol, 0))
+            record = simulate(simulation_class(scenario)(data, parts, protocol, 0))
         if not all(map(np.array_equal, before, (data.truth.X, data.test_X))):
             raise ContractError("it changed the features that it was given")
         stops = np.array(list(record.stops.values()))
-        return [record.rows, record.scores, record.points, record.cost, stops, *audit.seen]
+        picks = record.rows, record.annotators, record.points
+        return [*picks, record.scores, record.cost, stops, *audit.seen]
 
     @cached_property
     def _chosen(self) -> dict[str, Recipe]:

@@ -28,8 +28,15 @@ from albench.cli.help import Command
     show_default=True,
 )
 @shared.flag("task", default=defaults.TASK)
-def new(name: Path, kind: str, task: str) -> None:
+@click.option(
+    "--scenario",
+    type=click.Choice([defaults.SCENARIO, "annotators"]),
+    default=defaults.SCENARIO,
+    show_default=True,
+    help="With annotators, a strategy chooses whom to ask too.",
+)
+def new(name: Path, kind: str, task: str, scenario: str) -> None:
     """Write an installable package in the folder NAME, with a working component and its test."""
     from albench.authoring.scaffold import write_package
 
-    click.echo(write_package(name, kind, task))
+    click.echo(write_package(name, kind, task, scenario))

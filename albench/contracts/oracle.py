@@ -1,7 +1,9 @@
 """An oracle sells labels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from albench.contracts.target import Labels
 
 @dataclass(frozen=True)
 class Truth:
-    """What an oracle knows. albench makes it, and passes it to `Oracle.answer`.
+    """What an oracle knows. albench passes it to `Oracle.answer` or `Oracle.list_votes`.
 
     Attributes:
         X: The prepared pool, (N, d).
@@ -20,6 +22,7 @@ class Truth:
         n_classes: The number of classes, K. It is 0 in regression.
         costs: The data set's own price for each row, (N,), if it has any.
         task: The name of the task, such as ``classification`` or ``regression``.
+        votes: The data set's own votes on the pool, if any, as `Oracle.list_votes` gives them.
     """
 
     X: Matrix
@@ -27,6 +30,7 @@ class Truth:
     n_classes: int
     costs: Floats | None = None
     task: str = "classification"
+    votes: Any = None
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,30 @@ class Answers:
     quoted_classes: Floats | None = None
 
 
-class Oracle(Component):
-    """The source of labels, with its mistakes and prices. Implement ``answer``.
+@dataclass(frozen=True)
+class Question:
+    """All that an answer of `Oracle.ask` may depend on. It is in the user's own terms.
 
-    All answers are fixed before a run starts, from the seed alone, so every strategy meets the
-    same mistakes and prices.
+    Attributes:
+        row: The row as it was given: a text, an array or, from a file or a data frame, a dict from
+            each column's name to its cell.
+        annotator: The name of the annotator who is asked.
+        classes: The labels that may be given, ascending. It is empty in regression.
+        truth: The row's true label, for an oracle that simulates an expert.
+    """
+
+    row: Any
+    annotator: str
+    classes: Sequence[Any]
+    truth: Any
+
+
+class Oracle(Component):
+    """The source of labels, with its mistakes and prices. Implement one of its three methods.
+
+    `answer` fixes one label for each row before a run starts, and `list_votes` those of several
+    annotators. `ask` is called only for what is bought. In each case, every strategy meets the
+    same mistakes and prices. The last two make the scenario ``annotators``.
 
     Example:
         >>> class Double(albench.Oracle):
@@ -65,6 +88,8 @@ class Oracle(Component):
     by_class: bool = False
     #: The tasks that it serves, such as ``regression``, or ``any``.
     tasks: Collection[str] = ("classification",)
+    #: For `ask`: each annotator's name, and the price of one vote.
+    annotators: Mapping[str, float] = MappingProxyType({"oracle": 1.0})
 
     def answer(self, truth: Truth, rng: np.random.Generator) -> Answers:
         """Decide the answers for one run. It is called once, before the first round.
@@ -77,3 +102,42 @@ class Oracle(Component):
             The answers for all rows of the pool.
         """
         raise NotImplementedError
+
+    def list_votes(self, truth: Truth, rng: np.random.Generator) -> Any:
+        """List every vote that can be bought in one run. It is called once, before the first round.
+
+        Args:
+            truth: The pool and its true labels.
+            rng: The only source of randomness that it may use.
+
+        Returns:
+            A data frame, or a dict of arrays, with the columns ``row`` (a position in the pool),
+            ``annotator``, ``label`` and, if votes differ in price, ``price``. A label is encoded
+            like ``truth.y``, and an abstention is −1 or, in regression, NaN. An annotator is
+            available only for the rows listed, and has one price.
+        """
+        raise NotImplementedError
+
+    def ask(self, question: Question) -> Any:
+        """Answer for one row and one annotator, when that vote is bought.
+
+        The answer is kept for all strategies, seeds and workers of a comparison. If the oracle has
+        a ``version``, it is kept for later comparisons too, until that, the oracle's parameters or
+        its source file change.
+
+        Args:
+            question: The row, the annotator and the classes.
+
+        Returns:
+            One of ``question.classes`` or, in regression, a number. None is an abstention, which
+            is paid for too.
+        """
+        raise NotImplementedError
+
+
+def has_annotators(oracle: Oracle) -> bool:
+    """Whether it is written with `Oracle.list_votes` or `Oracle.ask`, and not with `answer`."""
+    kind = type(oracle)
+    if kind.answer is not Oracle.answer:
+        return False
+    return kind.list_votes is not Oracle.list_votes or kind.ask is not Oracle.ask

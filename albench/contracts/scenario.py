@@ -42,6 +42,10 @@ class Scenario(Component):
     allows_references: bool = False
     default_budget: int | Literal["all"] | None = None
     default_suite: str | None = None
+    #: True if it buys votes, as ``annotators`` and its subclasses do.
+    #:
+    #: :meta private:
+    has_annotators: bool = False
 
     def check(self, dataset: Any) -> None:
         """Raise `InputError` if a data set does not suit. It is called before the first run.

@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from albench.contracts.aggregator import Votes
 from albench.contracts.arrays import Floats, Ints, Matrix, frozen
-from albench.contracts.errors import NoModelYet, TooFewLabels
+from albench.contracts.errors import ContractError, NoModelYet, TooFewLabels
 from albench.contracts.model import Classifier, Model, Predictions
 from albench.contracts.sample import Sample
 from albench.contracts.target import Labels, Target
@@ -22,6 +24,15 @@ class _Fitter(Protocol):
     def fitted(self, sample: Sample) -> Classifier: ...
 
 
+class VoteLedgerView(Protocol):
+    """What a `State` reads of the votes of a run."""
+
+    votes: Votes
+    available: NDArray[np.bool_]
+    prices: Floats
+    abstentions: Ints
+
+
 class LedgerView(Protocol):
     """What a `State` reads of the loop's record of a run."""
 
@@ -33,6 +44,7 @@ class LedgerView(Protocol):
     rate: float
     jobs: int
     fallbacks: int
+    vote_ledger: VoteLedgerView | None
 
     @property
     def fitter(self) -> _Fitter: ...
@@ -170,6 +182,32 @@ class State:
     def class_costs(self) -> Floats | None:
         """The factor by which each class multiplies a price, (K,), if the oracle quotes one."""
         return self._ledger.class_costs
+
+    @property
+    def votes(self) -> Votes:
+        """With A annotators, their votes in the order bought. ``y`` is derived from them."""
+        return self._vote_ledger.votes
+
+    @property
+    def available(self) -> NDArray[np.bool_]:
+        """Who can still be asked about each row of ``X``, (N, A). Nobody is asked twice."""
+        return self._vote_ledger.available
+
+    @property
+    def prices(self) -> Floats:
+        """What a vote of each annotator costs, (A,)."""
+        return self._vote_ledger.prices
+
+    @property
+    def abstentions(self) -> Ints:
+        """How often each annotator was paid and gave no label, (A,)."""
+        return self._vote_ledger.abstentions
+
+    @property
+    def _vote_ledger(self) -> VoteLedgerView:
+        if self._ledger.vote_ledger is None:
+            raise ContractError("there are annotators only in the scenario annotators")
+        return self._ledger.vote_ledger
 
     @property
     def rate(self) -> float:

@@ -10,6 +10,7 @@ from albench.contracts.capabilities import names, serves
 from albench.contracts.component import Component
 from albench.contracts.errors import ContractError
 from albench.contracts.model import Model
+from albench.contracts.sample import Sample
 from albench.contracts.state import State
 
 # Equal rows can get scores that differ in the last digits, by the order of a sum.
@@ -109,6 +110,36 @@ class Strategy(Component):
         if chosen[0] == 0 and n < len(scores) and _all_tied(scores):
             state.count_fallback("Every row had the same score, so some picks were random.")
         return unlabeled[chosen]
+
+    def query_votes(self, state: State, n: int) -> tuple[Ints, Ints]:
+        """With several annotators, choose whom to ask about which rows.
+
+        A row may be asked about again, also within a batch. A strategy without this method chooses
+        the rows with `query`, and each gets a random annotator.
+
+        Args:
+            state: The run so far, with its ``votes`` and ``prices``.
+            n: How many votes to buy. At least so many pairs are in ``state.available``.
+
+        Returns:
+            Rows, (n,), and an annotator for each, (n,): distinct pairs that are available.
+        """
+        raise NotImplementedError
+
+    def infer_labels(self, state: State) -> Sample | None:
+        """With several annotators, what the scored model trains on in place of ``state.sample``.
+
+        A method that infers labels from the votes in its own way gives them here. It is not asked
+        if the user names an aggregator.
+
+        Args:
+            state: The run so far.
+
+        Returns:
+            Some or all of the rows that have a vote, each once and with a label, as from
+            ``state.sample.replace(rows, y)``; or None for the aggregator's labels.
+        """
+        return None
 
     def accept(self, state: State, row: int) -> bool:
         """In a stream, decide on the row that has just arrived.

@@ -47,12 +47,16 @@ class Dataset:
             the columns that it can read. They run when the data set is compared on.
         keep: A column that looks like an ID is left out, unless it is named here by its name or its
             0-based number. A list names several, and True keeps all.
+        votes: Recorded votes: a data frame with the columns ``row`` (a position in ``X``),
+            ``annotator``, ``label`` and, if they differ in price, ``price``. A missing label is an
+            abstention. A comparison then buys votes, and ``y`` serves only to score it.
 
     Attributes:
         X: The features as floats, or as a frame if some columns are text or are to be encoded.
         given: The rows as they were given, for models that prepare their own input.
         y: Classes from 0 to K − 1 or, in regression, the numbers.
         classes: The label that each class stands for, ascending. It is empty in regression.
+        votes: The votes, with their labels encoded like ``y``; or None.
         target: The column that the labels came from, if it was read from a file.
         notes: What the user should be told about it.
 
@@ -82,6 +86,7 @@ class Dataset:
         task: str | Target = defaults.TASK,
         embed: Any = None,
         keep: Any = (),
+        votes: Any = None,
     ) -> None:
         self.name = str(name)
         self.origin = origin
@@ -111,6 +116,7 @@ class Dataset:
             self.y, self.label_kind = target_for(task).read(y, rows)
             self._check_labels()
             self.costs = None if costs is None else _as_costs(costs, rows)
+            self.votes = None if votes is None else _as_votes(votes, rows, self.label_kind)
             self.division = Division.read(rows, test, groups, times)
         except InputError as error:
             raise NamedError(self.name, error) from None
@@ -127,7 +133,7 @@ class Dataset:
         return f"<Dataset {self.name}: {rows} rows, {features} features, {kind}>"
 
     def subset(self, rows: Ints) -> "Dataset":
-        """Take some of the rows, with their labels, costs, groups and times.
+        """Take some of the rows, with their labels, votes, costs, groups and times.
 
         Args:
             rows: 0-based row numbers, (m,).
@@ -153,9 +159,20 @@ class Dataset:
         if self.given is not self.X:
             part.given = take(self.given, rows)
         part.target, part.notes, part.folder = self.target, list(self.notes), self.folder
-        part.reading = self.reading
+        part.reading, part.votes = self.reading, self.votes_on(rows)
         part.left_out = self.left_out
         return part
+
+    def votes_on(self, rows: Ints) -> Any:
+        """The votes on some rows, which are numbered anew from 0; or None if there is none.
+
+        :meta private:
+        """
+        if self.votes is None:
+            return None
+        from albench.data.votes import votes_on
+
+        return votes_on(self.votes, rows)
 
     def encoded(self, build: Builder, embed: Any = None) -> "Dataset":
         """A copy whose ``features`` are ready to prepare. ``embed`` counts if it has no own.
@@ -182,13 +199,15 @@ class Dataset:
 
     @cached_property
     def checksum(self) -> str:
-        """SHA-256 of the features and their encoders, the labels, the costs and the own split."""
+        """SHA-256 of the features and their encoders, the labels, votes, costs and own split."""
         digest = hashlib.sha256(repr(tuple(self.X.shape)).encode())
         for part in [*self._feature_arrays(), *_arrays_of(self.y), self.costs]:
             if part is not None:
                 digest.update(np.ascontiguousarray(part).data)
         for name, column in self.division.of_rows(slice(None)).items():
             digest.update(name.encode() + column.tobytes())
+        if self.votes is not None:
+            digest.update(ascii(self.votes.to_dict("list")).encode())
         return digest.hexdigest()
 
     def _feature_arrays(self) -> Iterable[Any]:
@@ -232,6 +251,12 @@ class NamedError(InputError):
 
     def __str__(self) -> str:
         return f"{self.name}: {self.cause}"
+
+
+def _as_votes(votes: Any, rows: int, target: Target) -> Any:
+    from albench.data.votes import checked_votes  # It imports pandas, which arrays do not need.
+
+    return checked_votes(votes, rows, target)
 
 
 def _as_costs(costs: Any, rows: int) -> Floats:

@@ -1,11 +1,13 @@
 """One seed's view of a data set, which all strategies and models share."""
 
+from typing import Any
+
 import numpy as np
 
 from albench.contracts.arrays import Floats, Matrix, frozen
 from albench.contracts.errors import ContractError
 from albench.contracts.oracle import Truth
-from albench.contracts.originals import link, take
+from albench.contracts.originals import is_frame, link, take
 from albench.contracts.target import Labels
 from albench.data.dataset import Dataset
 from albench.data.preparation import Preparation
@@ -30,6 +32,7 @@ class PreparedSplit:
             target.n_classes,
             None if dataset.costs is None else frozen(dataset.costs[split.pool]),
             target.task,
+            dataset.votes_on(split.pool),
         )
         self.test_X = self.truth.X[:0]
         if len(split.test):
@@ -44,6 +47,14 @@ class PreparedSplit:
     def test_view(self) -> Matrix:
         """The same for the test rows."""
         return link(self.test_X, self._dataset.given, self.split.test)
+
+    def given_row(self, position: int) -> Any:
+        """A row of the pool as the user gave it. That of a frame is a dict."""
+        rows = take(self._given_pool, np.array([position]))
+        if is_frame(rows):
+            return rows.to_dict("records")[0]
+        row = rows[0] if isinstance(rows, np.ndarray) else rows.toarray()[0]
+        return row.item() if isinstance(row, np.generic) else row
 
     def check_unchanged(self, view: Matrix) -> None:
         """The arrays are read-only, but a sparse matrix's can be replaced."""

@@ -23,6 +23,7 @@ from albench.data.guessing.contents import (
     read_target,
 )
 from albench.data.guessing.totals import TotalRowError
+from albench.data.vote_files import read_votes
 from albench.options import READING, documented
 
 
@@ -58,7 +59,7 @@ read.__doc__ = documented(read.__doc__, READING)
 
 
 def read_dataset(path: Path, options: ReadOptions) -> Dataset:
-    table = read_table(path, options)
+    table = whole = read_table(path, options)
     with about(path):
         if path.is_dir() and "label" not in table.names:
             raise InputError("its images have no labels. Put them in a folder for each class.")
@@ -93,6 +94,9 @@ def read_dataset(path: Path, options: ReadOptions) -> Dataset:
         except NamedError as error:
             read_as = "" if target is None else f"with {table.title(target)} as the target, "
             raise InputError(f"{read_as}{error.cause}") from None
+    if options.votes is not None:
+        kept = np.flatnonzero(~gaps)[: len(table)]
+        dataset.votes = read_votes(whole, kept, dataset.label_kind, options)
     dataset.folder, dataset.reading = folder_of(path), options.given()
     dataset.renumbered = bool((gaps[:-1] & ~gaps[1:]).any())
     if features.given is not None:

@@ -12,8 +12,8 @@ from numba.core import event
 from albench.contracts.errors import NoModelYet, one_line
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
-from albench.loop.scenarios import simulate
-from albench.loop.simulation import RunComponents, Simulation
+from albench.loop.scenarios import simulate, simulation_class
+from albench.loop.simulation import RunComponents
 from albench.planning.setup import Setup
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe
@@ -78,7 +78,8 @@ class Runner:
                 components = self._components(run)
                 self._on_clock(True)
                 with event.install_listener("numba:compiler_lock", watch):
-                    simulation = Simulation(data, components, setup.protocol, run.seed, watch.read)
+                    simulating = simulation_class(setup.scenario)
+                    simulation = simulating(data, components, setup.protocol, run.seed, watch.read)
                     record = simulate(simulation, run.draw)
         except (Exception, SystemExit, NoModelYet) as error:
             return failure(error, perf_counter() - started)
@@ -108,6 +109,9 @@ class Runner:
             {name: build(recipe) for name, recipe in stops.items()},
             build(setup.query_model) if setup.query_model else None,
             {name: recipe.spec for name, recipe in stops.items()},
+            build(setup.aggregator) if setup.aggregator else None,
+            setup.cache,
+            setup.own_labels,
         )
 
     def _build(self, recipe: Recipe) -> Any:

@@ -90,7 +90,8 @@ def estimate_seconds(
     last_batch = protocol.batch_in(sys.maxsize)
     for run in pilots:
         size = len(plan.maps[run.dataset].rows)
-        labels = size if protocol.budget == "all" else min(protocol.budget, size)
+        labels = size if protocol.budget == "all" else protocol.budget
+        labels = labels if plan.setup.scenario.repeats_rows else min(labels, size)
         rounds_left = max(0, (labels - protocol.initial) / last_batch - _PILOT_ROUNDS[1])
         few, more = timed[0][run], timed[1][run]
         # One-off work, such as a pool's density, is in both pilots and cancels.

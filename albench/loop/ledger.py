@@ -10,6 +10,7 @@ from albench.contracts.arrays import Floats, Ints, Matrix, frozen
 from albench.contracts.errors import TooFewLabels
 from albench.contracts.model import Classifier, Constant, Model
 from albench.contracts.sample import Sample
+from albench.contracts.state import VoteLedgerView
 from albench.contracts.target import Labels, Target
 
 
@@ -48,6 +49,7 @@ class Ledger:
         count: How many rows are labelled.
         fallbacks: How often the choice fell back on pool order.
         relevant: In a search, the class that is sought.
+        vote_ledger: With several annotators, the votes from which the labels are derived.
     """
 
     y: Labels
@@ -65,6 +67,7 @@ class Ledger:
         self.costs: Floats | None = None
         self.class_costs: Floats | None = None
         self.relevant: int | None = None
+        self.vote_ledger: VoteLedgerView | None = None
         self.rate = 1.0
         self.count = 0
         self.free = np.ones(X.shape[0], bool)

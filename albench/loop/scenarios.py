@@ -15,10 +15,15 @@ from albench.data.dataset import Dataset
 from albench.loop.prequential import Prequential, is_prequential
 from albench.loop.references import level_line, with_hidden_labels
 from albench.loop.simulation import Simulation
+from albench.loop.voting import VoteSimulation
 from albench.seeds import stream
 from albench.store.record import Record
 
 _log = logging.getLogger("albench")
+
+
+def simulation_class(scenario: Scenario) -> type[Simulation]:
+    return VoteSimulation if scenario.has_annotators else Simulation
 
 
 def simulate(simulation: Simulation, draw: int = 0) -> Record:
@@ -44,6 +49,21 @@ class Pool(Scenario):
         simulation.start()
         while n := simulation.room:
             simulation.buy(simulation.ask(n))
+            simulation.end_round()
+
+
+class SeveralAnnotators(Scenario):
+    """The strategy chooses rows and annotators. The budget counts votes, or their cost."""
+
+    methods = ("query_votes", "query", "score")
+    tasks = ("classification", "regression")
+    repeats_rows = True
+    has_annotators = True
+
+    def run(self, simulation: VoteSimulation) -> None:
+        simulation.start()
+        while n := simulation.room:
+            simulation.buy_votes(*simulation.ask_for_votes(n))
             simulation.end_round()
 
 
@@ -182,4 +202,5 @@ def albench_scenarios() -> dict[str, type[Scenario]]:
         "stream": Stream,
         "synthesis": Synthesis,
         "classes": ClassSelection,
+        "annotators": SeveralAnnotators,
     }

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from albench.contracts.aggregator import Aggregator
 from albench.contracts.arrays import Floats, Ints, frozen, is_sparse
 from albench.contracts.errors import ContractError, NoModelYet
 from albench.contracts.metric import Metric
@@ -22,6 +23,7 @@ from albench.contracts.stopping import StoppingRule
 from albench.contracts.strategy import Strategy, imputes
 from albench.contracts.target import Labels, Target
 from albench.data.prepared import PreparedSplit
+from albench.loop.answer_cache import AnswerCache
 from albench.loop.learner import CoreLearner
 from albench.loop.ledger import Fitter
 from albench.loop.scoring import Scoring
@@ -37,6 +39,9 @@ class RunComponents:
     Attributes:
         spec: The entrant's canonical spec.
         stop_specs: The canonical spec of each stopping rule whose name is another.
+        aggregator: It derives the labels from votes, in a scenario that has annotators.
+        cache: Where the answers of an oracle's ``ask`` are kept.
+        own_labels: Whether `Strategy.infer_labels` may replace the aggregator's labels.
     """
 
     scenario: Scenario
@@ -48,6 +53,9 @@ class RunComponents:
     stops: dict[str, StoppingRule]
     query_model: Model | None = None
     stop_specs: dict[str, str] = field(default_factory=dict)
+    aggregator: Aggregator | None = None
+    cache: AnswerCache | None = None
+    own_labels: bool = True
 
 
 class Simulation:
@@ -94,17 +102,11 @@ class Simulation:
         }
 
         self._oracle_rng = stream(seed, "oracle")
-        answers = checked_answers(components.oracle, data.truth, data.target, self._oracle_rng)
-        self.answers: Labels = answers.labels
-        self.costs = answers.costs
-        if answers.quoted is not None:
-            self.ledger.costs = frozen(np.array(answers.quoted))
-        if answers.quoted_classes is not None:
-            self.ledger.class_costs = frozen(np.array(answers.quoted_classes))
-        whole = self.answers.shape[0] if self.costs is None else float(self.costs.sum())
         self._repeats = components.scenario.repeats_rows
+        whole = self._open_oracle()
         budget = whole if protocol.budget == "all" else protocol.budget
-        self.horizon = budget if self._repeats else min(budget, whole)
+        is_endless = self._repeats and not components.scenario.has_annotators
+        self.horizon = budget if is_endless else min(budget, whole)
         self.spent: float = 0
         self.round = 0
         self.record = Record()
@@ -114,6 +116,20 @@ class Simulation:
         self._bought: list[int] = []
         self._rounds: list[int] = []
         self._unfitted_rounds = 0
+
+    def _open_oracle(self) -> float:
+        """Returns what all its labels cost."""
+        answers = checked_answers(self.oracle, self.truth, self.data.target, self._oracle_rng)
+        self.answers: Labels = answers.labels
+        self.costs, self.is_priced = answers.costs, answers.costs is not None
+        self._quote(answers)
+        return self.answers.shape[0] if self.costs is None else float(self.costs.sum())
+
+    def _quote(self, answers: Answers) -> None:
+        if answers.quoted is not None:
+            self.ledger.costs = frozen(np.array(answers.quoted))
+        if answers.quoted_classes is not None:
+            self.ledger.class_costs = frozen(np.array(answers.quoted_classes))
 
     @property
     def strategy(self) -> Strategy:
@@ -166,12 +182,12 @@ class Simulation:
         room = self.protocol.batch_in(self.round)
         if not self._repeats:
             room = min(room, len(self.ledger.free) - self.ledger.count)
-        return min(room, int(self.horizon - self.spent)) if self.costs is None else room
+        return room if self.is_priced else min(room, int(self.horizon - self.spent))
 
     @property
     def affordable(self) -> float:
         """About how many more labels the budget pays for."""
-        price = 1 if self.costs is None or not self.spent else self.spent / len(self._bought)
+        price = self.spent / len(self._bought) if self.is_priced and self.spent else 1
         return (self.horizon - self.spent) / price
 
     def buy(
@@ -191,10 +207,16 @@ class Simulation:
         """
         if self.costs is not None:
             costs = self.costs[rows] if costs is None else np.asarray(costs)
-            totals = self.spent + costs.cumsum()
-            paid = int(totals.searchsorted(self.horizon * (1 + 1e-12), "right"))
-            self._out_of_budget, rows, costs = paid < len(rows), rows[:paid], costs[:paid]
+            paid = self._paid_for(costs[: len(rows)])
+            rows, costs = rows[:paid], costs[:paid]
         self._add(rows, labels, None if self.costs is None else costs, annotator)
+
+    def _paid_for(self, costs: Floats) -> int:
+        """How many of these purchases the budget pays for. If not all, the run ends."""
+        totals = self.spent + costs.cumsum()
+        paid = int(totals.searchsorted(self.horizon * (1 + 1e-12), "right"))
+        self._out_of_budget = paid < len(costs)
+        return paid
 
     def offer_point(self, point: Floats) -> int:
         """Make a synthesised point a row of the pool, which `buy` can then buy.
@@ -223,6 +245,9 @@ class Simulation:
         else:
             given = target.unpack(target.take(self.answers, rows) if labels is None else labels)
             self.learner.tell(rows, given[: len(rows)], annotator)
+        self._count(rows, costs)
+
+    def _count(self, rows: list[int], costs: Floats | None) -> None:
         self.spent += len(rows) if costs is None else float(costs.sum())
         self._bought += rows
         self._rounds += [self.round] * len(rows)
@@ -290,7 +315,7 @@ class Simulation:
         self.data.check_unchanged(self._pool_X)
         record, curve, pool = self.record, np.array(self.curve).T, self.data.split.pool
         record.n_labeled, record.scores = curve[0].astype(np.int32), curve[2:].ravel()
-        if self.costs is not None:
+        if self.is_priced:
             record.cost = curve[1]
         bought = np.array(self._bought, np.intp)
         record.rows = np.where(bought < len(pool), pool.take(bought, mode="clip"), -1)

@@ -6,12 +6,15 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
+from albench.contracts.arrays import Floats
 from albench.contracts.capabilities import names, needs_in, serves, unmet
 from albench.contracts.errors import InputError, one_line
+from albench.contracts.oracle import Oracle
 from albench.contracts.scenario import Scenario
 from albench.contracts.target import Target
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
+from albench.loop.annotators import annotators_of
 from albench.loop.simulation import checked_answers
 from albench.planning.setup import Setup
 from albench.planning.traits import Traits, TraitsByName, traits_of
@@ -60,6 +63,8 @@ def check_scenario(
     if not names(methods) & traits.methods:
         lacking = " or ".join(f"{method}()" for method in sorted(names(methods)))
         others = "" if methods == Scenario.methods else _advice("strategy", suits, registry)
+        if "query_votes" in traits.methods:
+            others = " It chooses annotators: use it with compare --scenario annotators."
         raise InputError(
             f"{name} has no {lacking}, so it cannot run in a {scenario} scenario.{others}"
         )
@@ -140,13 +145,13 @@ def check_dataset(setup: Setup, dataset: Dataset, registry: Registry) -> tuple[P
     if setup.scenario.has_test_set and not len(data.split.test):
         raise InputError(f"{name}: every class has one row, so none is left to test on. Add rows.")
     try:
-        built = oracle.builder(registry)()
-        answers = checked_answers(built, data.truth, data.target, stream(0, "oracle"))
+        prices, whole, priced = _prices(oracle.builder(registry)(), data, setup.scenario)
     except Exception as error:
         raise InputError(f"the oracle {oracle.name} on {name}: {one_line(error)}.") from error
     initial, size = data.split.initial, len(data.split.pool)
-    prices = np.ones(size) if answers.costs is None else answers.costs
-    if dataset.costs is not None and answers.costs is None:
+    if dataset.votes is not None and not setup.scenario.has_annotators:
+        _log.warning("%s: its votes play no part, and the oracle is %s", name, oracle.name)
+    if dataset.costs is not None and not priced:
         _log.warning("%s: its costs count only with --oracle cost", name)
     if setup.scenario.in_time_order and len(initial) == size:
         raise InputError(f"{name}: the initial rows leave nothing to stream. Lower --initial.")
@@ -158,8 +163,23 @@ def check_dataset(setup: Setup, dataset: Dataset, registry: Registry) -> tuple[P
             )
         if prices.sum() < protocol.budget and not setup.scenario.repeats_rows:
             _log.warning("%s: its pool has %d rows, so its runs end before the budget", name, size)
+        if whole < protocol.budget and setup.scenario.has_annotators:
+            _log.warning("%s: all votes cost %g, so its runs end before the budget", name, whole)
     _tell_about_sides(dataset, data)
-    return data, answers.costs is not None
+    return data, priced
+
+
+def _prices(oracle: Oracle, data: PreparedSplit, scenario: Scenario) -> tuple[Floats, float, bool]:
+    """What each row's first label costs on average, what all cost, and whether any has a price."""
+    rng, size = stream(0, "oracle"), len(data.split.pool)
+    if not scenario.has_annotators:
+        costs = checked_answers(oracle, data.truth, data.target, rng).costs
+        prices = np.ones(size) if costs is None else costs
+        return prices, float(prices.sum()), costs is not None
+    annotators = annotators_of(oracle, data, rng)
+    costs = annotators.row_costs
+    prices = np.full(size, annotators.prices.mean()) if costs is None else costs
+    return prices, annotators.total_cost(), annotators.is_priced
 
 
 def tell_about_metrics(setup: Setup, known: TraitsByName, target: Target, datasets: int) -> None:

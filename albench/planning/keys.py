@@ -28,7 +28,7 @@ PREPARATION_REVISION = 2
 
 # Splitting and preparing the data use these, so they have a part in every run.
 _HARNESS = ("numpy", "scipy", "sklearn")
-_IN_CHECKSUM = ("X", "y", "costs", "features", "embed", "folder", "_source")
+_IN_CHECKSUM = ("X", "y", "costs", "votes", "features", "embed", "folder", "_source")
 _NOT_HASHED = (
     *_IN_CHECKSUM,
     "encoder_fingerprints",
@@ -101,6 +101,8 @@ class Identities:
         parts = {"the revision of the protocol": str(PROTOCOL_REVISION)}
         parts["the preparation of data"] = str(PREPARATION_REVISION)
         parts |= {f"the option {name}": str(value) for name, value in vars(setup.protocol).items()}
+        if not setup.own_labels:
+            parts["the source of labels"] = "the aggregator, for every strategy"
         if self._splits:
             parts["the split"] = self._splits[run.seed]
         # A record holds its curves in the order of the metrics, and its stops by name.

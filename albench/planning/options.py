@@ -166,7 +166,7 @@ def _read_suite(path: Path) -> dict[str, Any]:
     if not all(isinstance(plugin, str) for plugin in options.get("plugins", ())):
         raise InputError(f"{path}: plugins must be a list of paths.")
     options["plugins"] = [path.parent / plugin for plugin in options.get("plugins", ())]
-    for name in ("splits", "out"):
+    for name in ("splits", "votes", "out"):
         if isinstance(options.get(name), str):
             options[name] = path.parent / options[name]
     return options

@@ -3,6 +3,7 @@
 import logging
 import platform
 from dataclasses import dataclass, replace
+from typing import Any
 
 from albench import defaults
 from albench.contracts.errors import InputError
@@ -11,7 +12,8 @@ from albench.contracts.target import Target
 from albench.data.dataset import Dataset
 from albench.data.encoding.choices import as_flags
 from albench.data.splits import Split, notes_on_leaks
-from albench.loop.scenarios import ClassSelection
+from albench.loop.answer_cache import AnswerCache
+from albench.loop.scenarios import ClassSelection, SeveralAnnotators
 from albench.planning.compatibility import (
     check_components,
     check_dataset,
@@ -86,13 +88,21 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         models.recipes,
         metrics.recipes,
         named_recipes("stopping rule", options.stop, registry).recipes,
-        recipe_for("oracle", options.oracle, registry),
+        recipe_for("oracle", _oracle(options, scenario, datasets), registry),
         None if querying is None else recipe_for("model", querying, registry),
         splits,
         extensions,
     )
     known = inspect_recipes(setup.recipes, registry, in_worker)
     setup = _with_true_protocol(setup, known)
+    if setup.scenario.has_annotators:
+        aggregator = recipe_for("aggregator", options.aggregator, registry)
+        known |= inspect_recipes([aggregator], registry, in_worker)
+        own = "aggregator" not in options.given
+        cache = AnswerCache(setup.oracle.spec, known["oracle", setup.oracle.name].fingerprint)
+        setup = replace(setup, aggregator=aggregator, cache=cache, own_labels=own)
+    elif "aggregator" in options.given:
+        raise InputError("--aggregator needs votes. Add --scenario annotators, or leave it out.")
     listed = _listed(options, setup, registry)
     setup = _without_unfit(setup, listed, baseline, known, target.task, registry)
     check_components(setup, known, target.task, registry)
@@ -103,12 +113,12 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
 
     maps, priced = {}, False
     for name, dataset in datasets.items():
-        data, priced = check_dataset(setup, dataset, registry)
-        maps[name] = pool_map(data)
+        data, has_prices = check_dataset(setup, dataset, registry)
+        maps[name], priced = pool_map(data), priced or has_prices
     identities = Identities(setup, known, datasets)
     manifest = Manifest(
         options=_settings(setup),
-        axis="cost" if priced else "labels",
+        axis="cost" if priced else "votes" if setup.scenario.has_annotators else "labels",
         seeds=seeds,
         strategies=list(setup.entrants),
         models=list(setup.models),
@@ -193,10 +203,28 @@ def _explicit_splits(options: Options, scenario: Scenario) -> list[Split] | None
     return read_splits(options.splits, options.initial, needs_test=scenario.has_test_set)
 
 
+def _oracle(options: Options, scenario: Scenario, datasets: dict[str, Dataset]) -> Any:
+    """Recorded votes are replayed, unless the user names another oracle or another scenario."""
+    recorded = [dataset.votes is not None for dataset in datasets.values()]
+    has_annotators = scenario.has_annotators or (any(recorded) and "scenario" not in options.given)
+    if "oracle" in options.given or not has_annotators:
+        return options.oracle
+    return (
+        "recorded" if all(recorded) else "recorded(otherwise=crowd)" if any(recorded) else "crowd"
+    )
+
+
 def _with_true_protocol(setup: Setup, known: TraitsByName) -> Setup:
-    """An oracle that serves by class makes a scenario, and explicit splits fix the initial rows."""
-    protocol, scenario = setup.protocol, setup.scenario
-    if known["oracle", setup.oracle.name].by_class:
+    """Some oracles make a scenario, and explicit splits fix the initial rows."""
+    protocol, scenario, oracle = setup.protocol, setup.scenario, known["oracle", setup.oracle.name]
+    if oracle.has_annotators and not scenario.has_annotators:
+        if protocol.scenario != "pool":
+            raise InputError(
+                f"the oracle {setup.oracle.name} serves only the scenario annotators. "
+                "Leave out --scenario."
+            )
+        protocol, scenario = replace(protocol, scenario="annotators"), SeveralAnnotators()
+    if oracle.by_class:
         if protocol.scenario not in ("pool", "classes"):
             raise InputError(f"the oracle {setup.oracle.name} serves a pool. Leave out --scenario.")
         protocol, scenario = replace(protocol, scenario="classes"), ClassSelection()
@@ -268,6 +296,7 @@ def _settings(setup: Setup) -> Settings:
         query_model=setup.query_model.name if setup.query_model else None,
         stop=list(setup.stops),
         explicit_splits=setup.splits is not None,
+        aggregator=setup.aggregator.name if setup.aggregator and not setup.own_labels else None,
     )
 
 

@@ -7,6 +7,7 @@ from albench.contracts.scenario import Scenario
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
 from albench.data.splits import Split, draw_split
+from albench.loop.answer_cache import AnswerCache
 from albench.options import Protocol
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe
@@ -21,6 +22,7 @@ class Setup:
         entrants: The strategies, then the references.
         splits: The user's own, one for each seed.
         extensions: The target and the scenario, where they are not part of albench's core.
+        aggregator, cache, own_labels: In a scenario that has annotators, as in `RunComponents`.
     """
 
     protocol: Protocol
@@ -34,6 +36,9 @@ class Setup:
     query_model: Recipe | None
     splits: list[Split] | None
     extensions: list[Recipe]
+    aggregator: Recipe | None = None
+    cache: AnswerCache | None = None
+    own_labels: bool = True
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _after_loading, (self.plugins,), vars(self)
@@ -42,7 +47,7 @@ class Setup:
     def shared(self) -> list[Recipe]:
         """The components that take part in every run."""
         shared = [*self.metrics.values(), *self.stops.values(), self.oracle, *self.extensions]
-        return [*shared, self.query_model] if self.query_model else shared
+        return shared + [one for one in (self.query_model, self.aggregator) if one]
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -57,6 +62,8 @@ class Setup:
         recipes |= {one.kind: one for one in self.extensions}
         if self.query_model:
             recipes["query model"] = self.query_model
+        if self.aggregator:
+            recipes["aggregator"] = self.aggregator
         named = {role: (recipe.kind, recipe.name) for role, recipe in recipes.items()}
         return {"data set": ("dataset", run.dataset), **named}
 

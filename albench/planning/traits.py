@@ -6,6 +6,7 @@ from typing import Any
 
 from albench.contracts.capabilities import ANY_TASK, names, serves
 from albench.contracts.errors import InputError
+from albench.contracts.oracle import Oracle, has_annotators
 from albench.contracts.reference import Reference
 from albench.contracts.strategy import Strategy, all_needs, held, own_methods, served_tasks
 from albench.registry.plugins import Registry
@@ -33,6 +34,7 @@ class Traits:
     favours_errors: bool = False
     depends_on_unit: bool = False
     by_class: bool = False
+    has_annotators: bool = False
     device: str = "cpu"
     whole_pool: bool = False
     parts: dict[str, set[str]] = field(default_factory=dict)
@@ -98,6 +100,7 @@ def traits_of(component: Any) -> Traits:
         favours_errors=bool(getattr(component, "favours_errors", False)),
         depends_on_unit=bool(getattr(component, "depends_on_unit", False)),
         by_class=bool(getattr(component, "by_class", False)),
+        has_annotators=isinstance(component, Oracle) and has_annotators(component),
         device=str(getattr(component, "device", "cpu")),
         whole_pool=bool(getattr(component, "whole_pool", False)),
     )

@@ -87,6 +87,8 @@ def _select_command(study: Study, model: str, strategy: str) -> str:
 
 def _reading_flags(reading: dict[str, Any]) -> dict[str, Any]:
     """``select`` neither splits nor pays, and such columns must not become its features."""
-    flags = {name: value for name, value in reading.items() if name != "split_column"}
+    flags = {
+        name: value for name, value in reading.items() if name not in ("split_column", "votes")
+    }
     unused = [flags.pop(name) for name in ("group_column", "time_column", "cost") if name in flags]
     return flags | {"drop": list(dict.fromkeys([*listed(flags.get("drop")), *unused]))}

@@ -252,7 +252,7 @@ def protocol(study: Study) -> str:
     parts = [
         counted(len(manifest.datasets), "data set"),
         counted(manifest.seeds, "seed"),
-        f"budget {options.budget}{' in cost' * (manifest.axis == 'cost')}",
+        f"budget {options.budget}{'' if manifest.axis == 'labels' else f' in {manifest.axis}'}",
         "given splits" if options.explicit_splits else f"{options.initial} initial labels",
         f"batches of {', '.join(map(str, sizes[:-1]))}{' and then ' * (len(sizes) > 1)}{sizes[-1]}",
     ]
@@ -260,7 +260,7 @@ def protocol(study: Study) -> str:
     for split, words in splits.items():
         if count := sum(facts.split == split for facts in manifest.datasets.values()):
             parts.append(f"{words} for {counted(count, 'data set')}")
-    usual = {"scenario": "pool", "oracle": "exact", "query_model": None}
+    usual = {"scenario": "pool", "oracle": "exact", "aggregator": None, "query_model": None}
     used = vars(options)
     parts += [f"{k.replace('_', ' ')} {used[k]}" for k, v in usual.items() if used[k] != v]
     return ", ".join(parts) + "."

@@ -41,7 +41,7 @@ _ARRAYS = {
     "rounds": "<i4",
     "points": "<f8",
 }
-_DETAILS = ("stops", "notes", "summaries")
+_DETAILS = ("stops", "notes", "summaries", "annotators")
 _MAP = {"rows": "<i4", "classes": "<i2", "xy": "<f4"}
 
 

@@ -12,12 +12,16 @@ Role = Literal["baseline", "competitor", "reference"]
 
 @dataclass(frozen=True)
 class Settings(Protocol):
-    """The protocol, and the names of the components that all runs share."""
+    """The protocol, and the names of the components that all runs share.
+
+    ``aggregator`` is None unless the user named one, which then holds for every strategy.
+    """
 
     oracle: str = defaults.ORACLE
     query_model: str | None = None
     stop: list[str] = field(default_factory=list)
     explicit_splits: bool = False
+    aggregator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ class Manifest:
     """
 
     options: Settings
-    axis: Literal["labels", "cost"]
+    axis: Literal["labels", "votes", "cost"]
     seeds: int
     strategies: list[str]
     models: list[str]

@@ -96,6 +96,7 @@ class Record:
         scores: T values for each metric in turn.
         rows: The data set's rows in the order bought, or −1 for a synthesised point.
         rounds: The round in which each was bought; 0 for the initial rows.
+        annotators: With several annotators, who was asked about each. A published run has none.
         points: The first two coordinates of each synthesised point.
         stops: For each stopping rule that fired, what had been spent by then.
         summaries: Figures that no curve gives: in a search, ``wss95`` if it was reached.
@@ -118,6 +119,7 @@ class Record:
     stops: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     summaries: dict[str, float] = field(default_factory=dict)
+    annotators: list[str] = field(default_factory=list)
     inputs: Inputs = field(default=Inputs(), repr=False, compare=False)
 
     @property

@@ -202,3 +202,15 @@ def test_a_new_package_passes_its_test_and_joins_a_leaderboard(cli, kind, task):
     assert set(results.per_dataset[kind]) >= {"my_idea"}
     assert set(results.runs.status) == {"ok"}
     assert cli("new", "my-idea").exit_code == 2
+
+
+def test_a_new_strategy_for_annotators_passes_its_checks_and_asks_the_cheap_ones(cli):
+    assert (
+        "--scenario annotators -s thrifty"
+        in cli("new", "thrifty", "--scenario", "annotators").stdout
+    )
+    plugin = "thrifty/src/albench_thrifty/__init__.py"
+    assert cli("check", "thrifty", "--plugin", plugin).exit_code == 0
+    options = {"oracle": "crowd(best_price=4)", "seeds": 1, "budget": 60, "jobs": 1}
+    bought = albench.compare("iris", "thrifty", plugins=plugin, **options).queries.strategy
+    assert (bought == "thrifty").sum() > 1.3 * (bought == "random").sum()

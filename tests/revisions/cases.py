@@ -43,6 +43,8 @@ SPECS = {
     "model random_forest": "random_forest(n_estimators=3)",
     "metric scorer": "scorer(f1_macro)",
     "oracle cost": "cost(spread=2)",
+    "oracle crowd": "crowd(abstain=0.1, available=0.8, best_price=1.2)",
+    "oracle recorded": "recorded(otherwise=crowd)",
     "stopping rule confidence": "confidence(0.4)",
     "stopping rule divergence": "divergence(0.3)",
     "stopping rule stable_predictions": "stable_predictions(0.8, 2)",
@@ -85,7 +87,9 @@ def cases():
             traits = _traits(kind, spec)
             for task in filter(traits.serves, ["classification", "regression"]):
                 for scenario in scenarios_for(traits.methods, load_plugins(())) or ["pool"]:
-                    if task == "classification" or scenario in ("pool", "stream"):
+                    if scenario == "annotators" and "query_votes" not in traits.methods:
+                        continue
+                    if task == "classification" or scenario in ("pool", "stream", "annotators"):
                         options = {OPTIONS[kind]: spec, **SETTINGS.get(title, {})}
                         found[f"{title}, {task}, {scenario}"] = task, scenario, traits, options
     return found
@@ -116,6 +120,8 @@ def outcome(task, scenario, traits, given):
         data = "threshold(rows=100)"
     if scenario in ("stream", "synthesis", "search"):
         options |= {"scenario": scenario, "batch_size": 1}
+    elif scenario == "annotators":
+        options |= {"scenario": scenario, "budget": 42, "batch_size": 6}
     elif scenario != "pool":
         options["oracle"] = "by_class"
     if "models" not in options:

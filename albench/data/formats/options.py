@@ -56,6 +56,7 @@ class ReadOptions(ReadKeywords):
 
     def given(self) -> dict[str, Any]:
         values = {name: plain(getattr(self, name)) for name in READING}
+        values["votes"] = self.votes and str(self.votes)
         return {name: value for name, value in values.items() if value not in (None, [])}
 
 

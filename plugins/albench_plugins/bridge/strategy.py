@@ -41,6 +41,10 @@ def _arguments(name: str) -> Collection[str]:
     return inspect.signature(getattr(pool, name).query).parameters
 
 
+def dense(state: State) -> Floats:
+    return np.array(state.X if isinstance(state.X, np.ndarray) else state.X.toarray())
+
+
 class Bridged(Strategy):
     """A wrapper such as SubSamplingWrapper takes its ``query_strategy`` as a name."""
 
@@ -68,17 +72,22 @@ class Bridged(Strategy):
             return () if self._inner in _READ_THE_MEAN else ("variance",)
         return ("probabilities",) if self._takes and self._inner not in _OWN_CLASSIFIER else ()
 
-    def query(self, state: State, n: int) -> Ints:
-        X = np.array(state.X) if isinstance(state.X, np.ndarray) else state.X.toarray()
+    def prepared(self, state: State, X: Floats) -> tuple[Any, dict[str, Any]]:
+        """scikit-activeml's strategy, and the model that its ``query`` takes, as a keyword."""
         arguments = {self._takes: self._model(state, X)} if self._takes else {}
         if self._strategy is None:
             seed = int(state.rng.integers(2**31))
             self._strategy = self._build(self._name, self._parameters, state.n_classes, seed)
+        return self._strategy, arguments
+
+    def query(self, state: State, n: int) -> Ints:
+        X = dense(state)
+        strategy, arguments = self.prepared(state, X)
         y = np.full(len(X), np.nan)
         y[state.labeled] = state.y
         if len(state.labeled) + len(state.unlabeled) < len(X):
             arguments["candidates"] = np.array(state.unlabeled)
-        return np.asarray(self._strategy.query(X, y, batch_size=n, **arguments))
+        return np.asarray(strategy.query(X, y, batch_size=n, **arguments))
 
     def _build(self, name: str, given: dict[str, Any], classes: int, seed: int) -> Any:
         defaults: dict[str, Any] = {"classes": list(range(classes)), "n_classes": classes}

@@ -26,7 +26,8 @@ class PublicSet:
         about: What its rows are.
         size: Its rows, features and classes, in words.
         credit: Who made it, and then who keeps it.
-        reader: ``table`` for a file that `albench.read` takes, or one of `layouts.READERS`.
+        reader: ``table`` for a file that `albench.read` takes, or one of `layouts.READERS` or
+            `crowds.CROWD_READERS`.
         options: The reading options of a table.
     """
 

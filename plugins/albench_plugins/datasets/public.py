@@ -5,6 +5,7 @@ from collections.abc import Callable
 import albench
 from albench import Dataset
 from albench_plugins.datasets.catalogue import PublicSet, catalogue
+from albench_plugins.datasets.crowds import CROWD_READERS
 from albench_plugins.datasets.downloads import local_files
 from albench_plugins.datasets.layouts import READERS
 
@@ -25,6 +26,9 @@ def factory_for(public: PublicSet) -> Callable[..., Dataset]:
         return dataset
 
     def items(embed: str | None = None) -> Dataset:
+        if public.reader in CROWD_READERS:
+            keywords = CROWD_READERS[public.reader](local_files(public))
+            return Dataset(name=public.name, origin=origin, embed=embed, **keywords)
         X, y = READERS[public.reader](local_files(public))
         return Dataset(X, y, public.name, origin=origin, embed=embed)
 

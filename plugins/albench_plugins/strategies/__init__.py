@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 import albench
+from albench_plugins.strategies.annotators.active_lab import ActiveLab
+from albench_plugins.strategies.annotators.ie_thresh import IEThresh
 from albench_plugins.strategies.auto import Auto
 from albench_plugins.strategies.baseline import Random
 from albench_plugins.strategies.combined.badge import Badge
@@ -46,6 +48,7 @@ from albench_plugins.strategies.scenarios.threshold import UncertaintyThreshold
 @albench.hookimpl
 def albench_strategies() -> dict[str, Callable[..., albench.Strategy]]:
     return {
+        "active_lab": ActiveLab,
         "asymmetric": Asymmetric,
         "auto": Auto,
         "badge": Badge,
@@ -69,6 +72,7 @@ def albench_strategies() -> dict[str, Callable[..., albench.Strategy]]:
         "hardest_class": HardestClass,
         "hierarchical": Hierarchical,
         "hybrid": Hybrid,
+        "ie_thresh": IEThresh,
         "ise": ISE,
         "lcmd": LCMD,
         "least_confidence": LeastConfidence,

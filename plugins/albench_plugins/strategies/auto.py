@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from albench import Floats, Ints, Matrix, Model, State, Strategy, best
+from albench import Floats, Ints, Matrix, Model, Sample, State, Strategy, best
 from albench_plugins.kernels import Points
 from albench_plugins.kernels.coverage import distance_falls
+from albench_plugins.strategies.annotators.pairs import in_turn
+from albench_plugins.strategies.annotators.skill import Judgement, judge_classes, judge_numbers
 from albench_plugins.strategies.maths.focus import by_rank, is_guided, priority_sample, unsureness
 from albench_plugins.strategies.maths.smooth_design import smooth_design
 
@@ -21,6 +23,13 @@ _MONOTONOUS = 5
 _OWN_SHARE = 1e-3
 #: Up to this size, all of a pool's distances are kept. From a larger pool, rows are drawn.
 _WHOLE_POOL, _DRAWN = 2048, 1024
+#: With annotators, a row counts as labelled once its likeliest class has the first probability.
+#: From the second on, the model learns from it.
+_SETTLED, _USABLE = 0.9, 0.5
+#: A settled row's weight is this times the probability that its label is wrong.
+_AGAIN = 0.05
+#: Counted in full, prices would favour cheap annotators whose errors are too regular to be noticed.
+_PRICE_POWER = 0.25
 
 
 class Auto(Strategy):
@@ -44,12 +53,22 @@ class Auto(Strategy):
     In regression it is ``variance_reduction`` under the default ``gaussian_process``, whatever the
     run's model, on 1,000 rows at a time. That needs no labels. Beyond 2,000 labels it is ``lcmd``.
 
+    With several annotators it estimates one skill for each by EM. A row's prior class comes from
+    the other rows, by kernel ridge regression, so that a single vote can be judged. A row goes to
+    the annotator with the highest (skill above chance)² · (share answered) / price^¼, where the
+    skill has some optimism and noise, so that all are tried. That merit multiplies the row's w. A
+    row counts as unlabelled until its likeliest class has a probability of 0.9. The scored model
+    learns that class, from the rows where it has at least 0.5. With numbers, annotators are judged
+    by their squared distance from the same regression, and the labels are the aggregator's.
+
     Source: the greedy start of k-medoids (Kaufman and Rousseeuw 1990), with ``hybrid``'s weights.
 
-    Cost: one prediction of the pool a round, and O(1,000²) a pick.
+    Cost: one prediction of the pool a round, and O(1,000²) a pick. With annotators, one more
+    fit a round, and O(300²) for each row that has a vote.
     """
 
     tasks = ("classification", "regression")
+    _judged: tuple[int, Judgement] | None = None
 
     def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
         return model.can_stream and "regression" not in model.tasks
@@ -62,15 +81,81 @@ class Auto(Strategy):
         weights = np.ones(len(free))
         if is_guided(state, _WARMUP):
             weights = by_rank(unsureness(state), max(_TIGHTEST, _FOCUS * _doubt(state, pool)))
-        explores = len(rows) >= _MONOTONOUS and len(state.sample.classes) == 1
-        # A large batch is made in parts, each from a fresh draw with rows to spare.
-        while (left := len(state.labeled) + n - len(rows)) > 0:
-            draw = pool.draw(free, weights, state.rng)
-            nearest = pool.nearest(draw, rows)
-            picks = _medoids(draw, nearest, min(left, draw.most_picks), explores)
-            rows, taken = np.append(rows, picks), free.searchsorted(picks)
-            free, weights = np.delete(free, taken), np.delete(weights, taken)
-        return rows[-n:]
+        return _spread(state, pool, free, weights, rows, n)
+
+    def query_votes(self, state: State, n: int) -> tuple[Ints, Ints]:
+        judged = self._judgement(state)
+        answered = np.bincount(state.votes.annotators, minlength=len(state.prices)) + 1
+        per_price = answered / (answered + state.abstentions) / state.prices**_PRICE_POWER
+
+        def merit(noise: Floats | float) -> Floats:
+            hoped = judged.quality + judged.error * (1 + noise) / 2
+            return np.asarray(np.maximum(hoped, 0.01) ** 2 * per_price)
+
+        def choose(annotators: Ints) -> Ints:
+            return annotators[best(merit(state.rng.normal(size=len(per_price)))[annotators])]
+
+        if judged.proba is not None:
+            rows = _rows_to_vote_on(state, judged.proba, merit(0), n)
+        elif len(state.unlabeled):
+            rows = self.query(state, min(n, len(state.unlabeled)))
+        else:
+            rows = state.unlabeled
+        # If the batch has room for more, the rows with the fewest votes come next.
+        worth = -np.bincount(state.votes.rows, minlength=state.X.shape[0]).astype(np.float64)
+        worth[rows] = np.arange(len(rows), 0, -1)
+        return in_turn(state, worth, n, choose)
+
+    def infer_labels(self, state: State) -> Sample | None:
+        proba = self._judgement(state).proba
+        return None if proba is None else _usable_sample(state, proba)
+
+    def _judgement(self, state: State) -> Judgement:
+        """A lone annotator has nobody to be compared with, and is believed."""
+        annotators = len(state.prices)
+        if annotators == 1 or len(state.labeled) < _WARMUP:
+            return Judgement(np.full(annotators, 0.5), np.full(annotators, 0.5))
+        if self._judged is None or self._judged[0] != len(state.votes):
+            judge = judge_numbers if state.task == "regression" else judge_classes
+            self._judged = len(state.votes), judge(state)
+        return self._judged[1]
+
+
+def _usable_sample(state: State, proba: Floats) -> Sample:
+    """The rows whose likeliest class is likely enough, and at least the surer half."""
+    sureness = proba.max(axis=1)
+    kept = sureness >= min(_USABLE, np.median(sureness))
+    return state.sample.replace(state.labeled[kept], proba.argmax(axis=1)[kept])
+
+
+def _rows_to_vote_on(state: State, proba: Floats, merit: Floats, n: int) -> Ints:
+    """Up to ``n`` distinct rows. One whose votes leave it in doubt counts as unlabelled."""
+    pool, doubt = state.once("albench.auto", lambda: _Distances(state.X)), 1 - proba.max(axis=1)
+    ranked = np.argsort(-merit, kind="stable")
+    weights = merit[ranked][state.available[:, ranked].argmax(axis=1)]
+    if len(state.unlabeled) and is_guided(state, _WARMUP):
+        unsure = state.model.refit(_usable_sample(state, proba)).predictions(state.X).uncertainty
+        weights *= by_rank(unsure.round(12), max(_TIGHTEST, _FOCUS * _doubt(state, pool)))
+    is_settled = doubt <= 1 - _SETTLED
+    weights[state.labeled[is_settled]] *= _AGAIN * np.maximum(doubt[is_settled], 1e-12)
+    free = np.flatnonzero(state.available.any(axis=1))
+    return _spread(state, pool, free, weights[free], state.labeled[is_settled], min(n, len(free)))
+
+
+def _spread(
+    state: State, pool: "_Distances", free: Ints, weights: Floats, rows: Ints, n: int
+) -> Ints:
+    """The ``n`` of the weighted rows ``free`` that bring the others closest to them or ``rows``."""
+    explores = len(state.labeled) >= _MONOTONOUS and len(state.sample.classes) == 1
+    size = len(rows) + n
+    # A large batch is made in parts, each from a fresh draw with rows to spare.
+    while (left := size - len(rows)) > 0:
+        draw = pool.draw(free, weights, state.rng)
+        nearest = pool.nearest(draw, rows)
+        picks = _medoids(draw, nearest, min(left, draw.most_picks), explores)
+        rows, taken = np.append(rows, picks), free.searchsorted(picks)
+        free, weights = np.delete(free, taken), np.delete(weights, taken)
+    return rows[-n:]
 
 
 @dataclass
