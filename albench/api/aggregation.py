@@ -81,7 +81,7 @@ def _still_meant(askings: Ints, labels: Labels, target: Target) -> NDArray[np.bo
     groups, distinct = pd.factorize(askings)
     last = np.zeros(len(distinct), np.intp)
     np.maximum.at(last, groups, np.arange(len(groups)))
-    meant = last[groups] == np.arange(len(groups))
+    meant: NDArray[np.bool_] = last[groups] == np.arange(len(groups))
     earlier = np.flatnonzero(~meant)
     meant[earlier] = target.same(
         *(target.take(labels, at) for at in (earlier, last[groups[earlier]]))

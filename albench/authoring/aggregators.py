@@ -28,8 +28,9 @@ def aggregated(build: Callable[[], Aggregator], task: str, crowd: str) -> list[A
     target = target_for(task)
     y, target = target.read(target.examples(np.arange(3), np.zeros((3, 1))), 3)
     labels = target.take(y, letters[rows, annotators].astype(np.intp))
-    votes = Votes(frozen(rows), frozen(annotators), frozen(labels), *letters.shape, target)
-    prior = np.random.default_rng(0).dirichlet(np.ones(target.n_classes), len(letters))
+    n, m = letters.shape
+    votes = Votes(frozen(rows), frozen(annotators), frozen(labels), n, m, target)
+    prior = np.random.default_rng(0).dirichlet(np.ones(target.n_classes), n)
     outputs: list[Any] = []
     for given in [None, frozen(prior)] if prior.size else [None]:
         found = consensus_of(build(), votes, given)

@@ -56,7 +56,9 @@ class Auto(Aggregator):
         majority = leading / leading.sum(axis=0)
         for _ in range(_ITERATIONS):
             likelihoods = confusions.update(posterior)
-            joint = np.array([np.bincount(table.rows, np.log(line)) for line in likelihoods])
+            joint: Floats = np.array(
+                [np.bincount(table.rows, np.log(line)) for line in likelihoods]
+            )
             # Left to themselves, the classes' shares drift when there are few votes on each row.
             shares = table.shares((posterior + majority) / 2, added=1)
             joint += table.log_prior(shares) if prior is None else base
@@ -102,7 +104,7 @@ class _Confusions:
         judged = self.table.judged
 
         def likelihoods(strength: float) -> Floats:
-            return (in_cell + strength * expected) / (in_line + strength)
+            return np.asarray((in_cell + strength * expected) / (in_line + strength))
 
         strength = _STRENGTHS[len(_STRENGTHS) // 2]
         if self.likelihoods is not None:

@@ -22,7 +22,7 @@ def paired(first: NDArray[np.integer], second: NDArray[np.integer]) -> NDArray[n
     keys = first * np.int64(second.max() + 1) + second
     if keys.max() >= keys.size:
         keys = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
-    return keys.astype(np.int32)
+    return np.asarray(keys, np.int32)
 
 
 def normalised(logarithms: Floats) -> Floats:
@@ -99,7 +99,7 @@ class Candidates:
         classes = np.where(named, self.classes, 0)
         found = probabilities[classes if probabilities.ndim == 1 else (self.voted, classes)] * named
         found[-1] += ~named[-1] * (1 - found.sum(axis=0)) * (self.widths[-1] > 0)
-        return np.log(np.maximum(found, 1e-300))
+        return np.asarray(np.log(np.maximum(found, 1e-300)))
 
     def shares(self, posterior: Floats, added: float) -> Floats:
         """The share of the rows in each class, (K,), with ``added`` rows more in each."""

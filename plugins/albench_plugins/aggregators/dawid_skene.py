@@ -67,7 +67,8 @@ class _Cells:
 
         votes, (C, n) = table.votes, table.classes.shape
         # If all rows have the same candidates, one block of the matrix below serves them all.
-        blocks, self._width = (1, C) if table.has_every_class else (C, 1)
+        blocks = 1 if table.has_every_class else C
+        self._width: int = C // blocks
         lines = paired(votes.annotators, table.classes[:blocks, table.rows])
         cells = paired(lines, votes.labels)
         candidates = (table.rows + n * np.arange(blocks)[:, None]).astype(cells.dtype)
