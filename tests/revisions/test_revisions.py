@@ -24,4 +24,5 @@ def test_a_result_changes_only_with_a_revision(name):
 
 
 def test_every_kind_that_takes_part_in_a_run_has_cases():
-    assert set(CONTRACT_KINDS) - {"dataset"} == set(OPTIONS)
+    # Aggregators have a test of their own, beside this one.
+    assert set(CONTRACT_KINDS) - {"dataset", "aggregator"} == set(OPTIONS)
