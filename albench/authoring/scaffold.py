@@ -37,6 +37,7 @@ def write_package(folder: Path, kind: str, task: str, scenario: str = defaults.S
     )
     flag = "" if registry.task(task) == defaults.TASK else f"--task {task} "
     flag += "" if scenario == defaults.SCENARIO else f"--scenario {scenario} "
+    flag += "--scenario annotators " if kind == "aggregator" else ""
     data = "-d TEXTS.csv " if kind == "encoder" else ""
     options = f"{data}{flag}{KINDS[kind].flag} {name}"
     compare = f"albench compare {options}"

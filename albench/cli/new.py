@@ -23,7 +23,7 @@ from albench.cli.help import Command
 @click.argument("name", type=click.Path(path_type=Path))
 @click.option(
     "--kind",
-    type=click.Choice(["strategy", "model", "dataset", "encoder", "metric"]),
+    type=click.Choice(["strategy", "model", "dataset", "encoder", "metric", "aggregator"]),
     default="strategy",
     show_default=True,
 )

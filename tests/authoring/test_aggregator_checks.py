@@ -1,13 +1,11 @@
 """`albench check` and `albench new` for aggregators."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import albench
-from albench.authoring.scaffold import write_package
 from albench.testing import check
 
 
@@ -43,6 +41,6 @@ def test_a_broken_rule_is_named(change, failure):
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_a_new_aggregator_keeps_the_contract(cli, task):
-    write_package(Path("my-idea"), "aggregator", task)
+    assert cli("new", "my-idea", "--kind", "aggregator", "--task", task).exit_code == 0
     plugin = "my-idea/src/albench_my_idea/__init__.py"
     assert cli("check", "my_idea", "--plugin", plugin).exit_code == 0
