@@ -275,7 +275,12 @@ class Campaign:
         return account.tell_the_user(every_row=dry_run)
 
     def serve(
-        self, port: int | None = None, host: str = "127.0.0.1", *, overlap: float = 0
+        self,
+        port: int | None = None,
+        host: str = "127.0.0.1",
+        *,
+        overlap: float = 0,
+        suggestions: str | None = None,
     ) -> None:
         """Serve a page on which people label one row at a time, until it is interrupted.
 
@@ -286,6 +291,7 @@ class Campaign:
             port: The port, or 0 for any free one. By default it is 8750, if that is free.
             host: The address to listen on. With ``0.0.0.0`` other machines can connect.
             overlap: The share of each person's rows that is rows which others have labelled.
+            suggestions: A machine whose labels to show, as in `next`.
         """
         _check_overlap(overlap)
         if port is not None and port not in range(2**16):
@@ -298,7 +304,7 @@ class Campaign:
         from albench.labelling.live.server import serving
 
         with (
-            serving(self.folder, host, port, overlap, self._jobs) as address,
+            serving(self.folder, host, port, overlap, self._jobs, suggestions) as address,
             suppress(KeyboardInterrupt),
         ):
             print(f"Label at {address}\nEach label is saved at once. Ctrl-C stops.", flush=True)

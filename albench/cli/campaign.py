@@ -145,6 +145,9 @@ def new(folder: Path, pool: Path, **options: Any) -> None:
     metavar="SHARE",
     help="The share of each person's rows that others have labelled, disputed ones first.",
 )
+@click.option(
+    "--suggestions", metavar="MACHINE", help="Show this machine's labels beside the rows."
+)
 @shared.threads
 def serve(folder: Path, jobs: int, **options: Any) -> None:
     """Serve a page on which people label, and print its address. It needs albench[serve].

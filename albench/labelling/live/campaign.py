@@ -110,7 +110,7 @@ class LiveCampaign:
         while True:
             learning = self._follower.learning()
             draft = learning.campaign
-            steps, items, events = map(len, (draft.log.steps, draft.log.items, draft.log.events))
+            steps, items, events = len(draft.log.steps), len(draft.rows), len(draft.log.events)
             rows = choose_rows(learning, n, **{LIVE: self.channel})  # type: ignore[arg-type]
             chosen, drawn = [draft.item_at[row] for row in rows.tolist()], draft.log.events[events:]
             with self._follower.writing() as campaign:

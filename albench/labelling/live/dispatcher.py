@@ -18,9 +18,9 @@ from albench.labelling.live.campaign import LiveCampaign, Progress
 #: A row is offered to others after so many seconds without a sign of its holder, or after so many
 #: from the closing of their tab. The second leaves time to reload the page.
 ABSENCE, CLOSED = 300.0, 5.0
-_SMALLEST_DRAW = 3
-#: The pace of work is taken over so many rows.
-_PACE_ROWS = 20
+_FEWEST_SPARE = 3
+#: People's pace is taken over so many rows, and the model's over so many fits.
+_PACE_ROWS, _TIMES_KEPT = 20, 5
 
 _log = logging.getLogger("albench")
 
@@ -50,7 +50,8 @@ class Dispatcher:
         self._repeats: dict[str, list[int]] = {}
         self._taken_at: deque[float] = deque(maxlen=_PACE_ROWS)
         self._wake, self._is_stopping = threading.Event(), False
-        self._drawing_seconds = self._judging_seconds = self._judge_after = 0.0
+        self._drawing_seconds = deque([1.0], _TIMES_KEPT)
+        self._judging_seconds, self._judge_after = deque([0.0], _TIMES_KEPT), 0.0
         self._stuck_at: object = None
         self._judged_at: object = None
 
@@ -144,19 +145,21 @@ class Dispatcher:
         with self.live.reading():
             spare, people = len(set(self.live.queue()) - self._held()), len(self.present())
             pace = len(self._taken_at) / max(1, started - min(self._taken_at, default=0))
-        needed = 1 + people + math.ceil(2 * pace * (self._drawing_seconds + self._judging_seconds))
+        wait = max(self._drawing_seconds) + max(self._judging_seconds)
+        needed = _FEWEST_SPARE + people + math.ceil(2 * pace * wait)
         if version == self._stuck_at:
             return
         self.problem = None
         if spare < needed:
             try:
-                is_stuck = not self.live.draw(max(_SMALLEST_DRAW, math.ceil(1.5 * needed) - spare))
+                is_stuck = not self.live.draw(math.ceil(1.5 * needed) - spare)
             except InputError as error:
                 self.problem, is_stuck = str(error), True
             if is_stuck:
                 self._stuck_at, self._judge_after = version, 0
             # The first draw also prepares the features, and so says nothing of later ones.
-            self._drawing_seconds = time.monotonic() - started if self.progress else 1
+            if self.progress is not None:
+                self._drawing_seconds.append(time.monotonic() - started)
 
     def _judge(self) -> None:
         """Takes a third of the time at most."""
@@ -166,5 +169,5 @@ class Dispatcher:
             self.progress = self.live.progress()
             if self._overlap:
                 self._repeats |= self.live.repeats(list(self._repeats), self._rng.spawn(1)[0])
-            self._judging_seconds = time.monotonic() - started
-            self._judge_after = started + 3 * self._judging_seconds
+            self._judging_seconds.append(time.monotonic() - started)
+            self._judge_after = started + 3 * self._judging_seconds[-1]

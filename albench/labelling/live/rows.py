@@ -26,9 +26,12 @@ _HEADING_CELLS, _HEADING_LETTERS = 4, 100
 
 
 class Column(NamedTuple):
+    """A column ``is_detail`` if it is no feature, as an ID is not."""
+
     position: int
     name: str
     role: Role
+    is_detail: bool = False
 
 
 class RowViewer:
@@ -40,22 +43,25 @@ class RowViewer:
 
     def __init__(self, pool: Pool) -> None:
         self.pool, table = pool, pool.whole
-        self.columns = [
-            Column(at, table.names[at], self._role(at))
-            for at in range(len(table.columns))
+        kinds = {
+            at: kind_of(cells[:_SAMPLE].to_pandas())
+            for at, cells in enumerate(table.columns)
             if at != pool.target and table.names[at] != ROW_COLUMN
-        ]
+        }
+        is_record = not {"text", "image"} & set(kinds.values())
+        self.columns = [self._column(at, kind, is_record) for at, kind in kinds.items()]
         if table.unpack is not None and getattr(table.unpack(table.matrix[:1]), "ndim", 0) > 2:
             self.columns = [Column(0, "image", "image")]
 
-    def _role(self, position: int) -> Role:
-        kind = kind_of(self.pool.whole.column(position)[:_SAMPLE].to_pandas())
-        if kind == "image":
-            return "image"
-        if plain_name(self.pool.whole.names[position]) in _TITLES:
-            return "title"
+    def _column(self, position: int, kind: str | None, is_record: bool) -> Column:
+        name = self.pool.whole.names[position]
         is_detail = position in self.pool.ignored or position in self.pool.whole.metadata
-        return "text" if kind == "text" and not is_detail else "cell"
+        if kind == "image":
+            return Column(position, name, "image")
+        if plain_name(name) in _TITLES and not is_record:
+            return Column(position, name, "title")
+        role: Role = "text" if kind == "text" and not is_detail else "cell"
+        return Column(position, name, role, is_detail)
 
     def cells(self, row: int) -> list[tuple[Column, str]]:
         """Each column with its text in a row. That of an image is empty: see `image`."""

@@ -3,7 +3,11 @@
 import hashlib
 from typing import Any
 
+import numpy as np
+
+from albench.labelling.campaign.machines import MachineAnswers, machine_answers, machine_name
 from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.campaign.suggestions import answers_of, suggestions_for
 from albench.labelling.live.campaign import NOTE, row_of
 from albench.labelling.live.dispatcher import Dispatcher
 from albench.labelling.live.rows import RowViewer
@@ -16,10 +20,19 @@ _DISPUTES_LISTED = 30
 
 
 class Screen:
-    """Its methods take the campaign as `LiveCampaign.reading` gives it."""
+    """Its methods take the campaign as `LiveCampaign.reading` gives it.
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher, self._live = dispatcher, dispatcher.live
+    Args:
+        machine: The one whose labels are shown as suggestions, if any.
+    """
+
+    def __init__(self, dispatcher: Dispatcher, machine: str | None = None) -> None:
+        self._dispatcher, self._live, self._machine = dispatcher, dispatcher.live, machine
+        self._answers: MachineAnswers = {}
+        self._answers_at: object = None
+        if machine is not None:
+            with self._live.reading() as campaign:
+                answers_of(campaign, machine)  # It refuses an unknown name.
         self._viewer: RowViewer | None = None
         self._summaries: dict[int, Json] = {}
 
@@ -49,6 +62,7 @@ class Screen:
             ],
             "own": self._entry(campaign, own[-1]) if own else None,
             "note": notes.get((name, NOTE), ""),
+            "suggestion": self._suggestion(campaign, row),
             "answers": [
                 {"name": one.annotator or "unnamed", "label": one.label}
                 | {"note": notes.get((one.annotator, NOTE))}
@@ -57,6 +71,14 @@ class Screen:
             if in_dispute
             else None,
         }
+
+    def _suggestion(self, campaign: OpenCampaign, row: int) -> str | None:
+        if self._machine is None:
+            return None
+        if self._answers_at != (version := (campaign.pool, len(campaign.log.machine_labels))):
+            name = machine_name(campaign.history, self._machine)
+            self._answers, self._answers_at = machine_answers(campaign).get(name, {}), version
+        return suggestions_for(campaign, self._answers, np.array([row]))[0]
 
     def state(self, campaign: OpenCampaign, name: str, listed: int) -> Json:
         """Everything but the row. ``listed`` is how far back the history goes."""

@@ -44,7 +44,9 @@ _log = logging.getLogger("albench")
 
 
 @contextmanager
-def serving(folder: Path, host: str, port: int | None, overlap: float, jobs: int) -> Iterator[str]:
+def serving(
+    folder: Path, host: str, port: int | None, overlap: float, jobs: int, machine: str | None = None
+) -> Iterator[str]:
     """Serves the page from other threads until the block ends. Gives its address."""
     with ExitStack() as stack:
         _log.addFilter(once := _Once())
@@ -52,11 +54,11 @@ def serving(folder: Path, host: str, port: int | None, overlap: float, jobs: int
         live = stack.enter_context(closing(LiveCampaign(folder, "page", jobs)))
         listener = stack.enter_context(_listen(host, port))
         dispatcher, token = Dispatcher(live, overlap), secrets.token_urlsafe(24)
+        app = _guarded(_application(dispatcher, Screen(dispatcher, machine)), token, host)
         stack.enter_context(dispatcher.running())
         stack.enter_context(_short_pauses())
         # There is no log of requests, since each address holds the token.
         options = {"log_config": None, "access_log": False, "lifespan": "off", "ws": "none"}
-        app = _guarded(_application(dispatcher), token, host)
         server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=3, **options))  # type: ignore[arg-type]
         (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
         stack.callback(thread.join)
@@ -206,8 +208,7 @@ def _act(action: str, message: _Message, dispatcher: Dispatcher, screen: Screen)
             return reply | screen.state(campaign, name, message.listed)
 
 
-def _application(dispatcher: Dispatcher) -> Starlette:
-    screen = Screen(dispatcher)
+def _application(dispatcher: Dispatcher, screen: Screen) -> Starlette:
     html, policy = _page(screen.identity)
 
     async def page(_: Request) -> Response:

@@ -10,8 +10,8 @@ from uuid import uuid4
 from albench.labelling.live.server import serving
 
 
-def served(campaign, overlap=0, port=0):
-    return serving(campaign.folder, "127.0.0.1", port, overlap, jobs=1)
+def served(campaign, overlap=0, port=0, machine=None):
+    return serving(campaign.folder, "127.0.0.1", port, overlap, 1, machine)
 
 
 def eventually(find):

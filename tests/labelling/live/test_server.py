@@ -186,3 +186,46 @@ def test_two_commands_lead_to_the_page_and_a_kill_loses_nothing(campaign, cli):
     assert (reply["row"]["item"], reply["own"], process.returncode) == (following, 1, 0)
     status = Campaign("raw").status()
     assert (status["labeled"], status["pending"]) == (1, 0)
+
+
+def test_a_suggestion_is_shown_only_on_request_and_never_for_a_held_out_row(campaign, cli):
+    campaign.add(pd.read_csv("pool.csv").assign(label="up"), machine="gpt")
+    assert "no machine is called" in cli("campaign", "serve", "run", "--suggestions", "x").output
+
+    def suggested(holdout, machine):
+        campaign.change(holdout=holdout, strategy="random")
+        with served(campaign, machine=machine) as address:
+            ann, shown = Person(address, "ann"), set()
+            for _ in range(6):
+                ann.take()
+                shown.add(ann.row["suggestion"])
+                ann.answer(ann.truth())
+        return shown
+
+    assert (suggested(0, "GPT"), suggested(0, None), suggested(1, "gpt")) == (
+        {"up"},
+        {None},
+        {None},
+    )
+
+
+def test_labelling_ends_when_the_goal_is_met_though_the_server_is_restarted(cli):
+    sides = np.random.default_rng(0).normal([[-4], [4]] * 150)
+    pool = pd.DataFrame({"a": sides[:, 0]})
+    campaign = Campaign.new("run", pool, classes="up,down", max_error=0.1, model="logistic")
+    given, is_done = 0, False
+    while not is_done:
+        with served(campaign) as address:
+            ann = Person(address, "ann")
+            for _ in range(20):
+                if eventually(lambda ann=ann: ann.ask("next")["row"] or ann.state["done"]) is True:
+                    is_done = True
+                    break
+                ann.answer(ann.truth())
+                given += 1
+    status, export = campaign.status(), campaign.export()
+    assert (status["done"], status["labeled"], status["pending"]) == (True, given, 0)
+    assert given < 150
+    assert (
+        export.label.fillna(export.predicted) == np.where(pool.a > 0, "up", "down")
+    ).mean() > 0.9

@@ -217,10 +217,16 @@ function showRow() {
     if (texts.length > 1) parts.push(make("h3", {}, cell.name));
     parts.push(make("p", { dir: "auto", className }, cell.text));
   }
+  // In a record an empty cell is shown, so that each cell keeps its place from row to row.
   const cells = parts.length ? having("cell") : row.cells;
-  const pairs = cells.map(({ name, text }) =>
-    make("div", { className: text.length > 40 ? "wide" : "" }, make("dt", {}, name), make("dd", { dir: "auto" }, text || "–")));
-  $("content").replaceChildren(...parts, ...(pairs.length ? [make("dl", {}, ...pairs)] : []));
+  for (const isDetail of [false, true]) {
+    const pairs = cells.filter((cell) => cell.is_detail === isDetail).map(({ name, text }) =>
+      make("div", { className: text.length > 40 ? "wide" : "" }, make("dt", {}, name), make("dd", { dir: "auto" }, text || "–")));
+    if (pairs.length) parts.push(make("dl", { className: isDetail ? "details" : "" }, ...pairs));
+  }
+  $("content").replaceChildren(...parts);
+  $("accept").hidden = row.suggestion === null;
+  $("suggestion").textContent = row.suggestion;
 
   const { own, answers } = row;
   $("banner").hidden = !own && !answers;
@@ -371,6 +377,7 @@ function onSingleClick(button, act) {
 }
 
 const SHORTCUTS = {
+  a: () => row?.suggestion && answer(row.suggestion),
   s: () => answer(null),
   z: undo,
   n: writeNote,
@@ -431,6 +438,7 @@ $("entry").onsubmit = (event) => {
   else if (typed) say("No class fits. To add this one, press ↓ and Enter.", true);
 };
 $("typed").oninput = showClasses;
+onSingleClick($("accept"), SHORTCUTS.a);
 onSingleClick($("skip"), SHORTCUTS.s);
 onSingleClick($("undo"), undo);
 onSingleClick($("write"), writeNote);
