@@ -56,14 +56,16 @@ def person(address, name, truth, pauses):
         connection.request(
             "POST", f"/api/{action}?{parts.query}", json.dumps({"name": name, **message})
         )
-        row = json.load(connection.getresponse())["row"]
+        row = json.load(connection.getresponse()).get("row", True)
         if row is None:  # The queue has run dry, and the page would ask again so.
-            time.sleep(0.1)
+            time.sleep(0.2)
         return row or ask("next")
 
     row, waits = ask("next"), []
     for pause in pauses:
-        time.sleep(pause)
+        time.sleep(pause / 2)
+        ask("stay", item=row["item"])  # The page says so once a second.
+        time.sleep(pause / 2)
         label, started = truth[row["cells"][0]["text"]], time.perf_counter()
         row = ask("answer", item=row["item"], label=label, key=uuid4().hex)
         waits.append(time.perf_counter() - started)

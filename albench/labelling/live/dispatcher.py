@@ -58,6 +58,7 @@ class Dispatcher:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keeps the queue filled, and at the end frees its rows for other commands."""
+        _log.info("Choosing the first rows.")
         self._work()
         (thread := threading.Thread(target=self._work_on, daemon=True)).start()
         try:

@@ -9,6 +9,7 @@ const UNSENT = `unsent ${document.documentElement.dataset.campaign}`;
 const $ = (id) => document.getElementById(id);
 const spelt = (number) => number.toLocaleString("en");
 const rows = (number) => `${spelt(number)} row${number === 1 ? "" : "s"}`;
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 let annotator = localStorage.getItem("name");
@@ -40,7 +41,7 @@ function fill(id, data, build) {
 }
 
 function say(text, isBad = false) {
-  $("status").textContent = text.charAt(0).toUpperCase() + text.slice(1);
+  $("status").textContent = capital(text);
   $("status").className = isBad ? "bad" : "";
 }
 
@@ -94,7 +95,7 @@ function change(action, message) {
 
 // Brings in what others have done, and tells the server that the row is still being read.
 async function keepUp() {
-  for (let isOffline = false; ; await pause(row || state?.done || state?.problem ? 1000 : 100)) {
+  for (let isOffline = false; ; await pause(row || state?.done || state?.problem ? 1000 : 200)) {
     if (isBusy || !annotator || document.hidden) continue;
     const before = requests;
     const action = !row && !state?.done ? "next" : isActive && row ? "stay" : "state";
@@ -317,9 +318,9 @@ function showNotice() {
   const isStuck = state.problem && !state.queued;
   const exporting = `To write the result to a file, run:\n${state.export_command}`;
   const [title, text] =
-    state.done ? ["Done: the goal is met", `${state.summary ?? ""}\n\n${exporting}`]
+    state.done ? ["Done: the goal is met", `${capital(state.goal)}.\n\n${exporting}`]
     : isFull ? ["Done: every row has a label", exporting]
-    : isStuck ? ["No row is left for now", state.problem.charAt(0).toUpperCase() + state.problem.slice(1)]
+    : isStuck ? ["No row is left for now", capital(state.problem)]
     : state.problem ? ["Others have the last rows", "If one of them leaves, their row appears here."]
     : ["Choosing rows…", ""];
   $("notice").hidden = Boolean(row);
@@ -327,7 +328,7 @@ function showNotice() {
   $("notice-title").textContent = title;
   $("notice-text").textContent = text;
   $("release").hidden = !isStuck || !state.skipped || state.done;
-  $("release").textContent = `Offer the skipped ${rows(state.skipped)} again`;
+  $("release").textContent = `Bring back ${rows(state.skipped).replace(" ", " skipped ")}`;
 }
 
 function showProgress() {
@@ -338,7 +339,7 @@ function showProgress() {
   const rest = done ? ", and done" : left == null ? "" : `, about ${spelt(left)} to go`;
   $("count").textContent = rest ? `${spelt(labelled)} labelled${rest}` : `${spelt(labelled)} of ${spelt(state.rows)} labelled`;
   $("bar").value = done ? 1 : labelled / (left == null ? state.rows : labelled + left || 1);
-  $("goal").textContent = state.goal ? `The goal is that ${state.goal.replace(/\.$/, "")}.` : "";
+  $("goal").textContent = state.goal ? `The goal is that ${state.goal}.` : "";
   $("summary").textContent = state.summary ?? "A score appears once there are enough labels.";
   const others = state.present.filter((name) => name !== annotator);
   $("present").textContent = others.length ? `Also labelling: ${others.join(", ")}` : "";
