@@ -1,6 +1,6 @@
 """The defaults that several parts of albench share. The others are in `albench.options`.
 
-The default model, metrics and suite belong to the task's target: see `albench.targets`.
+A comparison's model, metrics and suite belong to the task's target: see `albench.targets`.
 """
 
 from typing import Final
@@ -9,6 +9,8 @@ from typing import Final
 RANDOM: Final = "random"
 #: The strategy of ``select``.
 STRATEGY: Final = "auto"
+#: The model of ``select`` and of new campaigns, in the tasks that it serves.
+MODEL: Final = "auto"
 #: The strategy of a campaign that is a search.
 SEARCHER: Final = "relevance"
 #: The share of a campaign's batches that is drawn at random, to score the model.

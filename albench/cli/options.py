@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
+from albench import defaults
 from albench.options import COLUMNS, FORMAT, OPTIONS, Option
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -17,7 +18,7 @@ def noted(text: str, default: object) -> str:
     return f"{text}  [default: {default}]".strip()
 
 
-MODEL_DEFAULT = noted(OPTIONS["models"].help, OPTIONS["models"].shown)
+MODEL_DEFAULT = noted("What learns from the labels.", f"{defaults.MODEL}, or logistic in a search")
 
 
 def names_of(*kinds: str) -> Callable[..., list[CompletionItem]]:

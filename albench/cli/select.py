@@ -95,7 +95,14 @@ def select(
         if relevant is not None and strategy is None:
             strategy = defaults.SEARCHER
         choices = {"strategy": strategy, "model": model, "scale": scale, "task": options.task}
-        method = Method(seed=seed, jobs=jobs, stop=stop, plugins=plugins, **shared.given(choices))
+        method = Method(
+            default_model=defaults.MODEL if relevant is None else None,
+            seed=seed,
+            jobs=jobs,
+            stop=stop,
+            plugins=plugins,
+            **shared.given(choices),
+        )
     told = select_rows(pool, list(labeled), out, n, method, options, force, id, classes, relevant)
     click.echo(told)
 

@@ -28,7 +28,8 @@ class Target(Component):
 
     Attributes:
         task: The name that ``--task`` takes, and that components list in their ``tasks``.
-        default_model: The model's spec, unless the user names another.
+        default_model: The model's spec, unless the user names another. Real labelling takes
+            ``auto`` instead, if that serves the task.
         default_metrics: The metrics of a comparison, likewise.
         campaign_metric: The metric of a campaign, likewise.
         default_suite: The suite whose data sets and strategies are used, likewise.

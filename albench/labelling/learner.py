@@ -44,8 +44,8 @@ class Learner:
             array is not copied, so it may be a memory-mapped one.
         strategy: A spec or a `Strategy`.
         y: The labels so far, (N,). None, NaN, an empty text or a mask means "no label yet".
-        model: A spec, a `Model` or a scikit-learn estimator. By default it is ``logistic``, or
-            ``ridge`` in regression.
+        model: A spec, a `Model` or a scikit-learn estimator. By default it is ``auto``, or
+            ``logistic`` in a search.
         scale: Whether to standardise numeric features.
         seed: The same seed and the same calls give the same rows.
         jobs: Threads for the kernels, or −1 for all cores. They change no result.
@@ -97,6 +97,7 @@ class Learner:
         method = Method(
             strategy=strategy,
             model=model,
+            default_model=defaults.MODEL if relevant is None else None,
             scale=scale,
             seed=seed,
             jobs=jobs,
@@ -135,7 +136,7 @@ class Learner:
             target,
             method.new_strategy(),
             method.strategy_recipe.spec,
-            method.new_model() if model is None else model,
+            method.new_query_model(len(pool)) if model is None else model,
             method.seed,
             method.threads_for(len(pool)),
         )

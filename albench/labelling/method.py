@@ -10,6 +10,7 @@ from typing import Any
 
 from albench import defaults
 from albench.contracts.aggregator import Aggregator
+from albench.contracts.capabilities import needs_in
 from albench.contracts.errors import InputError, one_line
 from albench.contracts.model import Model
 from albench.contracts.stopping import StoppingRule
@@ -17,12 +18,14 @@ from albench.contracts.strategy import Strategy
 from albench.data.streamed import is_large
 from albench.planning.compatibility import check_needs, check_scenario, check_task
 from albench.planning.options import normalised
-from albench.planning.traits import traits_of
+from albench.planning.traits import Traits, traits_of
 from albench.registry.plugins import load_plugins
 from albench.registry.recipes import Recipe, recipe_for
 
 #: On fewer rows, threads save less time than it takes to count the cores.
 _THREADED_ROWS = 1000
+#: On more rows, the default model would take too long to predict the pool in every round.
+_MOST_PREDICTED_ROWS = 50_000
 
 _log = logging.getLogger("albench")
 
@@ -37,12 +40,15 @@ class Method:
     """The options of `albench.select` that name components. They are checked before data is read.
 
     Attributes:
+        default_model: It stands for a ``model`` of None if it serves the task. Otherwise, or if it
+            is None too, the task's own default does.
         target: That of the task, before any label.
         strategy_recipe, model_recipe: What builds each, with its name and its spec.
     """
 
     strategy: Any = defaults.STRATEGY
     model: Any = None
+    default_model: str | None = defaults.MODEL
     scale: str = defaults.SCALE
     seed: int = 0
     jobs: int = 1
@@ -59,15 +65,21 @@ class Method:
             _log.warning("%s", problem)
         self.task = task = self.registry.task(self.task)
         self.target = task.target
-        model = self.target.default_model if self.model is None else self.model
+        if self.model is None:
+            wanted = self.default_model
+            serves = wanted and self._traits(self._recipe("model", wanted)).serves(task)
+            self.model = wanted if serves else self.target.default_model
         self.strategy_recipe = self._recipe("strategy", self.strategy)
-        self.model_recipe = self._recipe("model", model)
-        self._model_traits = traits_of(self.new_model())
-        traits = traits_of(self._checked(self.strategy_recipe))
+        self.model_recipe = self._recipe("model", self.model)
+        check_task(self.model_recipe, self._traits(self.model_recipe), task, self.registry)
+        # The task's plain model stands in for auto where that cannot serve a strategy.
+        is_auto = self.model_recipe.spec == defaults.MODEL
+        self._plain = self._recipe("model", self.target.default_model) if is_auto else None
+        stop = None if self.stop is None else self._recipe("stopping rule", self.stop)
+        self._queried = self._model_for([self.strategy_recipe, *filter(None, [stop])])
+        traits = traits_of(self._checked(self.strategy_recipe, self._queried))
         check_scenario(self.strategy_recipe.name, traits, "pool", self.registry)
-        self.rule: StoppingRule | None = None
-        if self.stop is not None:
-            self.rule = self.build("stopping rule", self.stop)
+        self.rule: StoppingRule | None = stop and self._checked(stop, self._queried)
         if self.aggregator is not None:
             self.new_aggregator()
 
@@ -83,9 +95,15 @@ class Method:
         model: Model = self.model_recipe.builder(self.registry)()
         return model
 
+    def new_query_model(self, pool_size: int) -> Model:
+        """The model that the strategy consults, on a pool of so many rows."""
+        plain = self._plain if pool_size > _MOST_PREDICTED_ROWS else None
+        model: Model = (plain or self._queried).builder(self.registry)()
+        return model
+
     def build(self, kind: str, spec: Any) -> Any:
         """A further component, such as a metric, which must suit the task and the model."""
-        return self._checked(self._recipe(kind, spec))
+        return self._checked(self._recipe(kind, spec), self.model_recipe)
 
     def check_size(self, n: int | None) -> None:
         """Refuse a size of batch that is no count, or is left out though no rule ends a batch."""
@@ -97,7 +115,7 @@ class Method:
         """Whether ``X`` is too large to copy, and all the components can do without."""
         if not is_large(X) or self.rule is not None:
             return False
-        return self.new_strategy().can_stream(X.shape, self.new_model())
+        return self.new_strategy().can_stream(X.shape, self.new_query_model(len(X)))
 
     def threads_for(self, rows: int) -> int:
         if self.jobs != -1 or rows < _THREADED_ROWS:
@@ -109,12 +127,21 @@ class Method:
     def _recipe(self, kind: str, given: Any) -> Recipe:
         return recipe_for(kind, given, self.registry, hashed=False)
 
-    def _checked(self, recipe: Recipe) -> Any:
+    def _traits(self, recipe: Recipe) -> Traits:
+        return traits_of(recipe.builder(self.registry)())
+
+    def _model_for(self, readers: list[Recipe]) -> Recipe:
+        """The plain model, if the readers' needs name something that it has and auto lacks."""
+        if self._plain is None:
+            return self.model_recipe
+        needs = [need for one in readers for need in needs_in(self.target, self._traits(one).needs)]
+        lacking = self._traits(self._plain).offers - self._traits(self.model_recipe).offers
+        return self._plain if lacking & set("|".join(needs).split("|")) else self.model_recipe
+
+    def _checked(self, recipe: Recipe, model: Recipe) -> Any:
         traits = traits_of(component := recipe.builder(self.registry)())
-        model, model_traits = self.model_recipe, self._model_traits
         check_task(recipe, traits, self.task, self.registry)
-        check_task(model, model_traits, self.task, self.registry)
-        check_needs(recipe.name, traits, model.name, model_traits, self.task, self.registry)
+        check_needs(recipe.name, traits, model.name, self._traits(model), self.task, self.registry)
         return component
 
 

@@ -14,7 +14,6 @@ from albench.data.formats.options import listed
 from albench.options import command
 from albench.report.verdict import with_outcome
 from albench.report.wording import interval, number
-from albench.targets import BUILT_IN
 
 
 def advice(study: Study, board: Leaderboard) -> tuple[str, str] | None:
@@ -66,11 +65,10 @@ def _select_command(study: Study, model: str, strategy: str) -> str:
     manifest, options = study.manifest, study.manifest.options
     (facts,) = manifest.datasets.values()
     model = options.query_model or manifest.specs.get(f"model {model}", model)
-    usual = BUILT_IN.get(facts.task)  # A report runs no plugin's code.
     flags = {
         "labeled": Path(os.path.expandvars(facts.file)).expanduser() if facts.file else (),
         "strategies": manifest.specs.get(f"strategy {strategy}", strategy),
-        "models": () if usual and model == usual().default_model else model,
+        "models": model,
         "scale": () if options.scale == defaults.SCALE else options.scale,
         **_reading_flags(manifest.reading if facts.reading is None else facts.reading),
         "task": () if facts.task == defaults.TASK else facts.task,

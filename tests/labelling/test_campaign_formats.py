@@ -25,6 +25,7 @@ def test_the_first_campaign_of_format_one_opens_whole(tmp_path):
     status = restored("1", tmp_path).status()
     assert [status[key] for key in ("labeled", "pending", "skipped", "held_out")] == [9, 5, 1, 2]
     assert status["classes"] == {"down": 5, "flat": 1, "up": 3}
+    assert status["model"] == "logistic"
 
 
 @pytest.mark.parametrize("name", ["classes", "numbers", "search", "matrix"])

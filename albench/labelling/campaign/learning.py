@@ -49,11 +49,18 @@ class CampaignComponents:
     rules: dict[str, StoppingRule]
 
 
-def components_of(settings: Settings, folder: Path, jobs: int) -> CampaignComponents:
-    """What the settings name, built and checked against one another."""
+def components_of(
+    settings: Settings, folder: Path, jobs: int, default_model: str | None = None
+) -> CampaignComponents:
+    """What the settings name, built and checked against one another.
+
+    Args:
+        default_model: As for `Method`. Stored settings that name no model mean the task's own.
+    """
     method = Method(
         strategy=settings.strategy,
         model=settings.model,
+        default_model=default_model,
         aggregator=settings.aggregator,
         scale=settings.scale,
         seed=settings.seed,
@@ -154,7 +161,8 @@ class Learning:
             np.concatenate([campaign.rows_at("skipped"), outside, withheld]), training
         )
         pending = campaign.pool_rows(campaign.rows_at("pending", held_out=False))
-        model = self.new_model(training, self.method.new_strategy())
+        queried = self.method.new_query_model(len(self.prepared))
+        model = self.new_model(training, self.method.new_strategy(), model=queried)
         return learner_on(
             self.prepared, self.method, y, target, self.relevant, skipped, pending, model
         )
@@ -182,14 +190,15 @@ class Learning:
             confidences.append(self.target.confidence(predictions))
         return self.target.join(labels), np.concatenate(confidences)
 
-    def new_model(self, rows: Ints, *readers: Component) -> Model:
+    def new_model(self, rows: Ints, *readers: Component, model: Model | None = None) -> Model:
         """The campaign's model, with the machines' help as far as these rows' labels bear it out.
 
         Args:
             readers: Components that will read it. If they need more of it than predictions, such
                 as its weights, it goes without that help.
+            model: One that takes the place of the campaign's own.
         """
-        model, stacking = self.method.new_model(), stacking_for(self.target)
+        model, stacking = model or self.method.new_model(), stacking_for(self.target)
         if stacking is None or not self._helpers:
             return model
         if (key := rows.tobytes()) not in self._stackings:

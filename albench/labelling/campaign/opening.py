@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from albench import defaults
 from albench.contracts.errors import InputError
 from albench.data.formats.options import listed
 from albench.data.formats.table import Table
@@ -17,7 +18,12 @@ from albench.labelling.campaign.adding import Account, add_files, read_pool_colu
 from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.batches import finish_last_batch
 from albench.labelling.campaign.kept_pool import keep_pool, kept_pool
-from albench.labelling.campaign.learning import Learning, components_of, options_of
+from albench.labelling.campaign.learning import (
+    CampaignComponents,
+    Learning,
+    components_of,
+    options_of,
+)
 from albench.labelling.campaign.log import Log
 from albench.labelling.campaign.machines import add_machine_files
 from albench.labelling.campaign.opened import OpenCampaign
@@ -61,7 +67,8 @@ def opened_for_new_rows(folder: Path) -> OpenCampaign:
 
 def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: int) -> None:
     """Start a campaign. ``pool`` is the rows to save in its folder, or None if they are a file."""
-    components = components_of(settings, folder, jobs)
+    components = _first_components(settings, folder, jobs)
+    settings.model = components.method.model
     with _folder_unless_failed(folder), campaign_log.opened(folder, new=True) as log:
         if pool is not None:
             frames.save(pool, folder / settings.pool[0])
@@ -80,6 +87,17 @@ def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: 
         add_files(campaign, outside=True).tell_the_user()
         Learning(campaign, components).describe()
         keep_pool(folder, read)
+
+
+def _first_components(settings: Settings, folder: Path, jobs: int) -> CampaignComponents:
+    """With the default model, unless a metric or a rule needs what only the task's own gives."""
+    try:
+        default = defaults.MODEL if settings.relevant is None else None
+        return components_of(settings, folder, jobs, default)
+    except InputError:
+        with suppress(InputError):
+            return components_of(settings, folder, jobs)
+        raise
 
 
 def add(

@@ -26,6 +26,7 @@ class Settings:
         pool: The places at which the pool may be: see `places_of`.
         plugins: The same for each single-file plugin.
         reading: The reading options that were given.
+        model: Its spec. None, which earlier releases stored, means ``logistic`` or ``ridge``.
         holdout: The share of each batch that is drawn at random, to score the model.
         id_columns: The columns that looked like IDs at the start, and so stay no features.
         max_error, recall: The goal, of which there is one at most. It holds with ``confidence``.

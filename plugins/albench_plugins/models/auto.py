@@ -176,26 +176,28 @@ class _ForNumbers(_Ensemble, Regressor):
         self._usual_spread = self._spread(members, self._trees.held_out_variance[judged]).mean()
 
     def predict(self, X: Matrix) -> Floats:
-        means = self._by_blocks(X, np.empty(X.shape[0]), lambda b: self._members(b) @ self.shares)
-        return np.asarray(self._mean + self._unit * means)
+        def mean(block: Matrix) -> Floats:
+            return self._members(block, asked=self.shares) @ self.shares
+
+        return np.asarray(self._mean + self._unit * self._by_blocks(X, np.empty(X.shape[0]), mean))
 
     def predict_variance(self, X: Matrix) -> Floats:
         """The held-out squared error, of which half is in proportion to the members' spread."""
 
         def spread(block: Matrix) -> Floats:
             among_trees = self._trees.variance(_dense(block, self._columns))
-            return self._spread(self._members(block), among_trees)
+            return self._spread(self._members(block, asked=np.ones(3)), among_trees)
 
         relative = self._by_blocks(X, np.empty(X.shape[0]), spread) / self._usual_spread
         return np.asarray(self._unit**2 * self._error * (1 + relative) / 2)
 
-    def _members(self, X: Matrix) -> Floats:
-        """Each member's number for m rows, (m, 3). One that has no weight is not asked."""
+    def _members(self, X: Matrix, asked: Floats) -> Floats:
+        """Each member's number for m rows, (m, 3). It is 0 for a member that is not asked."""
         found = np.zeros((X.shape[0], 3))
         found[:, :1] = self._linear_numbers(self.linear, X)
-        if self.shares[1]:
+        if asked[1]:
             found[:, 1:2] = self._trees.predict(_dense(X, self._columns))
-        if self.shares[2]:
+        if asked[2]:
             found[:, 2:] = self._kernel.predict(X * self._scales)
         return found
 
@@ -203,8 +205,9 @@ class _ForNumbers(_Ensemble, Regressor):
         return np.asarray((linear.predict(X)[:, None] - self._mean) / self._unit)
 
     def _spread(self, members: Floats, among_trees: Floats) -> Floats:
+        """A member with no weight counts a little, since all differ far from the labels."""
         gaps = members - (members @ self.shares)[:, None]
-        return np.asarray(gaps**2 @ self.shares + among_trees + 1e-12)
+        return np.asarray(gaps**2 @ (self.shares + _LEAST_WEIGHT) + among_trees + 1e-12)
 
 
 def _main_columns(X: Matrix) -> Ints:

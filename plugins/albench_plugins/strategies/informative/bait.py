@@ -39,7 +39,7 @@ class Bait(Strategy):
     penalty: Positive = 1.0
     candidates: Count | None = 2000
     sample: Count | None = 2000
-    needs = ("probabilities",)
+    needs = ("logistic|probabilities",)
 
     def query(self, state: State, n: int) -> Ints:
         proba, seen, full = state.predictions.proba, state.sample.classes, self._is_full(state)

@@ -47,7 +47,7 @@ class ExpectedErrorReduction(Strategy):
     candidates: Count | None = 50
     sample: Count | None = 500
     look_ahead: Literal["auto", "exact", "laplace"] = "auto"
-    needs = ("probabilities",)
+    needs = ("logistic|probabilities",)
     _guesses: dict[int, int] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:

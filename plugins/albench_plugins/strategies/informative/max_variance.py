@@ -29,7 +29,7 @@ class MaxVariance(Strategy):
     """
 
     candidates: Count | None = 20_000
-    needs = ("variance",)
+    needs = ("posterior|variance",)
     tasks = ("regression",)
 
     def score(self, state: State) -> Floats:
