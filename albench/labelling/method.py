@@ -15,7 +15,7 @@ from albench.contracts.errors import InputError, one_line
 from albench.contracts.model import Model
 from albench.contracts.stopping import StoppingRule
 from albench.contracts.strategy import Strategy
-from albench.data.streamed import is_large
+from albench.data import streamed
 from albench.planning.compatibility import check_needs, check_scenario, check_task
 from albench.planning.options import normalised
 from albench.planning.traits import Traits, traits_of
@@ -24,8 +24,6 @@ from albench.registry.recipes import Recipe, recipe_for
 
 #: On fewer rows, threads save less time than it takes to count the cores.
 _THREADED_ROWS = 1000
-#: On more rows, the default model would take too long to predict the pool in every round.
-_MOST_PREDICTED_ROWS = 50_000
 
 _log = logging.getLogger("albench")
 
@@ -96,8 +94,11 @@ class Method:
         return model
 
     def new_query_model(self, pool_size: int) -> Model:
-        """The model that the strategy consults, on a pool of so many rows."""
-        plain = self._plain if pool_size > _MOST_PREDICTED_ROWS else None
+        """The model that the strategy consults, on a pool of so many rows.
+
+        On one that is large enough to be streamed, auto would take too long in every round.
+        """
+        plain = self._plain if pool_size > streamed.MOST_ROWS_HELD else None
         model: Model = (plain or self._queried).builder(self.registry)()
         return model
 
@@ -113,7 +114,7 @@ class Method:
 
     def streams(self, X: Any) -> bool:
         """Whether ``X`` is too large to copy, and all the components can do without."""
-        if not is_large(X) or self.rule is not None:
+        if not streamed.is_large(X) or self.rule is not None:
             return False
         return self.new_strategy().can_stream(X.shape, self.new_query_model(len(X)))
 

@@ -75,7 +75,7 @@ class TrainedModel(BaseEstimator):  # type: ignore[misc]
         """
         return self.fitted_.sample.target.decode(self.predictions(X).labels)
 
-    @available_if(lambda self: "probabilities" in self.model.offers)  # type: ignore[untyped-decorator]
+    @available_if(lambda self: _has_probabilities(self.model, self.target))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         """Predict the probabilities of the classes, if the model gives any.
 
@@ -129,13 +129,19 @@ def trained_model(
     return estimator(encode, pool.preparation, fitted.learner, sample.target)._holding(fitted)
 
 
+def _has_probabilities(model: Model, target: Target) -> bool:
+    """A model that serves several tasks offers them, though they mean nothing in some."""
+    return "probabilities" in model.offers and "probabilities" not in target.inapplicable
+
+
 def _without_pool(pool: PreparedPool, fitted: Classifier) -> Classifier:
     """A fit holds its whole pool. If one to the labelled rows alone is the same, that is taken."""
     rows = pool.order[:_COMPARED_ROWS]
 
     def outputs(classifier: Classifier) -> Any:
         predictions = pool.predictions(classifier, rows)
-        return predictions.proba if "probabilities" in classifier.offers else predictions.labels
+        soft = _has_probabilities(classifier.learner, classifier.sample.target)
+        return predictions.proba if soft else predictions.labels
 
     expected = outputs(fitted)
     # A model that cannot do without the unlabelled rows may fail in any way.

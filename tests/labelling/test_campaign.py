@@ -78,6 +78,7 @@ def test_the_five_steps_on_the_command_line(cli):
 
 
 def test_the_exported_model_is_scikit_learns_on_the_labels_that_are_not_held_out(campaign):
+    campaign.change(model="logistic")
     for _ in range(3):
         a_round(campaign)
     export, new = campaign.export(all_labels=True), rows(30, seed=1)

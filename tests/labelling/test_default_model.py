@@ -45,7 +45,7 @@ def test_another_model_that_is_named_has_no_stand_in():
 
 
 def test_a_large_pool_is_searched_by_logistic_and_the_model_handed_over_is_auto():
-    rows, y = make_moons(50_001, noise=0.15, random_state=0)
+    rows, y = make_moons(100_001, noise=0.15, random_state=0)
     auto, plain = (albench.Learner(rows, "margin", first(y, 80), m) for m in (None, "logistic"))
     assert auto.ask(5).tolist() == plain.ask(5).tolist()
     model = pickle.loads(saved := pickle.dumps(auto.model()))

@@ -97,7 +97,7 @@ def test_a_streamed_pool_with_a_wild_value_is_refused(stream, wild):
 @pytest.mark.parametrize("strategy", ["auto", "margin", "ise", "random"])
 def test_streaming_keeps_the_picks(stream, strategy, labels):
     X, y = clouds()
-    held = albench.select(X, 20, strategy, first(y, labels))
+    held = albench.select(X, 20, strategy, first(y, labels), "logistic")
     stream()
     assert albench.select(X, 20, strategy, first(y, labels)).tolist() == held.tolist()
 
@@ -159,6 +159,7 @@ def test_what_cannot_stream_still_gets_a_copy(stream):
 
     X, y = clouds(rows=300)
     ways = [{"strategy": "coreset"}, {"strategy": Own}, {"model": "parzen"}, {"stop": "divergence"}]
+    ways = [{"model": "logistic"} | way for way in ways]
     held = [albench.select(X, 5, y=first(y, 20), **way).tolist() for way in ways]
     stream(copying=True)
     assert [albench.select(X, 5, y=first(y, 20), **way).tolist() for way in ways] == held
@@ -179,7 +180,7 @@ def test_a_streamed_file_takes_labels_from_itself_a_batch_and_a_pilot(
     batch.iloc[:, -1] = y[batch.albench_row]
     batch.to_csv("batch.csv", index=False)
     words += "--labeled", "batch.csv", "--labeled", "pilot.npy"
-    held = cli(*words, "--out", "held.csv")
+    held = cli(*words, "-m", "logistic", "--out", "held.csv")
     stream()
     done = cli(*words, "--out", "streamed.csv")
     assert "420 rows, 23 features" in done.stderr
@@ -361,3 +362,11 @@ def test_a_labelled_matrix_may_have_its_labels_in_one_more_column(cli):
     cli("select", "pool.npy", "-n", 9, "-s", "margin", "--labeled", "pilot.npy", "--out", "b.csv")
     expected = albench.select(X, 9, "margin", np.where(np.arange(320) < 280, np.nan, y))
     assert pd.read_csv("b.csv").albench_row.tolist() == expected.tolist()
+
+
+def test_a_streamed_pool_hands_over_the_same_model(stream):
+    X, y = clouds(rows=300)
+    held = albench.Learner(X, y=first(y, 30)).model().predict_proba(X)
+    stream()
+    found = albench.Learner(X, y=first(y, 30)).model().predict_proba(X)
+    np.testing.assert_allclose(found, held, atol=1e-4)

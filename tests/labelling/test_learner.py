@@ -99,7 +99,7 @@ def test_copies_of_rows_that_were_asked_about_come_last():
 
 
 def test_the_model_is_scikit_learns_and_holds_no_unlabelled_row():
-    learner = taught()
+    learner = taught(model="logistic")
     rows, scaler = list(learner.labels), StandardScaler().fit(X)
     peer = LogisticRegression(tol=1e-10).fit(scaler.transform(X[rows]), TRUTH[rows])
     stored = pickle.dumps(learner.model())
@@ -129,10 +129,11 @@ def test_texts_and_numbers_have_their_models():
     texts = [f"{word} order {n}" for n, word in enumerate(["refund my", "crash in"] * 30)]
     model = taught(texts, np.array(["billing", "fault"] * 30), rounds=1).model()
     assert pickle.loads(pickle.dumps(model)).predict(["a crash"]).tolist() == ["fault"]
-    model = taught(labels=3 * X[:, 0], task="regression").model()
-    assert is_regressor(model)
-    assert not hasattr(model, "predict_proba")
-    assert model.score(X, 3 * X[:, 0]) > 0.99
+    for name, score in [(None, 0.99), ("random_forest(n_estimators=5)", 0.8)]:
+        model = taught(labels=3 * X[:, 0], task="regression", model=name).model()
+        assert is_regressor(model)
+        assert not hasattr(model, "predict_proba")
+        assert model.score(X, 3 * X[:, 0]) > score
     with pytest.raises(InputError, match="no model yet"):
         Learner(X).model()
 
