@@ -27,7 +27,7 @@ def comparisons(part: str) -> dict[str, dict]:
     return {
         "tables": tables | rounds | {"models": ["logistic", "auto"], "seeds": 3},
         "rivals": tables
-        | {"models": ["logistic", *RIVALS], "batch_size": [10, 10, 20, 30], "seeds": 2},
+        | {"models": ["logistic", *RIVALS], "batch_size": [10, 10, 20, 30], "seeds": 1},
         "numbers": {"datasets": data.REGRESSION[part], "task": "regression", "metrics": ["r2"]}
         | {"models": ["ridge", *RIVALS], "seeds": 3}
         | {"initial": 10, "budget": 100, "batch_size": [10, 20, 30]},

@@ -43,7 +43,7 @@ REGRESSION = [
 def simulate(dataset, strategy, metrics, seed):
     """One campaign, drawn and judged by the code of `next` and `status`, with no files between."""
     y, target, rng = dataset.y, dataset.label_kind, np.random.default_rng(seed)
-    method = Method(strategy=strategy, seed=seed, task=target.task)
+    method = Method(strategy=strategy, model=target.default_model, seed=seed, task=target.task)
     pool = PreparedPool(encode(dataset.X, None, None), method.scale, seed)
     learner = learner_on(pool, method, target.gaps(len(y)), target)
 

@@ -56,7 +56,7 @@ def test_columns_that_split_or_price_the_pilot_are_no_features(cli, options, dro
 def test_the_task_is_kept():
     words = advised("ise", "ise", models="ridge", task="regression", target="b", drop=["part", "y"])
     assert shlex.join(words).count("--task regression") == 1
-    assert "-m" not in words
+    assert words[words.index("-m") + 1] == "ridge"
 
 
 @pytest.mark.usefixtures("files")
@@ -116,6 +116,7 @@ def test_the_command_repeats_how_the_pilot_was_read(cli, tmp_path, form):
     flags = dict(zip(line[3::2], line[4::2], strict=True))
     expected = {"-n": "4", "-s": "margin", "--scale": "none"}
     expected |= {f"--{key}": value for key, value in reading.items()}
+    assert flags.pop("-m") == "logistic"
     assert flags == expected | ({} if form == "read" else {"--labeled": f"sub/{name}"})
     done = cli(*line[1:])
     assert done.exit_code == 0, done.stderr

@@ -26,6 +26,7 @@ def start(size=12, **options):
     pool = pd.DataFrame({"id": [f"r{row}" for row in range(size)], "x": x})
     pool.to_csv("pool.csv", index=False)
     options = {"id": "id", "classes": CLASSES, "strategy": "random", "holdout": 0} | options
+    options.setdefault("model", "logistic")  # The quickest to fit.
     return Campaign.new("run", "pool.csv", **options)
 
 
