@@ -89,11 +89,13 @@ class _StackedPredictions(Predictions):
 
     @cached_property
     def labels(self) -> Labels:
-        return frozen(self._outputs["labels"])
+        labels: Labels = self._outputs["labels"]
+        return frozen(labels)
 
     @cached_property
     def variance(self) -> Floats:
-        return frozen(self._outputs["variance"])
+        variance: Floats = self._outputs["variance"]
+        return frozen(variance)
 
 
 def learn_weights(

@@ -149,7 +149,7 @@ def _confidence(cell: str) -> float | None:
 
 
 def _refuse_other_rows(sought: Sought, found: Found, _: Ints) -> None:
-    if len(lacking := np.flatnonzero(found.rows < 0)):
+    if len(lacking := np.flatnonzero(found.rows < 0).tolist()):
         raise InputError(
             f"no row of the pool fits {listing(list(map(sought.place, lacking)))}. Nothing was "
             "added. Remove those rows, or copy their cells from the pool."
