@@ -94,7 +94,8 @@ def test_it_labels_up_to_the_cap_and_goes_on_from_there(campaign, serve, cli):
     assert (first["model"], first["key"]) == ("tiny", f"Bearer {KEY}")
     assert first["messages"][0]["content"].startswith("Judge the food.")
     assert json.loads(first["messages"][1]["content"]).keys() == {"text"}
-    assert not any(KEY.encode() in path.read_bytes() for path in Path("run").iterdir())
+    files = filter(Path.is_file, Path("run").rglob("*"))
+    assert not any(KEY.encode() in path.read_bytes() for path in files)
 
 
 def test_a_rows_text_stays_data(campaign, serve):
