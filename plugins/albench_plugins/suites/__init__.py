@@ -40,6 +40,7 @@ def albench_suites() -> dict[str, Callable[..., dict[str, Any]]]:
         quick,
         quick_regression,
         quick_search,
+        benchmark.annotators,
         benchmark.embeddings,
         benchmark.regression,
         benchmark.search,

@@ -138,3 +138,19 @@ def search() -> Suite:
         cpu_hours=0.1,
         rechecked=["relevance"],
     )
+
+
+def annotators(part: Part = "all") -> Suite:
+    """Three sets with recorded votes and ten tables with simulated crowds, from 50 votes to 700."""
+    options = {
+        "scenario": "annotators",
+        "oracle": "recorded(otherwise=crowd)",
+        "models": ["logistic"],
+        "metrics": ["balanced_accuracy"],
+        "strategies": entrants.ANNOTATORS,
+        "seeds": 5,
+        "initial": 50,
+        "budget": 700,
+        "batch_size": 50,
+    }
+    return _suite(options, data.ANNOTATORS, part, name="annotators", version=1, cpu_hours=0.1)

@@ -68,3 +68,10 @@ SEARCH: Parts = {
         name: f"{name}(embed=tfidf)" for name in ("Bannach_Brown_2019", "Kitchenham_2010")
     }
 }
+
+ANNOTATORS: Parts = {
+    "development": _cut(2000, "german letter phoneme spambase"),
+    "confirmation": _cut(2000, "authorship banknote eucalyptus magic satimage texture")
+    | {"music": "distinct(music)"}
+    | {name: f"distinct({name}(embed=tfidf))" for name in ("gwsd", "rte")},
+}

@@ -70,6 +70,8 @@ REGRESSION = [
 ]
 #: Strategies that cover the pool do not seek a class, so one of them stands for all.
 SEARCH = ["relevance", "auto", "asymmetric", "margin", "coreset"]
+#: All that choose annotators. margin stands for those that leave the annotator to chance.
+ANNOTATORS = ["auto", "active_lab", "ie_thresh", "margin"]
 
 
 def references(greedy: str) -> list[str]:
