@@ -84,7 +84,7 @@ def compare(title, entrants, data, **options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=12)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--quick", action="store_true", help="a simulated crowd on wine, offline")
     args = parser.parse_args()
     setting = {"data": "music", "seeds": args.seeds, "budget": 700}

@@ -249,11 +249,12 @@ def extras(study: Study) -> list[TextTable]:
 def protocol(study: Study) -> str:
     manifest, options = study.manifest, study.manifest.options
     sizes = options.batch_size if isinstance(options.batch_size, list) else [options.batch_size]
+    bought = "votes" if options.scenario == "annotators" else "labels"
     parts = [
         counted(len(manifest.datasets), "data set"),
         counted(manifest.seeds, "seed"),
         f"budget {options.budget}{'' if manifest.axis == 'labels' else f' in {manifest.axis}'}",
-        "given splits" if options.explicit_splits else f"{options.initial} initial labels",
+        "given splits" if options.explicit_splits else f"{options.initial} initial {bought}",
         f"batches of {', '.join(map(str, sizes[:-1]))}{' and then ' * (len(sizes) > 1)}{sizes[-1]}",
     ]
     splits = {"own": "own test set", "groups": "split by group", "time": "split by time"}

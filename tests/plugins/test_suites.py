@@ -29,6 +29,7 @@ ADVICE = "Bring the published runs up to date with: albench publish --suite NAME
 
 #: Each suite's version, and a hash of its data sets and protocol at that version.
 VERSIONS = {
+    "annotators": (1, "8a6bdb54"),
     "embeddings": (1, "f7b4d400"),
     "regression": (1, "77926df7"),
     "search": (1, "063bf82a"),

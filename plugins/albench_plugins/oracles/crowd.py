@@ -8,6 +8,9 @@ import numpy as np
 from albench import Floats, Oracle, Truth
 from albench_plugins.parameters import BOTH_TASKS, Count, Positive, Probability
 
+#: Each run draws all the votes on offer before it starts.
+_MOST_VOTES = 20_000_000
+
 
 @dataclass(eq=False)
 class Crowd(Oracle):
@@ -39,6 +42,11 @@ class Crowd(Oracle):
             raise ValueError("size must be at most 10000, abstain below 1, and available above 0")
 
     def list_votes(self, truth: Truth, rng: np.random.Generator) -> Any:
+        if (offered := len(truth.y) * self.size * self.available) > _MOST_VOTES:
+            raise ValueError(
+                f"{offered:,.0f} votes are more than the limit of {_MOST_VOTES:,}. Lower size or "
+                "available, or use fewer rows"
+            )
         rank = rng.permutation(np.linspace(1, 0, self.size))
         skill = self.worst + rank * (self.best - self.worst)
         counts = rng.binomial(len(truth.y), self.available, self.size)
