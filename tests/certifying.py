@@ -37,7 +37,7 @@ def simulate(
     rng, size, none = np.random.default_rng(seed), len(truth), np.empty(0, np.intp)
     stage, held_out = np.full(size, FREE), np.zeros(size, bool)
     is_unclear, target = rng.random(size) < skips, Classes(range(truth.max() + 1))
-    audits, course = [], None
+    audits, outlook = [], None
 
     def at_random(n):
         return Batch(rng.permutation(np.flatnonzero(stage == FREE))[:n], none, none)
@@ -46,12 +46,12 @@ def simulate(
         y = np.where(stage == LABELLED, truth, -1)
         free, skipped = np.flatnonzero(stage == FREE), np.flatnonzero(stage == SKIPPED)
         rows = Rows(size, y, target, free, skipped, np.flatnonzero(held_out), none)
-        certifier = Certifier(rows, predict, max_error, confidence, seed, audits, course)
+        certifier = Certifier(rows, predict, max_error, confidence, seed, audits, outlook)
         bound = certifier.bound()
         if bound.wrong <= certifier.budget or not (len(free) or (stage == PENDING).any()):
             break
         if len(free):
-            chosen, course = certifier.choose(batch, at_random, rng), certifier.course
+            chosen, outlook = certifier.choose(batch, at_random, rng), certifier.outlook
             assert (stage[chosen.rows] == FREE).all()
             assert len(chosen.rows) or (stage == PENDING).any()
             stage[chosen.rows] = PENDING

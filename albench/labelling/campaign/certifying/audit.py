@@ -30,6 +30,7 @@ class Audit:
         is_drawn: Whether each is in the sample, (M,).
         limits: For each x, the most errors that are missed while at most x are found.
         risk: The probability that any limit fails is at most this.
+        unsure: How many of the last rows it was expected not to cover. No claim rests on that.
     """
 
     rows: Ints
@@ -38,6 +39,7 @@ class Audit:
     is_drawn: Any
     limits: Ints
     risk: float
+    unsure: int
 
     def ends(self, is_wrong: Any) -> Ints:
         """For each limit, for how many of the first rows it holds, if these rows are wrong."""

@@ -27,12 +27,14 @@ from albench.seeds import stream
 Predictor = Callable[[Ints, Ints], tuple[Labels, Floats]]
 
 _FOLDS = 4
+_MIX = 4
 #: Predictions are frozen when the unsure rows that are left are this share of the labels so far.
 _UNSURE_AT_FREEZE = 0.3
 #: A further audit must be expected to cost at most this share of what the last one still needs.
 _WORTH_ANOTHER = 0.75
-#: A forecast is made again when the labels have grown by this share.
-_BETWEEN_FORECASTS = 0.1
+#: The labels grow by at least this share between two forecasts.
+_BETWEEN_FORECASTS = 0.08
+_ROUND_GOALS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2)
 
 
 @dataclass
@@ -54,12 +56,19 @@ class Rows:
     disputed: Ints
 
 
-class Course(NamedTuple):
-    """What a forecast has settled, until so many rows are labelled or the budget changes."""
+class Outlook(NamedTuple):
+    """What a forecast has shown. It takes several fits, and so is kept for a while.
 
-    trains: bool
+    Attributes:
+        until, room: It stands until so many rows have labels, or so many may no longer be wrong.
+        spared: How many rows a new audit would leave to the model, or None if skips rule one out.
+        easier: A laxer goal that would leave it a third of the rows.
+    """
+
     until: int
-    budget: int
+    room: int
+    spared: int | None
+    easier: float | None
 
 
 class Bound(NamedTuple):
@@ -85,7 +94,7 @@ class Needed(NamedTuple):
 
 @dataclass
 class Certifier:
-    """Answers for one state of the rows. `choose` may add to ``audits``, and set ``course``.
+    """Answers for one state of the rows. `choose` may add to ``audits``, and set ``outlook``.
 
     Attributes:
         audits: Every audit that was ever drawn, since each has spent a part of the risk.
@@ -97,11 +106,12 @@ class Certifier:
     confidence: float
     seed: int
     audits: list[Audit] = field(default_factory=list)
-    course: Course | None = None
+    outlook: Outlook | None = None
 
     def __post_init__(self) -> None:
         rows = self.rows
         self.budget = self.budget_for(self.max_error)
+        self.room = self.budget - len(rows.skipped)
         self.labelled = np.flatnonzero(rows.target.known(rows.y))
         self.unlabelled = np.setdiff1d(np.arange(rows.size), self.labelled)
 
@@ -144,7 +154,7 @@ class Certifier:
         return agreed
 
     def needed(self) -> Needed:
-        free, spare = self.rows.free, max(0, self.budget - len(self.rows.skipped))
+        free, spare = self.rows.free, max(0, self.room)
         ways = [self._needed_by(audit) for audit in reversed(self._valid_audits())]
         return min([*filter(None, ways), Needed(free[:0], free[spare:])], key=lambda way: way.size)
 
@@ -159,9 +169,7 @@ class Certifier:
         is_free, is_skipped = np.isin(audit.rows, rows.free), np.isin(audit.rows, rows.skipped)
         is_open = np.isin(audit.rows, self.unlabelled) & ~is_skipped
         ends = audit.ends(~self.is_confirmed(audit) & ~is_open)
-        spare = (
-            self.budget - audit.limits - len(rows.skipped) + _before(ends, is_skipped & ~is_drawn)
-        )
+        spare = self.room - audit.limits + _before(ends, is_skipped & ~is_drawn)
         others = np.maximum(len(rows.free) - _before(ends, is_free) - spare, 0)
         costs = np.where(spare >= 0, _before(ends, is_free & is_drawn) + others, np.inf)
         if spare[best := int(costs.argmin())] < 0:
@@ -172,10 +180,30 @@ class Certifier:
         is_awaited = is_kept & is_drawn & is_open
         return Needed(audit.rows[is_awaited & is_free], rest, audit, bool(is_awaited.any()))
 
-    def forecast(self, max_error: float | None = None) -> Forecast | None:
+    @property
+    def _is_outlook_due(self) -> bool:
+        last = self.outlook
+        return last is None or len(self.labelled) >= last.until or last.room != self.room
+
+    def current_outlook(self) -> Outlook:
+        """The one that was kept, or a new one if that has run out."""
+        if self.outlook is not None and not self._is_outlook_due:
+            return self.outlook
+        count, free, plan = len(self.labelled), len(self.rows.free), self._forecast(self.max_error)
+        to_freeze = count if plan is None else plan.unsure - _UNSURE_AT_FREEZE * count
+        wait = np.clip(to_freeze / 3, _BETWEEN_FORECASTS * count, count) if to_freeze > 0 else 0
+        laxer = ((goal, self._forecast(goal)) for goal in _ROUND_GOALS if goal > self.max_error)
+        easier = (goal for goal, one in laxer if one and free - one.labels > self.rows.size / 3)
+        spared = None if plan is None else free - plan.labels
+        if self.audits:
+            wait = max(wait, _BETWEEN_FORECASTS * count)
+        self.outlook = Outlook(count + math.ceil(wait), self.room, spared, next(easier, None))
+        return self.outlook
+
+    def _forecast(self, max_error: float) -> Forecast | None:
         """Of an audit drawn now. It is None if skips leave no room for a wrong label."""
         skipped, chances = len(self.rows.skipped), self._chances
-        room = self.budget_for(max_error or self.max_error) - skipped
+        room = self.budget_for(max_error) - skipped
         if room < 0:
             return None
         coming = forecast(chances, room, self._next_risk).labels
@@ -208,24 +236,20 @@ class Certifier:
 
     def choose(self, n: int, usual: Callable[[int], Batch], rng: np.random.Generator) -> Batch:
         """Up to ``n`` free rows. ``usual`` draws the first ones, while there is hardly a model."""
-        needed, course = self.needed(), self.course
+        needed = self.needed()
         if needed.is_auditing or not needed.size:
             return self._auditing(needed, n, rng)
         if not self.can_forecast:
             return usual(min(n, needed.size))
-        count = len(self.labelled)
-        if course is None or count >= course.until or course.budget != self.budget:
-            plan, worth = self.forecast(), _WORTH_ANOTHER if self.audits else 1
-            pays = plan is not None and plan.labels < worth * needed.size
-            if plan is not None and pays and plan.unsure <= _UNSURE_AT_FREEZE * count:
+        is_due, spared = self._is_outlook_due, self.current_outlook().spared
+        worth = _WORTH_ANOTHER if self.audits else 1
+        pays = spared is not None and len(self.rows.free) - spared < worth * needed.size
+        if pays and is_due and (plan := self._forecast(self.max_error)):
+            if plan.unsure <= _UNSURE_AT_FREEZE * len(self.labelled):
                 self._freeze(plan)
-                self.course = Course(False, 0, self.budget)
                 return self._auditing(self.needed(), n, rng)
-            course = Course(pays, math.ceil(count * (1 + _BETWEEN_FORECASTS)), self.budget)
-            self.course = course
-            if plan is not None and pays:
-                n = min(n, math.ceil(plan.unsure * 0.75))
-        if needed.audit and not course.trains:
+            n = min(n, math.ceil(plan.unsure * 0.75))
+        if needed.audit and not pays:
             return self._auditing(needed, n, rng)
         return self._training(min(n, needed.size))
 
@@ -233,7 +257,8 @@ class Certifier:
         rows, predicted, confidence = self._surest_first
         drawn, limits = design(len(rows), plan.found, plan.missed, self._next_risk)
         is_drawn = stream(self.seed, "audit", len(self.audits)).permutation(len(rows)) < drawn
-        self.audits.append(Audit(rows, predicted, confidence, is_drawn, limits, self._next_risk))
+        audit = Audit(rows, predicted, confidence, is_drawn, limits, self._next_risk, plan.unsure)
+        self.audits.append(audit)
 
     def _training(self, n: int) -> Batch:
         """The least sure rows. The model learns from every label, so none stays held out."""
@@ -241,13 +266,19 @@ class Certifier:
         return Batch(rows, rows[:0], np.intersect1d(self.rows.held_out, self.labelled))
 
     def _auditing(self, needed: Needed, n: int, rng: np.random.Generator) -> Batch:
-        """Rows of the sample, mixed with the least sure of the others."""
-        wanted = max(rng.binomial(n, 0.5), n - len(needed.others))
-        drawn = rng.permutation(needed.drawn)[:wanted]
-        others = needed.others[: n - len(drawn)]
+        """Rows of the sample, mixed with the least sure of the others so that nobody can tell."""
+        others, audit = needed.others, needed.audit
+        if audit and len(needed.drawn):
+            # These are likely to be needed, though the errors found so far do not yet show it.
+            likely = audit.rows[::-1][: audit.unsure // _MIX]
+            taken = np.append(others, needed.drawn)
+            others = np.append(others, likely[np.isin(likely, np.setdiff1d(self.rows.free, taken))])
+        share = max(0.5, len(needed.drawn) / max(len(needed.drawn) + len(others), 1))
+        drawn = rng.permutation(needed.drawn)[: max(rng.binomial(n, share), n - len(others))]
+        others = others[: n - len(drawn)]
         promoted = np.intersect1d(self.rows.held_out, self.labelled)
         sample = drawn
-        if audit := needed.audit:
+        if audit:
             # Only the sample's rows before the first that is handed out speak for the unlabelled.
             is_before = np.cumsum(np.isin(audit.rows, others)) == 0
             promoted = np.setdiff1d(promoted, audit.rows[audit.is_drawn & is_before])

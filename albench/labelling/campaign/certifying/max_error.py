@@ -11,7 +11,7 @@ from albench.contracts.arrays import Floats, Ints
 from albench.contracts.model import Constant
 from albench.contracts.target import Labels
 from albench.labelling.campaign.annotators import disputed_items
-from albench.labelling.campaign.certifying.certifier import Bound, Certifier, Course, Rows
+from albench.labelling.campaign.certifying.certifier import Bound, Certifier, Outlook, Rows
 from albench.labelling.campaign.certifying.stored import StoredAudits
 from albench.labelling.campaign.drawing import Batch
 from albench.labelling.campaign.goal import Certificate, Goal, Progress
@@ -54,7 +54,11 @@ class MaxError(Goal):
             campaign.rows_at("labelled", held_out=True),
             np.array([campaign.rows[item] for item in disputed_items(campaign)], np.intp),
         )
-        courses = [step.details["course"] for step in history.steps if "course" in step.details]
+        outlook = None
+        for step in history.steps:
+            if step.command == "change" or step.details.get("machine"):
+                outlook = None
+            outlook = step.details.get("outlook", outlook)
         assert settings.max_error is not None
         return Certifier(
             rows,
@@ -63,7 +67,7 @@ class MaxError(Goal):
             settings.confidence,
             settings.seed,
             [self._stored.from_json(audit) for audit in self._records],
-            Course(*courses[-1]) if courses else None,
+            Outlook(*outlook) if outlook else None,
         )
 
     @cached_property
@@ -89,10 +93,10 @@ class MaxError(Goal):
 
     def choose(self, n: int, usual: Callable[[int], Batch]) -> Batch:
         certifier = self._certifier
-        audits, course = len(certifier.audits), certifier.course
+        audits, outlook = len(certifier.audits), certifier.outlook
         rng = stream(certifier.seed, "goal", len(self.campaign.history.batches))
         batch = certifier.choose(n, usual, rng)
-        is_news = certifier.course != course or not self.campaign.history.batches
+        is_news = certifier.outlook != outlook or not self.campaign.history.batches
         if len(certifier.audits) > audits:
             helpers = "".join(f", with the labels of {name}" for name in self.learning.machines)
             model = self.learning.method.model_recipe.name + helpers
@@ -100,8 +104,8 @@ class MaxError(Goal):
             batch.details["audit"] = self._stored.as_json(certifier.audits[-1]) | frozen
         elif is_news and (obstacle := self.progress().obstacle):
             _log.warning("%s The status says what to do", obstacle)
-        if certifier.course != course:
-            batch.details["course"] = certifier.course
+        if certifier.outlook != outlook:
+            batch.details["outlook"] = certifier.outlook
         return batch
 
     def predictions(self, rows: Ints) -> tuple[Labels, Floats] | None:
@@ -124,55 +128,49 @@ class MaxError(Goal):
             share = f"{counted(unlabelled, 'row')} ({unlabelled / rows.size:.0%})"
             return Progress(f"It is met, and the model labels {share}.", 0)
         pending = unlabelled - len(rows.free) - len(rows.skipped)
-        left, plan = needed.size + pending, None
-        if len(rows.skipped) > certifier.budget:
-            return self._blocked_by_skips(Progress("It cannot be met while so many are skipped."))
+        left = needed.size + pending
+        if certifier.room < 0:
+            return self._blocked_by_skips("It cannot be met while so many rows are skipped.")
         if needed.is_auditing:
-            return Progress(f"The audit is under way. It needs {left:,} more labels or over.", left)
-        if needed.size and certifier.can_forecast and (plan := certifier.forecast()):
-            left = min(left, plan.labels + pending)
+            return Progress(
+                f"The audit is under way, and takes at least {left:,} more labels.", left
+            )
         if needed.audit or not needed.size:
             return Progress(f"People still have to label up to {counted(left, 'row')}.", left)
-        progress = Progress("The labels are too few yet to say how many more it takes.")
+        progress, spared = Progress("The labels are too few yet to say how many it takes."), 0
         if certifier.can_forecast:
-            progress.labels_left = left
-            progress.summary = (
+            if (outlook := certifier.current_outlook()).spared is None:
+                return self._blocked_by_skips("It cannot be met if rows are skipped at this rate.")
+            left = min(left, max(unlabelled - len(rows.skipped) - outlook.spared, 1))
+            spared = unlabelled - left
+            summary = (
                 f"With the model as it is, that takes about {left:,} more labels, and leaves "
-                f"{(unlabelled - left) / rows.size:.0%} of the rows to the model."
+                f"{spared / rows.size:.0%} of the rows to the model."
             )
-        best, least = certifier.most_spared(), certifier.budget + _WORTH_SPARING * rows.size
-        if certifier.can_forecast and not plan:
-            return self._blocked_by_skips(progress)
-        if best < _WORTH_SPARING * rows.size:
-            progress.obstacle = (
+            easier = {"max_error": outlook.easier} if outlook.easier else None
+            progress = Progress(summary, left, easier=easier)
+        progress.obstacle = self._obstacle(spared)
+        return progress
+
+    def _obstacle(self, spared: int) -> str | None:
+        certifier, size = self._certifier, self._certifier.rows.size
+        if (best := certifier.most_spared()) < _WORTH_SPARING * size:
+            return (
                 f"This goal lets {counted(certifier.budget, 'label')} be wrong. To show that, even "
-                f"a perfect model needs people's labels for {1 - best / rows.size:.0%} of the rows."
+                f"a perfect model needs people's labels for {1 - best / size:.0%} of the rows."
             )
-        elif len(certifier.labelled) >= 2 * certifier.first_labels and unlabelled - left < least:
-            progress.obstacle = (
-                "Unless the model improves, people will have to label "
-                f"{1 - (unlabelled - left) / rows.size:.0%} of the rows."
-            )
-        progress.easier = self._easier() if progress.obstacle and plan else None
-        return progress
-
-    def _blocked_by_skips(self, progress: Progress) -> Progress:
-        certifier = self._certifier
-        progress.needs_skipped = True
-        progress.obstacle = (
-            f"Skipped rows count as wrong. There are {len(certifier.rows.skipped):,} so far, and "
-            f"only {certifier.budget:,} labels may be wrong in the end."
-        )
-        return progress
-
-    def _easier(self) -> dict[str, float] | None:
-        """The strictest of some round goals that would leave a third of the rows to the model."""
-        certifier = self._certifier
-        for max_error in (0.01, 0.02, 0.05, 0.1, 0.15, 0.2):
-            plan = certifier.forecast(max_error) if max_error > certifier.max_error else None
-            if plan and len(certifier.rows.free) - plan.labels > certifier.rows.size / 3:
-                return {"max_error": max_error}
+        has_tried = len(certifier.labelled) >= 2 * certifier.first_labels
+        if has_tried and spared < certifier.budget + _WORTH_SPARING * size:
+            share = f"{1 - spared / size:.0%}"
+            return f"Unless the model improves, people will have to label {share} of the rows."
         return None
+
+    def _blocked_by_skips(self, summary: str) -> Progress:
+        obstacle = (
+            f"Skipped rows count as wrong. There are {len(self._certifier.rows.skipped):,} so far, "
+            f"and only {self._certifier.budget:,} labels may be wrong in the end."
+        )
+        return Progress(summary, obstacle=obstacle, needs_skipped=True)
 
     def certificate(self) -> Certificate:
         certifier, bound, size = self._certifier, self._bound, self._certifier.rows.size

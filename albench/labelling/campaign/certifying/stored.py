@@ -34,6 +34,7 @@ class StoredAudits:
             "drawn": np.flatnonzero(audit.is_drawn).tolist(),
             "limits": audit.limits.tolist(),
             "risk": audit.risk,
+            "unsure": audit.unsure,
         }
 
     def from_json(self, stored: dict[str, Any]) -> Audit:
@@ -45,7 +46,9 @@ class StoredAudits:
         is_drawn = np.isin(np.arange(len(rows)), stored["drawn"])
         confidence = _unpacked(stored["confidence"], "<f4").astype(float)
         limits = np.array(stored["limits"])
-        return Audit(rows, predicted, confidence, is_drawn, limits, stored["risk"])
+        return Audit(
+            rows, predicted, confidence, is_drawn, limits, stored["risk"], stored["unsure"]
+        )
 
     def _encoded(self, label: Any) -> Labels:
         """A gap if the campaign no longer has such a class."""
