@@ -27,9 +27,8 @@ from albench.seeds import stream
 Predictor = Callable[[Ints, Ints], tuple[Labels, Floats]]
 
 _FOLDS = 4
-_MIX = 4
 #: Predictions are frozen when the unsure rows that are left are this share of the labels so far.
-_UNSURE_AT_FREEZE = 0.3
+_UNSURE_AT_FREEZE = 0.4
 #: A further audit must be expected to cost at most this share of what the last one still needs.
 _WORTH_ANOTHER = 0.75
 #: The labels grow by at least this share between two forecasts.
@@ -270,7 +269,7 @@ class Certifier:
         others, audit = needed.others, needed.audit
         if audit and len(needed.drawn):
             # These are likely to be needed, though the errors found so far do not yet show it.
-            likely = audit.rows[::-1][: audit.unsure // _MIX]
+            likely = audit.rows[::-1][: audit.unsure // 4]
             taken = np.append(others, needed.drawn)
             others = np.append(others, likely[np.isin(likely, np.setdiff1d(self.rows.free, taken))])
         share = max(0.5, len(needed.drawn) / max(len(needed.drawn) + len(others), 1))

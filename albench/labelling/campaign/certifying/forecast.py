@@ -13,7 +13,7 @@ from albench.labelling.campaign.certifying.audit import share_to_draw
 #: The prior standard deviations of the calibration's intercept and slope, around 0 and 1.
 _PRIOR = np.array([1.5, 0.5])
 #: The standard deviation of the logarithm of a forecast count of errors.
-_DOUBT = 0.3
+_DOUBT = 0.2
 _QUANTILES = ndtri((np.arange(15) + 0.5) / 15)
 
 
