@@ -109,7 +109,7 @@ def whole(data, seeds, model):
 
 
 def strata(data, *_):
-    """40 held-out rows, from 4 strata of confidence or from one, with Korn and Graubard's interval."""
+    """40 held-out rows, in 1 or 4 strata of confidence, with Korn and Graubard's interval."""
     rng = np.random.default_rng(0)
     for path in SETS:
         truth, predict = learning_on(*table(data / path), model="logistic")

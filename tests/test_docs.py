@@ -111,6 +111,12 @@ def test_the_walk_through_gives_two_rounds_rich_in_the_rare_class():
 
 
 @pytest.mark.slow
+def test_the_campaign_with_a_goal_ends_with_a_certificate():
+    follow("docs/goals.md")
+    assert "at most 5% of the labels are wrong" in Path("job/certificate.txt").read_text()
+
+
+@pytest.mark.slow
 def test_the_campaigns_walk_through_ends_with_an_honest_export_in_spite_of_a_kill(data):
     Path("sms.tsv").write_bytes((data / "text/sms_spam/sms.tsv").read_bytes())
     printed = follow("docs/campaigns.md")

@@ -169,10 +169,14 @@ def class_table(status: Status) -> list[list[str]]:
 
 
 def about_classes(status: Status) -> list[str]:
+    if not status["scored_on"]:
+        return ["No held-out row has a label yet, so every class has too few rows to judge."] * (
+            status["holdout"] > 0
+        )
     return [
         "Precision and recall are measured on the held-out rows, with 95% intervals. With fewer "
         f"than {FEWEST_OF_A_CLASS} such rows, a class has too few to judge."
-    ] * bool(status["scored_on"])
+    ]
 
 
 def _aligned(table: list[list[str]]) -> list[str]:

@@ -127,9 +127,9 @@ def choose_rows(
     campaign.log.add_step("next", annotator=annotator, **details, **sizes, **batch.details)
     campaign.record(
         [
-            *(campaign.event(row, "promoted") for row in batch.promoted),
-            *(campaign.event(row, "asked", annotator=annotator) for row in rows),
-            *(campaign.event(row, "held_out") for row in batch.held_out),
+            *(campaign.event(row, "promoted") for row in batch.promoted.tolist()),
+            *(campaign.event(row, "asked", annotator=annotator) for row in rows.tolist()),
+            *(campaign.event(row, "held_out") for row in batch.held_out.tolist()),
         ]
     )
     return rows

@@ -9,6 +9,7 @@ import logging
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -55,7 +56,7 @@ def kept_pool(folder: Path) -> Path | None:
     return folder / FOLDER / place if place and (folder / FOLDER / place).exists() else None
 
 
-def _index(folder: Path) -> dict[str, str]:
+def _index(folder: Path) -> dict[str, Any]:
     try:
         return dict(json.loads((folder / _INDEX).read_bytes()))
     except (OSError, ValueError, TypeError):

@@ -202,7 +202,7 @@ class Judge:
         if now is None or no_model is None or len(fair) < FEWEST_FOR_A_TREND:
             return Trend("Too few rows are held out yet to show whether more labels help.")
         if sign * (now.value - no_model) <= 0:
-            return Trend("The model does not yet beat giving every row the same answer.")
+            return Trend("Nothing shows yet that the model beats one answer for every row.")
         items = sorted(
             history.at("labelled", held_out=False), key=lambda at: history.items[at].joined
         )

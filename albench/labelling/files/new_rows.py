@@ -86,6 +86,13 @@ class NewRowReader:
                 f"it lacks the pool's columns {', '.join(lacking[:20])}, which the model needs."
                 f"{others} Add or rename them."
             )
+        ours, theirs = self.blank.matrix, table.matrix
+        # A LIBSVM file does not show where its columns end.
+        has_width = self.blank.first_index is None and table.first_index is None
+        if has_width and ours is not None and theirs is not None and theirs.shape[1] != len(names):
+            raise InputError(
+                f"it has {theirs.shape[1]:,} columns, and the pool has {len(names):,}."
+            )
         like_pool = with_rows_of(self.blank, file, np.arange(len(table)), self.unused)
         like_pool.lines, like_pool.source_rows = table.lines, table.source_rows
         found = read_features(like_pool, self.options, None, ids=[])
