@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from albench.data.dataset import Dataset
     from albench.data.reading import read
     from albench.labelling.learner import Learner
+    from albench.loop.recall import recall_p_value
     from albench.loop.simulation import Simulation
 
 __version__ = "0.2.0"
@@ -78,6 +79,7 @@ __all__ = [
     "load",
     "make",
     "read",
+    "recall_p_value",
     "select",
 ]
 
@@ -106,6 +108,7 @@ _HOMES = {
     "contracts.strategy": ["Strategy", "best"],
     "contracts.target": ["Target"],
     "contracts.scenario": ["Scenario"],
+    "loop.recall": ["recall_p_value"],
     "loop.simulation": ["Simulation"],
     "data.reading": ["read"],
     "labelling.learner": ["Learner"],

@@ -7,6 +7,8 @@ from albench.analysis.study import Study
 from albench.analysis.units import Unit
 
 _KEYS = ["dataset", "model", "strategy", "rule"]
+#: What a search records of a rule that promises a recall.
+OF_SEARCH = ["recall", "short", "saved"]
 
 
 def stop_table(study: Study) -> pd.DataFrame:
@@ -25,6 +27,10 @@ def stop_table(study: Study) -> pd.DataFrame:
                         at, curve = record.stops[rule], unit.express(record.curve(0))
                         score = curve[max(0, int(np.searchsorted(record.spent, at, "right")) - 1)]
                         found = True, at, score, sign * (curve[-1] - score)
-                    rows.append((dataset, model, strategy, rule, *found))
-    frame = pd.DataFrame(rows, columns=[*_KEYS, "fired", "stopped_at", "score", "given_up"])
+                    search = (record.summaries.get(f"{one} of {rule}", np.nan) for one in OF_SEARCH)
+                    rows.append((dataset, model, strategy, rule, *found, *search))
+    columns = [*_KEYS, "fired", "stopped_at", "score", "given_up", *OF_SEARCH]
+    frame = pd.DataFrame(rows, columns=columns)
+    if frame.recall.isna().all():
+        frame = frame.drop(columns=OF_SEARCH)
     return frame.groupby(_KEYS, sort=False, as_index=False).mean()

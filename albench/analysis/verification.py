@@ -73,10 +73,10 @@ def _leads(
         )
         for field, name in (_SUMMARIES | {"values": "curve"}).items():
             leads[f"{name} of {metric}"] = getattr(theirs, field) - getattr(ours, field)
-    saved = np.array(
-        [[one.summaries.get("wss95", 0.0) for one in records] for records in (computed, published)]
-    )
-    return leads | {"work saved": saved[1] - saved[0]}
+    for name in sorted({name for one in computed for name in one.summaries} - {"chosen"}):
+        figures = [[one.summaries.get(name, 0.0) for one in some] for some in (published, computed)]
+        leads["work saved" if name == "wss95" else name] = np.subtract(*figures)
+    return leads
 
 
 def _details(series: Series) -> dict[str, object]:

@@ -141,7 +141,9 @@ class Results:
         """A row for each data set, model, strategy and stopping ``rule``.
 
         ``fired`` is the share of runs in which the rule fired. ``stopped_at``, ``score`` and
-        ``given_up`` are means over those runs, and NaN if there are none.
+        ``given_up`` are means over those runs, and NaN if there are none. A rule that promises a
+        recall adds the ``recall`` reached, the share of runs that fell ``short`` of the promise,
+        and the share of the reading that was ``saved``.
         """
         return stop_table(self._study)
 

@@ -11,6 +11,9 @@ class StoppingRule(Component):
 
     Attributes:
         tasks: The tasks that it serves, such as ``regression``, or ``any``.
+        promised_recall: If it is made to end a search, the share of the relevant rows that it
+            promises. A simulated search then goes on until it fires, and the report says how often
+            it fell short.
 
     Example:
         >>> class Twelve(albench.StoppingRule):
@@ -22,6 +25,7 @@ class StoppingRule(Component):
     """
 
     tasks: Collection[str] = ("classification",)
+    promised_recall: float | None = None
 
     @property
     def needs(self) -> Collection[str]:

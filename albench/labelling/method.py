@@ -141,6 +141,11 @@ class Method:
 
     def _checked(self, recipe: Recipe, model: Recipe) -> Any:
         traits = traits_of(component := recipe.builder(self.registry)())
+        if traits.promised_recall is not None:
+            raise InputError(
+                f"the rule {recipe.name} needs the order in which rows were read. To end a real "
+                "search by it, give a campaign --relevant and --recall."
+            )
         check_task(recipe, traits, self.task, self.registry)
         check_needs(recipe.name, traits, model.name, self._traits(model), self.task, self.registry)
         return component

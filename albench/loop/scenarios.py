@@ -89,8 +89,20 @@ class Search(Scenario):
         ledger, initial = simulation.ledger, simulation.data.split.initial
         ledger.relevant = simulation.data.rare
         relevant = simulation.truth.y == ledger.relevant
+        rules, record = simulation.components.stops, simulation.record
+        promises = {name: share for name, rule in rules.items() if (share := rule.promised_recall)}
         simulation.start()
-        while (n := simulation.room) and relevant[ledger.free].any():
+        while True:
+            for name in [name for name in promises if name in record.stops]:
+                recall = float(relevant[ledger.labeled].sum() / relevant.sum())
+                record.summaries |= {
+                    f"recall of {name}": recall,
+                    f"short of {name}": float(recall < promises.pop(name)),
+                    f"saved of {name}": 1 - ledger.count / len(relevant),
+                }
+            # Such a rule cannot know that all are found, so the reading goes on until it fires.
+            if not (n := simulation.room) or not (promises or relevant[ledger.free].any()):
+                break
             simulation.buy(simulation.ask(n))
             simulation.end_round()
         # The work saved over sampling at 95% recall. The initial rows were given, and do not count.
@@ -98,7 +110,7 @@ class Search(Scenario):
         wanted = math.ceil(95 * int(relevant.sum() - relevant[initial].sum()) / 100)
         if 0 < wanted <= len(hits):
             read = int(hits[wanted - 1]) + 1
-            simulation.record.summaries["wss95"] = 0.95 - read / (len(relevant) - len(initial))
+            record.summaries["wss95"] = 0.95 - read / (len(relevant) - len(initial))
 
 
 class Stream(Scenario):

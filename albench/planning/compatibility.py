@@ -118,6 +118,8 @@ def check_components(setup: Setup, known: TraitsByName, task: str, registry: Reg
                 f"a {scenario} has no test set, so the metric {recipe.name} has nothing to score. "
                 "Use recall, or leave out --metric."
             )
+        if traits.promised_recall is not None and setup.scenario.has_test_set:
+            raise InputError(f"the rule {recipe.name} ends a search. Add --scenario search.")
         for model in scored if recipe.kind == "metric" else querying:
             check_needs(recipe.name, traits, model.name, known["model", model.name], task, registry)
 

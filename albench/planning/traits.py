@@ -37,6 +37,7 @@ class Traits:
     has_annotators: bool = False
     device: str = "cpu"
     whole_pool: bool = False
+    promised_recall: float | None = None
     parts: dict[str, set[str]] = field(default_factory=dict)
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
 
@@ -103,4 +104,5 @@ def traits_of(component: Any) -> Traits:
         has_annotators=isinstance(component, Oracle) and has_annotators(component),
         device=str(getattr(component, "device", "cpu")),
         whole_pool=bool(getattr(component, "whole_pool", False)),
+        promised_recall=getattr(component, "promised_recall", None),
     )

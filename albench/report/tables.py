@@ -11,7 +11,7 @@ from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.questions import Answer
 from albench.analysis.scores import DatasetScores
 from albench.analysis.significance import without_rounding
-from albench.analysis.stops import stop_table
+from albench.analysis.stops import OF_SEARCH, stop_table
 from albench.analysis.study import Study
 from albench.analysis.units import measure
 from albench.report.captions import conditions, entrant_names
@@ -206,6 +206,8 @@ def stopping(study: Study) -> TextTable:
     rows = []
     for names, frame in stop_table(study).groupby(["model", "rule", "strategy"], sort=False):
         fired = frame[frame.fired > 0]
+        if "recall" in fired and fired.recall.notna().any():
+            continue
         at, reached, given_up = (
             np.average(fired[column], weights=fired.fired) if len(fired) else np.nan
             for column in ("stopped_at", "score", "given_up")
@@ -226,6 +228,26 @@ def stopping(study: Study) -> TextTable:
     return _keyed(f"Stopping rules: {ranking}, in the runs where they fired", key, rows, 3)
 
 
+def ending_searches(study: Study) -> TextTable:
+    """The rules that promise a recall. Each data set counts as often as the rule fired on it."""
+    rows = []
+    for names, frame in stop_table(study).groupby(["model", "rule", "strategy"], sort=False):
+        if "recall" in frame and len(fired := frame.dropna(subset="recall")):
+            recall, short, saved = np.average(fired[OF_SEARCH], axis=0, weights=fired.fired)
+            shares = f"{frame.fired.mean():.0%}", f"{recall:.3f}", f"{short:.1%}", f"{saved:.1%}"
+            rows.append([*names, *shares])
+    key = [
+        ("Model", "The model that ranks the rows."),
+        ("Rule", "The stopping rule."),
+        _STRATEGY,
+        ("Fired in", "The share of runs in which the rule fired within the budget."),
+        ("Recall", "The mean share of the relevant rows that had been read when it fired."),
+        ("Short", "The share of those runs in which that was less than the rule promises."),
+        ("Reading saved", "The mean share of all rows that were still unread."),
+    ]
+    return _keyed("Ending the search, in the runs where the rule fired", key, rows, 3)
+
+
 def failures(study: Study) -> TextTable:
     rows = [[*what, str(count)] for what, count in study.failures.most_common(20)]
     more = f": the commonest 20 of {len(study.failures)} kinds" * (len(study.failures) > 20)
@@ -243,7 +265,8 @@ def extras(study: Study) -> list[TextTable]:
     found = []
     for board in study.ranking_boards:
         found += [references(board), *sweeps(board), envelope(board)]
-    return [table for table in [*found, stopping(study), failures(study)] if table.rows]
+    found += [stopping(study), ending_searches(study), failures(study)]
+    return [table for table in found if table.rows]
 
 
 def protocol(study: Study) -> str:

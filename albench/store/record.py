@@ -99,7 +99,8 @@ class Record:
         annotators: With several annotators, who was asked about each. A published run has none.
         points: The first two coordinates of each synthesised point.
         stops: For each stopping rule that fired, what had been spent by then.
-        summaries: Figures that no curve gives: in a search, ``wss95`` if it was reached.
+        summaries: Figures that no curve gives: in a search, ``wss95`` if it was reached, and the
+            outcome of each rule that promises a recall.
         inputs: What it was made from.
     """
 

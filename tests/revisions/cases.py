@@ -47,6 +47,7 @@ SPECS = {
     "oracle recorded": "recorded(otherwise=crowd)",
     "stopping rule confidence": "confidence(0.4)",
     "stopping rule divergence": "divergence(0.3)",
+    "stopping rule recall": "recall(0.3, 0.5)",
     "stopping rule stable_predictions": "stable_predictions(0.8, 2)",
     "reference greedy": "greedy(candidates=3)",
 }
@@ -86,7 +87,8 @@ def cases():
                 continue
             traits = _traits(kind, spec)
             for task in filter(traits.serves, ["classification", "regression"]):
-                for scenario in scenarios_for(traits.methods, load_plugins(())) or ["pool"]:
+                usual = "search" if traits.promised_recall else "pool"
+                for scenario in scenarios_for(traits.methods, load_plugins(())) or [usual]:
                     if scenario == "annotators" and "query_votes" not in traits.methods:
                         continue
                     if task == "classification" or scenario in ("pool", "stream", "annotators"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import albench
+from albench_plugins.stopping.recall import Recall
 from albench_plugins.stopping.rules import Confidence, Divergence, StablePredictions
 
 
@@ -11,5 +12,6 @@ def albench_stopping_rules() -> dict[str, Callable[..., albench.StoppingRule]]:
     return {
         "confidence": Confidence,
         "divergence": Divergence,
+        "recall": Recall,
         "stable_predictions": StablePredictions,
     }
