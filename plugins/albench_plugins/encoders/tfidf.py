@@ -11,27 +11,30 @@ import numpy as np
 from albench import Encoder, Matrix
 from albench_plugins.parameters import Count
 
-REVISION = 2
+REVISION = 3
 
 # Unicode knows the scripts that put no spaces between words by how their lines break.
 _UNSPACED = r"[\p{L}&&[\p{lb=ID}\p{lb=CJ}\p{lb=SA}\p{lb=AK}\p{lb=AS}]]"
 _SIGN = rf"{_UNSPACED}\p{{M}}*"
 # A sign of such a script, a word, a flag, or any other symbol or punctuation mark.
 _TOKEN = rf"{_SIGN}|[\w--{_UNSPACED}]+|\p{{RI}}{{2}}|[^\s\p{{Cc}}]"
+# Where these marks touch a word they are grammar, and as terms they make a search worse.
+_MARKS = r"""[.,;:/'"\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}]++"""
+_GRAMMAR = rf"(?<=\w){_MARKS}|{_MARKS}(?:(?=\w)|(*SKIP)(*FAIL))"
 
 
 @cache
 def _patterns() -> list[Any]:
     import regex
 
-    sources = r"\p{Default_Ignorable_Code_Point}", _TOKEN, f"{_SIGN}{_SIGN}"
+    sources = r"\p{Default_Ignorable_Code_Point}", _GRAMMAR, _TOKEN, f"{_SIGN}{_SIGN}"
     return [regex.compile(source, regex.VERSION1) for source in sources]
 
 
 def _terms(text: str, ngrams: int) -> list[str]:
-    invisible, token, pair = _patterns()
+    invisible, grammar, token, pair = _patterns()
     text = invisible.sub("", unicodedata.normalize("NFKC", text).lower())
-    tokens: list[str] = token.findall(text)
+    tokens: list[str] = token.findall(grammar.sub(" ", text))
     if ngrams == 1:
         # One sign says little, so pairs of them stand in for the words.
         return tokens if text.isascii() else tokens + pair.findall(text, overlapped=True)
@@ -43,8 +46,9 @@ def _terms(text: str, ngrams: int) -> list[str]:
 class Tfidf(Encoder):
     """Texts as TF-IDF weights of their words, learnt from the pool. The rows stay sparse.
 
-    An emoji, a symbol or a punctuation mark counts as a word. In a script without spaces, so does
-    each sign and each pair of signs.
+    An emoji or a symbol counts as a word, and so does punctuation, but for the stops, commas,
+    dashes, brackets and quotes that touch a word. In a script without spaces, each sign and each
+    pair of signs counts.
 
     A count c becomes 1 + log c, and each row has the length 1 before it is scaled.
 
