@@ -60,11 +60,13 @@ def _sms(paths: list[Path]) -> _Labelled:
         yield message, label
 
 
-def _review(paths: list[Path]) -> _Labelled:
-    with paths[0].open(encoding="utf-8", newline="") as lines:
-        for row in csv.DictReader(lines):
-            label = {"0": "excluded", "1": "included"}[row["label_included"]]
-            yield f"{row['title']} {row['abstract']}", label
+def _review(paths: list[Path]) -> tuple[Any, Any]:
+    """Where a review gives it, the label is the decision on the abstract, not on the full text."""
+    import pandas as pd
+
+    papers = pd.read_csv(paths[0], dtype=str, keep_default_na=False)
+    decisions = papers.get("label_abstract_screening", papers["label_included"])
+    return papers[["title", "abstract"]], decisions.map({"0": "excluded", "1": "included"}).tolist()
 
 
 def _texts(read: Callable[[list[Path]], _Labelled]) -> Callable[[list[Path]], tuple[Any, Any]]:
@@ -100,7 +102,7 @@ READERS: dict[str, Callable[[list[Path]], tuple[Any, Any]]] = {
     "clinc150": _texts(_clinc150),
     "idx": _idx,
     "pixel_rows": _pixel_rows,
-    "review": _texts(_review),
+    "review": _review,
     "sequences": _sequences,
     "sms": _texts(_sms),
     "snips": _texts(_snips),

@@ -11,6 +11,7 @@ from albench_plugins.models.gaussian_process import GaussianProcess
 from albench_plugins.models.logistic import Logistic
 from albench_plugins.models.online import PassiveAggressive, Perceptron
 from albench_plugins.models.parzen import Parzen
+from albench_plugins.models.regularised import RegularisedLogistic
 from albench_plugins.models.ridge import Ridge
 from albench_plugins.models.semi_supervised import CoTraining, SelfTraining
 from albench_plugins.networks import Network
@@ -34,6 +35,7 @@ def albench_models() -> dict[str, Callable[..., albench.Model]]:
         "passive_aggressive": PassiveAggressive,
         "perceptron": Perceptron,
         "random_forest": estimators.random_forest,
+        "regularised_logistic": RegularisedLogistic,
         "ridge": Ridge,
         "self_training": SelfTraining,
         "sklearn": estimators.any_estimator,

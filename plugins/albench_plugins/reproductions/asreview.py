@@ -124,13 +124,13 @@ def asreview(out: Path, data: Path | None, seeds: int | None, jobs: int | None) 
     )
 
 
-def search(name: str, texts: Any, y: Ints, **options: Any) -> tuple[Ints, float]:
-    """The rows in the order read with one of ASReview's models, and that run's WSS@95."""
+def vectoriser_and_model(name: str) -> tuple[Any, Balanced]:
+    """One of ASReview's models, by its name there."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.naive_bayes import MultinomialNB
     from sklearn.svm import LinearSVC
 
-    words, model = {
+    return {
         "elas_u3": (
             TfidfVectorizer(stop_words="english"),
             Balanced(MultinomialNB(alpha=3.822), 1.2),
@@ -140,6 +140,11 @@ def search(name: str, texts: Any, y: Ints, **options: Any) -> tuple[Ints, float]
             Balanced(LinearSVC(C=0.11, random_state=0), 9.8),
         ),
     }[name]
+
+
+def search(name: str, texts: Any, y: Ints, **options: Any) -> tuple[Ints, float]:
+    """The rows in the order read with one of ASReview's models, and that run's WSS@95."""
+    words, model = vectoriser_and_model(name)
     results = completed(
         datasets=albench.Dataset(words.fit_transform(texts), y, "Kitchenham_2010"),
         strategies="relevance",

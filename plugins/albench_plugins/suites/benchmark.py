@@ -118,23 +118,24 @@ def regression(part: Part = "all") -> Suite:
     return _suite(options, data.REGRESSION, part, name="regression", version=1, cpu_hours=0.1)
 
 
-def search() -> Suite:
-    """Two systematic reviews, read in batches of 50 until every relevant paper is found."""
+def search(part: Part = "all") -> Suite:
+    """11 systematic reviews, read in batches of 25 until all is found and the rule recall fires."""
     options = {
         "scenario": "search",
-        "models": ["logistic"],
+        "models": ["regularised_logistic"],
         "metrics": ["recall"],
+        "stop": ["recall"],
         "strategies": entrants.SEARCH,
         "seeds": 10,
-        "batch_size": 50,
+        "batch_size": 25,
     }
     # random reads the pool in its order, which tells nothing of the encoder or the model.
     return _suite(
         options,
         data.SEARCH,
-        "all",
+        part,
         name="search",
-        version=1,
+        version=2,
         cpu_hours=0.1,
         rechecked=["relevance"],
     )

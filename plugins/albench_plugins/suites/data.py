@@ -28,6 +28,10 @@ def _embedded(encoder: str, rows: int, names: str) -> dict[str, str]:
     }
 
 
+def _reviews(names: str) -> dict[str, str]:
+    return {name: f"{name}(embed=tfidf)" for name in names.split()}
+
+
 # digits is a part of optdigits, and wdbc is breast_cancer, so each pair enters once.
 TABLES: Parts = {
     "development": _cut(
@@ -64,9 +68,14 @@ REGRESSION: Parts = {
 
 # A search has no split for a repeated row to cross, so the reviews stay whole.
 SEARCH: Parts = {
-    "development": {
-        name: f"{name}(embed=tfidf)" for name in ("Bannach_Brown_2019", "Kitchenham_2010")
-    }
+    "development": _reviews(
+        """Bannach_Brown_2019 cohen_ADHD cohen_BetaBlockers cohen_Estrogens cohen_Opiods
+        Kitchenham_2010"""
+    ),
+    "confirmation": _reviews(
+        """cohen_ACEInhibitors cohen_Antihistamines cohen_CalciumChannelBlockers cohen_NSAIDS
+        cohen_Triptans"""
+    ),
 }
 
 ANNOTATORS: Parts = {

@@ -69,7 +69,7 @@ REGRESSION = [
     ]
 ]
 #: Strategies that cover the pool do not seek a class, so one of them stands for all.
-SEARCH = ["relevance", "auto", "asymmetric", "margin", "coreset"]
+SEARCH = ["relevance", "margin"]
 #: All that choose annotators. margin stands for those that leave the annotator to chance.
 ANNOTATORS = ["auto", "active_lab", "ie_thresh", "margin"]
 
