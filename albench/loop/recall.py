@@ -6,8 +6,8 @@ import numpy as np
 
 from albench.contracts.errors import InputError
 
-#: So many runs of rows are tested at a time.
-_RUNS = 64
+#: One less a sum is not trusted below the first. Probabilities within the second count as equal.
+_ROUNDED, _TIED = 1e-5, 1e-10
 
 
 def recall_p_value(found: Any, size: int, recall: float = 0.95) -> float:
@@ -51,11 +51,25 @@ def p_value_of_missing(missed: int, unread: int, found: np.ndarray) -> float:
     # Of the runs that hold k relevant rows the longest is the least likely, so it alone is tried.
     n = np.append(np.flatnonzero(found[::-1]), len(found))
     k = np.arange(len(n))
-    runs = np.array([k, unread + n, missed + k, n])
-    # The probability of exactly k is cheap, and bounds that of at most k from below.
-    bounds, least = np.exp(hypergeom.logpmf(*runs)), 1.0
-    for some in np.array_split(bounds.argsort(), 1 + len(k) // _RUNS):
-        if bounds[some[0]] >= least:
+    M, K = unread + n, missed + k
+    # scipy's exact probabilities are slow on a large pool, so cheap ones pick the runs to try.
+    # That of exactly k is a lower bound. That of no fewer than `missed` left is the same as that of
+    # at most k, but rounding spoils it when it is tiny.
+    bounds, ways = np.exp(hypergeom.logpmf(k, M, K, n)), _log_choose(M, unread)
+    if missed <= len(k):
+        logs = (_log_choose(K, j) + _log_choose(M - K, unread - j) for j in range(missed))
+        rough = 1 - sum(np.exp(one - ways) for one in logs)
+        bounds = np.where(rough > _ROUNDED, rough, bounds)
+    least = 1.0
+    for run in bounds.argsort():
+        if bounds[run] >= least * (1 - _TIED):
             break
-        least = min(least, float(hypergeom.cdf(*runs[:, some]).min()))
+        least = min(least, float(hypergeom.cdf(k[run], M[run], K[run], n[run])))
     return least
+
+
+def _log_choose(n: Any, k: int) -> Any:
+    """It is −∞ where k exceeds n."""
+    from scipy.special import gammaln
+
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)

@@ -36,6 +36,8 @@ def start(folder, records):
         ),
         ({"doi": "10.1000/AB"}, {"doi": "https://doi.org/10.1000%2Fab", "title": None}, True),
         ({"authors": "Núñez, A.; Li, B."}, {"authors": "A Nunez"}, True),
+        ({"PMID": 17}, {"PMID": 17, "title": "[A translated title]"}, True),
+        ({"PMID": 17}, {"PMID": 18}, False),
         ({"doi": "10.1000/a"}, {"doi": "10.1000/b"}, False),
         ({"doi": "10.1000/suppl"}, {"doi": "10.1000/suppl", "title": "Tea in libraries"}, False),
         ({"doi": "n/a"}, {"doi": "n/a", "title": None}, False),

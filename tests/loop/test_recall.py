@@ -33,7 +33,7 @@ def test_p_values_equal_the_formula_and_buscarpy(found, unread, recall):
     ours = albench.recall_p_value(found, size, recall)
     assert ours == pytest.approx(literal(found, size, recall), rel=1e-9)
     theirs = buscarpy.calculate_h0(np.array(found, int), size, recall)
-    assert ours == pytest.approx(theirs, rel=1e-12)
+    assert ours == pytest.approx(theirs, rel=1e-9)
 
 
 @pytest.mark.parametrize("read", [400, 900, 1500])

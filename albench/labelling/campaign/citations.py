@@ -23,11 +23,12 @@ NAMES = {
     "EP": ("end page", "page end", "ending page"),
     "UR": ("urls", "url", "link"),
 }
+_COLUMNS = NAMES | {"PMID": ("pmid", "pubmed id", "pubmedid")}
 
 
 def field(table: Table, tag: str) -> Any:
     """One field of every row as Arrow text, which is empty where it is not given."""
     names = [plain_name(name) for name in table.names[: len(table.columns)]]
-    found = [as_text(table.columns[names.index(name)]) for name in NAMES[tag] if name in names]
+    found = [as_text(table.columns[names.index(name)]) for name in _COLUMNS[tag] if name in names]
     given = [pc.if_else(pc.equal(cells, ""), None, cells) for cells in found]
     return pc.coalesce(*given, pa.repeat(pa.scalar("", pa.large_string()), len(table)))

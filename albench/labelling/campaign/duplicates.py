@@ -32,6 +32,7 @@ _DOI = r"(?P<doi>10\.\d{4,9}(?:/|%2[Ff])\S*[^\s.,;])"
 class _Record(NamedTuple):
     title: str
     doi: str
+    pubmed_id: str
     abstract: str
     authors: str
     year: str
@@ -43,7 +44,8 @@ def papers_of(table: Table) -> Ints:
     """For each row, the first row that describes the same paper, (N,)."""
     titles = list(map(_key, field(table, "TI").to_pylist()))
     dois = [unquote(doi).lower() for doi in _part(field(table, "DO"), _DOI)]
-    sharing = np.flatnonzero(_is_repeated(titles) | _is_repeated(dois))
+    ids = _part(field(table, "PMID"), r"(?P<number>^[1-9]\d*)")
+    sharing = np.flatnonzero(_is_repeated(titles) | _is_repeated(dois) | _is_repeated(ids))
     title, abstract, authors, year, volume, page = (
         field(table, tag).take(sharing) for tag in ("TI", "AB", "AU", "PY", "VL", "SP")
     )
@@ -51,6 +53,7 @@ def papers_of(table: Table) -> Ints:
         _Record,
         title.to_pylist(),
         [dois[row] for row in sharing],
+        [ids[row] for row in sharing],
         [text if len(text) >= _SHORT_ABSTRACT else "" for text in abstract.to_pylist()],
         authors.to_pylist(),
         _part(year, r"(?P<year>\d{4})"),
@@ -60,8 +63,9 @@ def papers_of(table: Table) -> Ints:
     papers: dict[int, _Record] = {}
     by_key: dict[Any, dict[int, None]] = defaultdict(dict)
     for row, record in zip(sharing.tolist(), records, strict=True):
-        keys = [(titles[row], _key(record.abstract)), record.doi, titles[row]]
-        candidates = [by_key[key] for key in keys if any(key)]
+        whole = titles[row], _key(record.abstract)
+        keys = [(record.pubmed_id,), (record.doi,), whole, (titles[row], "title")]
+        candidates = [by_key[key] for key in keys if key[0]]
         known = (paper for some in candidates for paper in some)
         paper = first[row] = next((one for one in known if _is_same(papers[one], record)), row)
         # What any of its records says counts for a paper, so no record can bridge two DOIs.
@@ -75,7 +79,9 @@ def papers_of(table: Table) -> Ints:
 
 
 def _is_same(a: _Record, b: _Record) -> bool:
-    """Whether two records that share a DOI or a title describe one paper."""
+    """Whether two records that share an identifier or a title describe one paper."""
+    if a.pubmed_id and b.pubmed_id:
+        return a.pubmed_id == b.pubmed_id
     abstracts, title = _agree(a.abstract, b.abstract), _key(a.title)
     if a.doi and b.doi:
         # All the abstracts of a conference may have the DOI of their supplement.

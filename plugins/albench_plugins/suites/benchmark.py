@@ -126,7 +126,7 @@ def search(part: Part = "all") -> Suite:
         "metrics": ["recall"],
         "stop": ["recall"],
         "strategies": entrants.SEARCH,
-        "seeds": 10,
+        "seeds": 5,
         "batch_size": 25,
     }
     # random reads the pool in its order, which tells nothing of the encoder or the model.
