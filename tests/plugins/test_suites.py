@@ -32,7 +32,7 @@ VERSIONS = {
     "annotators": (1, "8a6bdb54"),
     "embeddings": (1, "f7b4d400"),
     "regression": (1, "77926df7"),
-    "search": (1, "063bf82a"),
+    "search": (2, "dd739468"),
     "tables": (1, "e411c442"),
     "tables_batches": (1, "6ca44c77"),
     "tables_forest": (1, "a16dff37"),

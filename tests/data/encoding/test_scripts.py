@@ -64,3 +64,8 @@ def test_spellings_that_look_alike_get_one_row():
 @pytest.mark.parametrize("cell", ["{} € - 2{} €", "{} kg + {} kg", "2024年{}月{}日", "{}° {}′ N"])
 def test_measurements_are_no_free_text(cell):
     assert kind_of(pd.Series([cell.format(row, row + 1) for row in range(40)])) is None
+
+
+def test_punctuation_that_touches_a_word_is_no_term():
+    first, second = rows_of(['A (well-known) "test", at last.', "a well known test at last"])
+    assert np.array_equal(first, second)
