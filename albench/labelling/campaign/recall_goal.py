@@ -201,10 +201,15 @@ class RecallGoal(Goal):
         )
         assumptions = [
             "Relevant means judged so by the people who screened, who are taken to be right.",
-            "The ranking finds relevant rows no less often than chance would. The test looks at "
-            "many runs of rows, so its level is approximate.",
             "The claim is about this pool, and not about what the search of the databases missed.",
         ]
+        if reading.unread < self._missed:
+            method = "Too few rows were left unread to hide a shortfall, so no test was needed."
+        else:
+            assumptions.append(
+                "The ranking finds relevant rows no less often than chance would. The test looks "
+                "at many runs of rows, so its level is approximate."
+            )
         if passed := len(reading.passed_over):
             assumptions.append(f"Rows left unanswered ({passed:,}) were taken to be relevant.")
         claim = (
