@@ -13,6 +13,8 @@ STRATEGY: Final = "auto"
 MODEL: Final = "auto"
 #: The strategy of a campaign that is a search.
 SEARCHER: Final = "relevance"
+#: The model of a search on a real pool.
+SEARCH_MODEL: Final = "regularised_logistic"
 #: The share of a campaign's batches that is drawn at random, to score the model.
 HOLDOUT: Final = 0.2
 #: The probability with which a campaign's goal holds.

@@ -110,7 +110,7 @@ class Campaign:
             classes: The only labels allowed.
             labeled: Files or data frames of rows that have labels already.
             strategy: A spec. By default it is ``auto``, or ``relevance`` in a search.
-            model: A spec. By default it is ``auto``, or ``logistic`` in a search.
+            model: A spec. By default it is ``auto``, or ``regularised_logistic`` in a search.
             aggregator: A spec. It settles the rows on which annotators disagree.
             metric: What `status` estimates: by default ``accuracy``, ``mae`` in regression, and
                 ``recall`` in a search.

@@ -18,7 +18,9 @@ def noted(text: str, default: object) -> str:
     return f"{text}  [default: {default}]".strip()
 
 
-MODEL_DEFAULT = noted("What learns from the labels.", f"{defaults.MODEL}, or logistic in a search")
+MODEL_DEFAULT = noted(
+    "What learns from the labels.", f"{defaults.MODEL}, or {defaults.SEARCH_MODEL} in a search"
+)
 
 
 def names_of(*kinds: str) -> Callable[..., list[CompletionItem]]:

@@ -96,7 +96,7 @@ def select(
             strategy = defaults.SEARCHER
         choices = {"strategy": strategy, "model": model, "scale": scale, "task": options.task}
         method = Method(
-            default_model=defaults.MODEL if relevant is None else None,
+            default_model=defaults.MODEL if relevant is None else defaults.SEARCH_MODEL,
             seed=seed,
             jobs=jobs,
             stop=stop,

@@ -45,7 +45,7 @@ class Learner:
         strategy: A spec or a `Strategy`.
         y: The labels so far, (N,). None, NaN, an empty text or a mask means "no label yet".
         model: A spec, a `Model` or a scikit-learn estimator. By default it is ``auto``, or
-            ``logistic`` in a search.
+            ``regularised_logistic`` in a search.
         scale: Whether to standardise numeric features.
         seed: The same seed and the same calls give the same rows.
         jobs: Threads for the kernels, or −1 for all cores. They change no result.
@@ -97,7 +97,7 @@ class Learner:
         method = Method(
             strategy=strategy,
             model=model,
-            default_model=defaults.MODEL if relevant is None else None,
+            default_model=defaults.MODEL if relevant is None else defaults.SEARCH_MODEL,
             scale=scale,
             seed=seed,
             jobs=jobs,

@@ -1,5 +1,7 @@
 """A search that ends by a test of its recall."""
 
+import pickle
+
 import buscarpy
 import numpy as np
 import pandas as pd
@@ -53,6 +55,8 @@ def test_it_ends_with_the_first_batch_that_passes_buscarpys_test(tmp_path):
         "excluded": read - 60,
         "included": 60,
     }
+    assert status["model"] == "regularised_logistic"
+    assert pickle.loads(pickle.dumps(campaign.model())).predict(points()[:1]).shape == (1,)
     assert "not screened" in (campaign.folder / "status.html").read_text()
 
 

@@ -24,7 +24,9 @@ def picks(strategy, model=None, task="classification", **options):
 
 def test_select_consults_auto_but_not_in_a_search():
     assert picks("margin") == picks("margin", "auto") != picks("margin", "logistic")
-    assert picks("relevance", relevant=1) != picks("relevance", "auto", relevant=1)
+    default = picks("relevance", relevant=1)
+    assert default == picks("relevance", "regularised_logistic", relevant=1)
+    assert default != picks("relevance", "auto", relevant=1)
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: 
 def _first_components(settings: Settings, folder: Path, jobs: int) -> CampaignComponents:
     """With the default model, unless a metric or a rule needs what only the task's own gives."""
     try:
-        default = defaults.MODEL if settings.relevant is None else None
+        default = defaults.MODEL if settings.relevant is None else defaults.SEARCH_MODEL
         return components_of(settings, folder, jobs, default)
     except InputError:
         with suppress(InputError):
