@@ -77,7 +77,7 @@ class Method:
         self._queried = self._model_for([self.strategy_recipe, *filter(None, [stop])])
         traits = traits_of(self._checked(self.strategy_recipe, self._queried))
         check_scenario(self.strategy_recipe.name, traits, "pool", self.registry)
-        self.rule: StoppingRule | None = stop and self._checked(stop, self._queried)
+        self.rule: StoppingRule | None = self._checked(stop, self._queried) if stop else None
         if self.aggregator is not None:
             self.new_aggregator()
 

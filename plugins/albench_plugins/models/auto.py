@@ -142,7 +142,7 @@ class _ForClasses(_Ensemble):
 
     def _logits(self, mean: Floats) -> Floats:
         """No class that has been seen is ruled out, though no tree votes for it."""
-        return np.log(mean * self._smoothing + 1e-6)
+        return np.asarray(np.log(mean * self._smoothing + 1e-6))
 
 
 class _Mixed(WeightedPredictions):
@@ -232,7 +232,7 @@ def _softmax(logits: Floats) -> Floats:
 def _mixtures(members: int) -> Floats:
     """A grid of all weights that sum to 1, with a column for each member."""
     cuts = itertools.combinations_with_replacement(range(_STEPS + 1), members - 1)
-    return np.diff(list(cuts), prepend=0, append=_STEPS) / _STEPS
+    return np.asarray(np.diff(list(cuts), prepend=0, append=_STEPS) / _STEPS)
 
 
 def _mean_weights(mixtures: Floats, log_posterior: Floats) -> Floats:
