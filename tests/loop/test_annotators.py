@@ -104,8 +104,8 @@ def test_the_aggregator_that_is_named_labels_the_rows_for_every_strategy():
         def aggregate(self, votes, prior=None):
             labels = np.full(votes.n_rows, -1)
             labels[votes.rows] = votes.labels
-            unknown = np.full(votes.n_rows, np.nan), np.full(votes.n_annotators, np.nan)
-            return albench.Consensus(labels, *unknown)
+            skill = np.full(votes.n_annotators, np.nan)
+            return albench.Consensus(labels, np.where(labels < 0, 0.0, 1.0), skill)
 
     class Trusting(Watching):
         def infer_labels(self, state):

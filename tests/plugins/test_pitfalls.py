@@ -91,7 +91,10 @@ def test_every_strategy_runs_with_every_model_that_can_support_it(model):
         n
         for n in pool_strategies()
         if not unmet(
-            needs_in("classification", all_needs(albench.make("strategy", n))), learner.offers
+            needs_in(
+                albench.make("task", "classification"), all_needs(albench.make("strategy", n))
+            ),
+            learner.offers,
         )
     ]
     results = run(

@@ -74,7 +74,7 @@ def test_every_built_in_that_applies_is_an_entrant(name):
 
     def applies(traits):
         served = traits.serves(task) and bool({"query", "score"} & traits.methods)
-        return served and not unmet(needs_in(task, traits.needs), offers)
+        return served and not unmet(needs_in(REGISTRY.task(task).target, traits.needs), offers)
 
     own = {n for n, one in REGISTRY.entries["strategy"].items() if one.origin == "albench"}
     entrants = {spec.partition("(")[0] for spec in suite["strategies"]}

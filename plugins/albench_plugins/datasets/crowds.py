@@ -12,7 +12,7 @@ def _music(paths: list[Path]) -> _Keywords:
     """The songs that nobody voted on are the test set."""
     import pandas as pd
 
-    votes, *parts = (pd.read_csv(path, float_precision="round_trip") for path in paths)
+    votes, *parts = (pd.read_csv(path) for path in paths)
     songs = pd.concat(parts, ignore_index=True)
     rows = pd.Index(songs.id).get_indexer(votes["Input.song"])
     return {
