@@ -75,7 +75,7 @@ def _leads(
             leads[f"{name} of {metric}"] = getattr(theirs, field) - getattr(ours, field)
     for name in sorted({name for one in computed for name in one.summaries} - {"chosen"}):
         figures = [[one.summaries.get(name, 0.0) for one in some] for some in (published, computed)]
-        leads["work saved" if name == "wss95" else name] = np.subtract(*figures)
+        leads["work saved" if name == "wss95" else name] = np.subtract(figures[0], figures[1])
     return leads
 
 

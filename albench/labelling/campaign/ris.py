@@ -80,7 +80,7 @@ def _from_columns(columns: NamedColumns) -> Iterator[Record]:
         record: Record = defaultdict(list)
         for name, text in cells:
             tag = _TAGS.get(plain_name(name))
-            if tag in _LISTS:
+            if tag and tag in _LISTS:
                 record[tag] += filter(None, map(str.strip, text.split("; ")))
             elif tag is None or (tag in record and tag != _NOTE):
                 record[_NOTE].append(f"{name}: {text}")
