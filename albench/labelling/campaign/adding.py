@@ -196,6 +196,9 @@ class _Adding:
         return not self._is_settled_as(answer) and str(answer.time) >= max(times, default="")
 
     def _is_news(self, answer: Annotation, timed_by_tool: bool, only_changes: bool) -> bool:
+        taken_back = self._state(answer.row).retracted.get(answer.annotator, "")
+        if timed_by_tool and str(answer.time) <= taken_back:
+            return False
         if not (history := self._annotations.of(answer.row)):
             return True
         current, who = self._annotations.current(answer.row), answer.annotator

@@ -9,6 +9,7 @@ from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError, suggest
 from albench.labelling.campaign.history import History
 from albench.labelling.campaign.opened import OpenCampaign
+from albench.labelling.files.annotation_tools import TASK
 from albench.labelling.files.label_files import LabelFile
 from albench.labelling.files.pools import FileLabels
 from albench.labelling.matching.matcher import listing
@@ -34,7 +35,8 @@ def attributed(
     """A file's labels and notes, each with its annotator as far as that can be known.
 
     The file's own column of annotators counts first, then the name ``given``, and then the one to
-    whom its batch was handed. A given name also stands for a tool's only user.
+    whom its batch was handed. A given name also stands for a tool's only user. The users of
+    the project that `sync` keeps have the names under which it brings their annotations.
     """
     history, named = (
         campaign.history,
@@ -43,9 +45,12 @@ def attributed(
     given = None if given is None else known_name(history, given)
     names: dict[str | None, str | None] = {}
     spelt: dict[str, str] = {}
+    is_synced = TASK in file.table.names
+    aliases = history.aliases if is_synced else {}
     for name in sorted(filter(None, named)):
-        names[name] = spelt.setdefault(name.casefold(), known_name(history, name))
-    if given is not None and len(spelt) == 1 and file.is_export:
+        known = known_name(history, aliases.get(name, name))
+        names[name] = spelt.setdefault(known.casefold(), known)
+    if given is not None and len(spelt) == 1 and file.is_export and not is_synced:
         names = dict.fromkeys(names, given)
     elif given is not None and (others := set(spelt.values()) - {given}):
         raise InputError(

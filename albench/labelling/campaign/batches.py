@@ -27,6 +27,10 @@ from albench.seeds import stream
 _log = logging.getLogger("albench")
 
 
+class NoRowsLeft(InputError):
+    """No row can be handed out until pending or skipped ones are labelled or released."""
+
+
 def batch_path(campaign: OpenCampaign, folder: Path, out: Path | None, force: bool) -> Path:
     """Where the next batch goes, if no work would be lost there."""
     pool, history = campaign.pool, campaign.history
@@ -115,7 +119,7 @@ def choose_rows(
         with failures_worded(settings.strategy, pool.path):
             batch = usual(n) if goal is None else goal.choose(n, usual)
     if not len(batch.rows) and not len(repeated):
-        raise InputError(
+        raise NoRowsLeft(
             "the rows that the goal needs are pending or skipped. Label or release them."
             if len(free)
             else "every row is labelled, pending or skipped. Release some, or extend the pool."

@@ -14,6 +14,8 @@ Stage = Literal["free", "pending", "labelled", "skipped"]
 READ_POOL = "read pool"
 #: The detail that every step of live labelling has. It names the page or the tool.
 LIVE = "live"
+#: The detail of a step that gives the annotator's name for some user IDs of a linked tool.
+ALIASES = "aliases"
 
 
 @dataclass
@@ -34,6 +36,7 @@ class ItemState:
         numbers: The rows of the pool that it has been, oldest first.
         from_pool: The last annotation that came from the pool's own column.
         notes: What was written beside it, by annotator and column.
+        retracted: For each annotator, the time of the latest annotation that they took back.
     """
 
     has_label: bool = False
@@ -49,6 +52,7 @@ class ItemState:
     numbers: list[int] = field(default_factory=list)
     from_pool: Annotation | None = None
     notes: dict[tuple[str | None, str], str] = field(default_factory=dict)
+    retracted: dict[str | None, str] = field(default_factory=dict)
 
     def notes_in(self, column: str) -> str:
         """What everybody wrote in one column, each note with its annotator's name."""
@@ -134,14 +138,17 @@ class History:
         if step.command == READ_POOL:
             item.from_pool = annotation
         is_first = all(one.annotator != event.annotator for one in self.annotations.of(event.item))
-        if event.annotator in item.pending or event.annotator is None or is_first:
+        if item.pending.keys() & {event.annotator, None} or event.annotator is None or is_first:
             item.pending.pop(asked_of(item.pending, event.annotator), None)
         self.annotations.add(annotation)
         self._derive(item, event.item)
 
     def _retract(self, item: ItemState, event: Event) -> None:
         """A row that is left with no annotation is pending again, and stays held out if it was."""
-        self.annotations.retract(event.item, event.annotator)
+        who = event.annotator
+        times = [str(one.time) for one in self.annotations.of(event.item) if one.annotator == who]
+        item.retracted[who] = max([*times[-1:], item.retracted.get(who, "")])
+        self.annotations.retract(event.item, who)
         self._derive(item, event.item)
         if item.stage == "free" and item.asked is not None:
             item.pending[self._log.steps[item.asked - 1].details.get("annotator")] = item.asked
@@ -169,6 +176,12 @@ class History:
         """The name of each machine that has given labels, by its lower case."""
         records = (one for one in self._log.machine_labels if one.step not in self._undone)
         return {one.machine.casefold(): one.machine for one in records}
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """The annotator for each user ID of the linked tool that has been met."""
+        steps = (step.details.get(ALIASES, {}) for step in self._log.steps)
+        return {user: name for aliases in steps for user, name in aliases.items()}
 
     @property
     def batches(self) -> list[Step]:

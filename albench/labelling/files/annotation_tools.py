@@ -14,6 +14,8 @@ from albench.data.guessing.labels import MULTI_LABEL
 
 #: The columns into which `annotations` puts who gave a label, and when.
 ANNOTATOR, TIME = "albench_annotator", "albench_time"
+#: What `sync` adds to a task: its name, and the start of the columns that only its interface shows.
+TASK, SHOWN = "albench_task", "albench_shown_"
 #: doccano renames the labelled column to one of these, whatever it was called.
 DOCCANO_DATA = ("text", "filename", "data")
 
@@ -32,13 +34,14 @@ def is_doccano(table: Table) -> bool:
 def tool_columns(table: Table) -> set[str]:
     """The columns that a tool has filled itself, in place of any that the pool had by that name."""
     names = set(table.names)
+    of_sync = {name for name in names if name == TASK or name.startswith(SHOWN)}
     if is_doccano(table):
         return {"id"}
     if ANNOTATOR in names:
         marks = {"_task_hash": "answer", "_server_id": "id"}  # Of Prodigy, and of Argilla.
-        return {name for pair in marks.items() if pair[0] in names for name in pair}
+        return of_sync | {name for pair in marks.items() if pair[0] in names for name in pair}
     is_studio = len(_STUDIO_COLUMNS & names) >= 3
-    return {*_STUDIO_COLUMNS, "id", "agreement", "history"} if is_studio else set()
+    return {*_STUDIO_COLUMNS, "id", "agreement", "history", *of_sync} if is_studio else of_sync
 
 
 def annotations(records: list[Record]) -> list[list[Record]]:
@@ -91,6 +94,13 @@ def _results(annotation: Record, kinds: tuple[str, ...]) -> Record:
     """An annotation's results of some kinds, by the name of their control."""
     results = [one for one in annotation.get("result") or [] if one.get("type") in kinds]
     return {one["from_name"]: _value_in(one["value"]) for one in results}
+
+
+def labels_of(annotation: Record) -> list[str]:
+    """Every choice and number in one annotation of Label Studio's."""
+    values = _results(annotation, _LABEL_KINDS).values()
+    lists = (value if isinstance(value, list) else [value] for value in values)
+    return [str(label) for labels in lists for label in labels if label is not None]
 
 
 def _studio_user(user: Any) -> Any:

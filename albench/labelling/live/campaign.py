@@ -105,7 +105,7 @@ class LiveCampaign:
             Those items. There are none if the goal is met.
 
         Raises:
-            InputError: If no row can be handed out until pending or skipped ones are released.
+            NoRowsLeft: If no row can be handed out until pending or skipped ones are released.
         """
         while True:
             learning = self._follower.learning()
@@ -162,6 +162,7 @@ class LiveCampaign:
         *,
         corrects: bool = False,
         note: str | None = None,
+        **origin: str,
     ) -> None:
         """Record an answer. It is on disk when this returns.
 
@@ -171,6 +172,8 @@ class LiveCampaign:
             key: A name for this very request. One that is in the log already changes nothing.
             corrects: Whether it is a correction, which outranks every answer.
             note: The annotator's note on the row. An empty one deletes it, and None leaves it.
+            origin: The ``source`` and ``time`` of an answer that was given in a tool. Those are
+                recorded even if the label is the same as before.
         """
         if label is not None:
             if (classes := self.classes()) and label not in classes:
@@ -179,12 +182,12 @@ class LiveCampaign:
         with self._follower.writing() as campaign:
             name, events = known_name(campaign.history, annotator), list[Event]()
             own = [one for one in campaign.history.annotations.of(item) if one.annotator == name]
-            if not own or (own[-1].label, own[-1].corrects) != (label, corrects):
+            if origin or not own or (own[-1].label, own[-1].corrects) != (label, corrects):
                 kind: Kind = "corrected" if corrects else "skipped" if label is None else "answered"
                 # A skip alone would leave the annotator's answer standing.
                 retracted = len(own) if kind == "skipped" else 0
                 events += [self._event(campaign, item, "retracted", name) for _ in range(retracted)]
-                events.append(self._event(campaign, item, kind, name, label=label))
+                events.append(self._event(campaign, item, kind, name, label=label, **origin))
             self._record(campaign, key, events + self._noted(campaign, item, name, note))
 
     def note(self, item: int, annotator: str, text: str, key: str) -> None:
@@ -244,6 +247,11 @@ class LiveCampaign:
                 campaign.log.add_settings({"classes": new})
         self.refresh()
 
+    def keep(self, **details: Any) -> None:
+        """Log something that this channel needs in later runs, as the details of a step."""
+        with self._follower.writing() as campaign:
+            campaign.log.add_step("link", **details, **{LIVE: self.channel})
+
     def _spelt(self, label: str) -> str:
         """A label as the log keeps it. Raises InputError if no later step could use it."""
         with self.reading() as campaign:
@@ -273,8 +281,8 @@ class LiveCampaign:
     def _event(
         self, campaign: OpenCampaign, item: int, kind: Kind, name: str, **more: Any
     ) -> Event:
-        fields = {"annotator": name, "source": self.channel, "time": now()}
-        return campaign.event(row_of(campaign, item), kind, **fields, **more)
+        fields = {"annotator": name, "source": self.channel, "time": now()} | more
+        return campaign.event(row_of(campaign, item), kind, **fields)
 
     def _record(self, campaign: OpenCampaign, key: str, events: list[Event]) -> None:
         if events and all(step.details.get("key") != key for step in campaign.log.steps):

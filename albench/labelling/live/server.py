@@ -28,6 +28,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from albench.contracts.errors import InputError
 from albench.labelling.live.campaign import LiveCampaign, row_of
 from albench.labelling.live.dispatcher import Dispatcher
+from albench.labelling.live.messages import each_message_once
 from albench.labelling.live.screen import Json, Screen
 
 _USUAL_PORT = 8750
@@ -49,8 +50,7 @@ def serving(
 ) -> Iterator[str]:
     """Serves the page from other threads until the block ends. Gives its address."""
     with ExitStack() as stack:
-        _log.addFilter(once := _Once())
-        stack.callback(_log.removeFilter, once)
+        stack.enter_context(each_message_once())
         live = stack.enter_context(closing(LiveCampaign(folder, "page", jobs)))
         listener = stack.enter_context(_listen(host, port))
         dispatcher, token = Dispatcher(live, overlap), secrets.token_urlsafe(24)
@@ -85,18 +85,6 @@ def _short_pauses() -> Iterator[None]:
     finally:
         gc.unfreeze()
         sys.setswitchinterval(interval)
-
-
-class _Once(logging.Filter):
-    """Rows are drawn hundreds of times, and a warning about them is worth saying once."""
-
-    def __init__(self) -> None:
-        self._said: set[str] = set()
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        is_new = record.getMessage() not in self._said
-        self._said.add(record.getMessage())
-        return is_new
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
