@@ -17,6 +17,8 @@ SEARCHER: Final = "relevance"
 SEARCH_MODEL: Final = "regularised_logistic"
 #: The share of a campaign's batches that is drawn at random, to score the model.
 HOLDOUT: Final = 0.2
+#: How many tasks are kept open in Label Studio.
+QUEUE: Final = 10
 #: The probability with which a campaign's goal holds.
 CONFIDENCE: Final = 0.95
 #: What settles the rows on which annotators disagree.

@@ -349,6 +349,33 @@ class Campaign:
         """
         return undo(self.folder)
 
+    def sync(
+        self, label_studio: str, *, watch: bool = False, queue: int = defaults.QUEUE
+    ) -> dict[str, Any]:
+        """Take in the annotations of a Label Studio project, and top up its tasks.
+
+        The first call creates the project. The token comes from ``LABEL_STUDIO_API_KEY``. It needs
+        the extra ``labelstudio``. If it fails or is killed, the next call does what is left.
+
+        Args:
+            label_studio: The server's address, such as ``http://localhost:8080``.
+            watch: Whether to go on until the goal is met, no row is left, or it is interrupted.
+            queue: How many tasks to keep open.
+
+        Returns:
+            The address of the ``project``; how many annotations were ``answered``, ``skipped`` and
+            ``deleted``; how many tasks were ``sent``, and are now ``open``; and ``done``, which
+            says whether the goal is met.
+        """
+        check_count("queue", queue, least=1)
+        if not find_spec("httpx2"):
+            raise InputError(
+                "sync needs httpx2. Install it with: pip install 'albench[labelstudio]'"
+            )
+        from albench.labelling.live.label_studio.syncing import sync
+
+        return sync(self.folder, label_studio, watch, int(queue), self._jobs)
+
     def release(self, batch: int | None = None, *, skipped: bool = False) -> int:
         """Let rows be handed out again. A label that still comes for one of them is taken.
 

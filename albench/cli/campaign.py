@@ -255,6 +255,39 @@ def suggest(folder: Path, **options: Any) -> None:
         click.echo("To ask again, as with other instructions, give a new name with --machine.")
 
 
+@campaign.command(
+    short_help="Label in Label Studio: send it tasks, and take their annotations.",
+    examples=[
+        (
+            "Until the goal is met:",
+            "albench campaign sync spam --label-studio http://localhost:8080 --watch",
+        ),
+    ],
+)
+@_folder
+@click.option("--label-studio", required=True, metavar="URL", help="The server's address.")
+@click.option("--watch", is_flag=True, help="Go on until the goal is met, or until Ctrl-C.")
+@click.option(
+    "--queue", type=int, metavar="N", help=shared.noted("Tasks to keep open.", defaults.QUEUE)
+)
+@shared.threads
+def sync(folder: Path, jobs: int, **options: Any) -> None:
+    """Keep a Label Studio project supplied with the best rows, and take its annotations in.
+
+    The first run creates the project. The token comes from LABEL_STUDIO_API_KEY. It needs
+    albench[labelstudio].
+    """
+    found = _open(folder, jobs).sync(**shared.given(options))
+    words = {"skipped": "skipped and held back", "deleted": "deleted"}
+    others = "".join(f"; {found[kind]:,} {text}" for kind, text in words.items() if found[kind])
+    click.echo(
+        f"Took {found['answered']:,} labels{others}. "
+        f"Sent {found['sent']:,} tasks, and {found['open']:,} are open."
+    )
+    if found["done"]:
+        click.echo("The goal is met. See the status, and export the labels.")
+
+
 @campaign.command(short_help="Take back the last step.")
 @_folder
 def undo(folder: Path) -> None:

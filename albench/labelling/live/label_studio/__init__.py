@@ -1,0 +1,1 @@
+"""The link to Label Studio: albench sends it tasks, and asks it for their annotations."""
