@@ -137,11 +137,10 @@ def test_the_command_fills_the_queue_and_tops_it_up(campaign, studio, cli):
     assert len(set(ids(studio.tasks.values()))) == 13
 
 
-def test_watching_goes_on_until_the_goal_is_met(cli, studio, clock):
+@pytest.mark.parametrize("goal", [{"relevant": "up", "recall": 0.7}, {"max_error": 0.2}])
+def test_watching_goes_on_until_the_goal_is_met(cli, studio, clock, goal):
     pool = pd.DataFrame({"a": np.r_[np.linspace(-9, -5, 270), np.linspace(5, 9, 30)]})
-    campaign = Campaign.new(
-        "run", pool, classes="up,down", relevant="up", recall=0.7, model="logistic"
-    )
+    campaign = Campaign.new("run", pool, classes="up,down", model="logistic", **goal)
     clock.meanwhile = lambda: label_all(studio)
     result = campaign.sync(studio.address, watch=True, queue=25)
     status = campaign.status()
@@ -309,6 +308,21 @@ def test_a_restored_log_gets_its_annotations_again(campaign, studio, clock):
         clock.sleep(60)
     shutil.copy("backup", "run/campaign.sqlite")
     assert campaign.sync(studio.address, queue=1)["answered"] == 4
+
+
+def test_tasks_that_a_restored_log_lacks_label_no_other_row(campaign, studio):
+    campaign.sync(studio.address, queue=1)
+    shutil.copy("run/campaign.sqlite", "backup")
+    campaign.sync(studio.address, queue=3)
+    shutil.copy("backup", "run/campaign.sqlite")
+    campaign.change(strategy="random", holdout=1 / 2)
+    campaign.next(1)
+    for _ in range(2):
+        campaign.sync(studio.address, queue=3)
+        label_all(studio)
+    truths = dict(zip(ids(studio.tasks.values()), map(truth, studio.tasks.values()), strict=True))
+    assert len(labels(campaign)) == 3
+    assert labels(campaign).items() <= truths.items()
 
 
 @pytest.mark.parametrize("export_first", [False, True])

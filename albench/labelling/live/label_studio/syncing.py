@@ -125,6 +125,7 @@ class _Link:
             with self._live.reading() as campaign:
                 item = tasks.item_of(campaign, task)
             if item is None:
+                unfinished.pop(str(task["id"]), None)  # A restored log may no longer know it.
                 continue
             answers = tasks.answers_to(task)
             still_open += not answers
@@ -138,11 +139,8 @@ class _Link:
     def _name_of(self, answer: Answer) -> str:
         """An export names a user by a number. Whichever name the campaign met first, it keeps."""
         with self._live.reading() as campaign:
-            alias, annotators = (
-                campaign.history.aliases.get(answer.user),
-                campaign.history.annotators,
-            )
-        is_known_by_number = alias is None and answer.user in annotators
+            alias = campaign.history.aliases.get(answer.user)
+            is_known_by_number = alias is None and answer.user in campaign.history.annotators
         if is_known_by_number or not answer.email:
             return alias or answer.user
         if alias != answer.email:
@@ -163,9 +161,8 @@ class _Link:
                 name = self._names[answer.user] = self._name_of(answer)
             old = known.pop(name.casefold(), None)
             # A row that was drawn again has two tasks, and a person's later answer counts.
-            if old and (
-                old.time == answer.time or (old.source != source and str(old.time) > answer.time)
-            ):
+            is_outdated = old and old.source != source and str(old.time) > answer.time
+            if is_outdated or (old and old.time == answer.time):
                 continue
             try:
                 if len(answer.labels) > 1:
