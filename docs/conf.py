@@ -48,7 +48,9 @@ html_show_search_summary = False  # A browser lets a page on disk fetch no other
 MENU = {
     "Start here": "tutorial what-to-label extending",
     "Comparing": "comparing annotators statistics reports open-benchmark long-comparisons",
-    "Labelling": "selecting learner campaigns goals live label-studio machine-labels which-strategy",
+    "Labelling": (
+        "selecting learner campaigns goals live label-studio machine-labels which-strategy"
+    ),
     "Data and tasks": "files public-data text-and-images sequences regression search",
     "Components": "strategies models networks scikit-activeml plugins",
     "Reference": "reference/commands reference/functions reference/contracts reference/tools",
