@@ -213,7 +213,7 @@ def add(folder: Path, files: tuple[Path, ...], new_class: tuple[str, ...], **opt
         "corrected": "changed",
         "skipped": "with no answer" if options["machine"] else "skipped and held back",
         "known": "known already",
-        "outdated": "outdated by later ones",
+        "outdated": "without effect",
     }
     others = "".join(f"; {counts[kind]:,} {text}" for kind, text in words.items() if counts[kind])
     whose = f" of the machine {options['machine']}" if options["machine"] else ""

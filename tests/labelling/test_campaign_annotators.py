@@ -136,3 +136,18 @@ def test_a_learner_trusts_the_annotator_whom_the_others_bear_out():
     learner.tell(range(80), rng.integers(2, size=80), "guesser")
     learner.tell(range(80), y, "bob")
     assert [learner.labels[row] for row in range(80)] == y.tolist()
+
+
+@pytest.mark.parametrize("suspects", [True, False])
+def test_a_dispute_is_mended_in_a_file_that_holds_other_rows_too(campaign, suspects):
+    batch = campaign.next(8)[["id"]]
+    campaign.add(batch.assign(label="up"), annotator="ann")
+    for name in ("bob", "eve"):
+        batch[:3].assign(label="down").to_csv(f"{name}.csv", index=False)
+        campaign.add(f"{name}.csv", annotator=name)
+    batch.assign(label="up").to_csv("copy of ann's.csv", index=False)
+    assert campaign.add("copy of ann's.csv", correct=True)["disputed"] == 3
+    mended = batch[:5].assign(label=["up", "up", "down", "up", "up"])
+    counts = campaign.add(mended.assign(suspicion=0.5) if suspects else mended, correct=True)
+    assert (counts["corrected"], counts["disputed"]) == (2, 0)
+    assert campaign.export().set_index("id").label[mended.id].tolist() == mended.label.tolist()

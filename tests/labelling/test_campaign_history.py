@@ -44,6 +44,7 @@ class Expected:
 
     def __init__(self):
         self.answers, self.corrections, self.pending, self.said = {}, {}, set(), set()
+        self.last_file = None
 
     @property
     def labels(self):
@@ -82,12 +83,15 @@ def test_any_sequence_of_steps_and_kills_agrees_with_a_plain_model(acts):
             else:
                 name, correct = f"{turn}.csv", act == "correct"
                 if act == "re-add" and files:
-                    name, correct = str(rng.choice(list(files))), bool(rng.integers(2))
+                    name = str(rng.choice(list(files)))
+                    # At once adding a file again with the flag has a meaning, and its own test.
+                    correct = bool(rng.integers(2)) and name != old.last_file
                 else:
                     rows = [*sorted(old.pending)[:2], *(f"r{n}" for n in rng.choice(6, 2))]
                     files[name] = {row: str(rng.choice(CLASSES)) for row in rows}
                     write(name, files[name])
                 new.add(files[name], correct, is_new=name == f"{turn}.csv")
+                new.last_file = old.last_file if vars(new) == vars(old) else name
                 step = lambda name=name, correct=correct: campaign.add(name, correct=correct)  # noqa: E731
                 after = states if vars(new) == vars(old) else [*states, new]
             before = steps_in_log()
@@ -191,6 +195,7 @@ def test_a_withdrawn_label_can_be_given_again_but_not_by_the_old_file(cli):
     campaign.release(skipped=True)
     batch = campaign.next(1)
     assert campaign.add("one.csv")["pending"] == 1
+    assert campaign.add(write("one.csv", {"r0": "a", "r1": "c"}))["pending"] == 1
     assert campaign.add(batch.assign(label="a"))["answered"] == 1
     assert labels_of(campaign)["r0"] == "a"
 
@@ -307,3 +312,28 @@ def test_a_killed_export_can_be_repeated(cli):
         Path("all.csv").unlink(missing_ok=True)
         killed(lambda: campaign.export("all.csv"), call)
         assert len(campaign.export("all.csv")) == 12
+
+
+@pytest.mark.parametrize(("label", "expected"), [("?", {}), ("c", {"r0": "c"})])
+def test_the_advice_to_add_a_file_with_correct_works_and_so_does_its_undoing(cli, label, expected):
+    campaign = start()
+    campaign.add(write("one.csv", {"r0": "a"}))
+    campaign.add(write("fix.csv", {"r0": "b"}), correct=True)
+    done = cli("campaign", "add", "run", write("two.csv", {"r0": label}))
+    assert "add the file now with --correct" in done.stderr
+    campaign.add("two.csv", correct=True)
+    assert labels_of(campaign) == expected
+    *_, file, _, flag = campaign.undo().removesuffix(".").split()
+    cli("campaign", "add", "run", file, flag)
+    assert labels_of(campaign) == expected
+
+
+def test_an_old_file_replaces_no_newer_note_and_undo_keeps_notes(cli):
+    campaign = start()
+    Path("one.csv").write_text("id,label,note\nr0,a,first\n")
+    Path("two.csv").write_text("id,label,note\nr0,a,second\nr1,b,\nr2,,later\n")
+    campaign.add("one.csv"), campaign.add("two.csv")
+    campaign.add(campaign.undo().removesuffix(".").split()[-1])
+    campaign.add("one.csv")
+    assert campaign.export().note.dropna().tolist() == ["second", "later"]
+    assert labels_of(campaign) == {"r0": "a", "r1": "b"}

@@ -10,6 +10,7 @@ import logging
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -83,8 +84,9 @@ def add_files(
     ]
     adding = _Adding(campaign, found)
     for file, labels in zip(files, found, strict=True):
-        adding.take_file(labels, file.path, correct)
-        if SUSPICION in file.table.names:
+        is_suspects = SUSPICION in file.table.names
+        adding.take_file(labels, file.path, correct, is_suspects)
+        if is_suspects:
             adding.take_as_checked(labels)
     if adding.events or settings:
         campaign.log.add_step("add", files=[file.name for file in files])
@@ -116,13 +118,20 @@ class _Adding:
             for one in (campaign.history.annotations if any(f.labels for f in files) else ())
         )
 
-    def take_file(self, file: FileLabels, path: Path | None, correct: bool) -> None:
+    def take_file(
+        self, file: FileLabels, path: Path | None, correct: bool, is_suspects: bool = False
+    ) -> None:
         answers = self._answers(file, path)
+        settles = correct and (is_suspects or not self._repeat_one_annotator(answers))
         # Only a new file of nothing but changes can be meant to bring a replaced label back.
         only_changes = correct and all(map(self._is_later_change, answers))
         news = []
         for at, answer in enumerate(answers):
-            if self._is_news(answer, file.times[at] is not None, only_changes):
+            if (
+                self._is_news(answer, file.times[at] is not None, only_changes, path)
+                or (settles and self._takes_a_side(answer))
+                or (correct and self._was_just_outranked(answer))
+            ):
                 news.append(at)
             else:
                 self._count_repeat(answer, correct)
@@ -154,7 +163,7 @@ class _Adding:
         ):
             last = self._state(answer.row).from_pool
             if last is None:
-                is_news = self._is_news(answer, False, False)
+                is_news = self._is_news(answer, False, False, None)
             else:
                 is_news = self._meant[last.label] != answer.label
             if is_news:
@@ -180,9 +189,7 @@ class _Adding:
         """Whether the log has a note, which may also have come back in an export."""
         state = self._state(row)
         theirs = [
-            known
-            for (who, name), known in state.notes.items()
-            if name == column and annotator in (None, who)
+            old for who, name, old in state.all_notes if name == column and annotator in (None, who)
         ]
         return text in (*theirs, state.notes_in(column))
 
@@ -195,7 +202,39 @@ class _Adding:
         times = (str(old.time) for old in self._annotations.of(answer.row))
         return not self._is_settled_as(answer) and str(answer.time) >= max(times, default="")
 
-    def _is_news(self, answer: Annotation, timed_by_tool: bool, only_changes: bool) -> bool:
+    def _repeat_one_annotator(self, answers: list[Annotation]) -> bool:
+        """Whether a file may be a copy of one that an annotator handed in."""
+        givers = (
+            {old.annotator for old in self._annotations.of(one.row) if old.label == one.label}
+            for one in answers
+        )
+        return bool(answers and set.intersection(*givers))
+
+    def _takes_a_side(self, answer: Annotation) -> bool:
+        """Whether somebody who is no party to a dispute has since chosen one of its answers."""
+        current = self._annotations.current(answer.row)
+        is_side = len(current) > 1 and answer.label in [one.label for one in current]
+        return is_side and answer.annotator is None and self._is_later_change(answer)
+
+    def _was_just_outranked(self, answer: Annotation) -> bool:
+        """Whether the last step logged this very answer to no effect, for want of --correct."""
+        counting = [one.label for one in self._annotations.current(answer.row)] or [None]
+        was_logged = (answer.row, answer.label, answer.source) in self._last_added
+        return was_logged and answer.label not in counting
+
+    @cached_property
+    def _last_added(self) -> set[tuple[int, Any, str | None]]:
+        campaign = self._campaign
+        last = campaign.history.steps[-1].step
+        return {
+            (campaign.rows[one.item], self._meant[one.label], one.source)
+            for one in campaign.log.events
+            if one.step == last and one.kind in ("answered", "skipped")
+        }
+
+    def _is_news(
+        self, answer: Annotation, timed_by_tool: bool, only_changes: bool, path: Path | None
+    ) -> bool:
         taken_back = self._state(answer.row).retracted.get(answer.annotator, "")
         if timed_by_tool and str(answer.time) <= taken_back:
             return False
@@ -221,8 +260,13 @@ class _Adding:
             return True
         if any(history[at].time == answer.time for at in same):
             return False
-        asked_after = self._state(answer.row).asked_after
-        return only_changes or same[-1] < asked_after.get(who, asked_after.get(None, 0))
+        state = self._state(answer.row)
+        was_asked_again = same[-1] < state.asked_after.get(who, state.asked_after.get(None, 0))
+        if was_asked_again and path and state.asked and history[same[-1]].source == answer.source:
+            # It stands where it stood before, so the file is old, unless the new batch replaced it.
+            batch = self._campaign.log.steps[state.asked - 1].details.get("file")
+            was_asked_again = batch == str(path.absolute())
+        return only_changes or was_asked_again
 
     def _count_repeat(self, answer: Annotation, correct: bool) -> None:
         counting = [one.label for one in self._annotations.current(answer.row)] or [None]
@@ -261,7 +305,7 @@ class _Adding:
         elif answer.label is None and answer.annotator is not None:
             self.account.counts["skipped"] += 1  # A second annotator could not say.
         else:
-            self._count_outdated(answer, ". To let it count, correct the row with --correct")
+            self._count_outdated(answer, ". To let it count, add the file now with --correct")
 
     def _label_of(self, row: int) -> str:
         label = self._annotations.label(row)

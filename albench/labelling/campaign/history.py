@@ -36,6 +36,7 @@ class ItemState:
         numbers: The rows of the pool that it has been, oldest first.
         from_pool: The last annotation that came from the pool's own column.
         notes: What was written beside it, by annotator and column.
+        all_notes: The annotator, column and text of each note that it has ever had.
         retracted: For each annotator, the time of the latest annotation that they took back.
     """
 
@@ -53,6 +54,7 @@ class ItemState:
     from_pool: Annotation | None = None
     notes: dict[tuple[str | None, str], str] = field(default_factory=dict)
     retracted: dict[str | None, str] = field(default_factory=dict)
+    all_notes: set[tuple[str | None, str, str]] = field(default_factory=set)
 
     def notes_in(self, column: str) -> str:
         """What everybody wrote in one column, each note with its annotator's name."""
@@ -119,6 +121,7 @@ class History:
             case "noted":
                 for column, text in json.loads(str(event.details)).items():
                     item.notes[event.annotator, column] = text
+                    item.all_notes.add((event.annotator, column, text))
                     if not text:
                         del item.notes[event.annotator, column]
 

@@ -1,6 +1,8 @@
 """Takes a step back. The log keeps its records, and no longer counts them."""
 
+import json
 import shlex
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,7 @@ from albench.labelling.files.writing import (
 from albench.labelling.matching.matcher import counted, listing
 
 _UNDOABLE = ("next", "add", "release", "change")
+_ANSWERS = ("answered", "corrected", "skipped")
 
 
 def undo(folder: Path) -> str:
@@ -54,25 +57,38 @@ def undo(folder: Path) -> str:
                 _write_machine_labels(with_pool(log, folder, Settings(**log.settings())), out)
                 machine = shlex.quote(step.details["machine"])
                 what += f". To restore its answers, add {out} with --machine {machine}"
-            elif answers := [one for one in events if one.kind != "noted"]:
+            elif answers := [one for one in events if one.kind in _ANSWERS]:
                 # Their file may have been replaced since.
-                _write(with_pool(log, folder, Settings(**log.settings())), answers, out)
+                _write(with_pool(log, folder, Settings(**log.settings())), events, out)
                 what += f". To restore its {counted(len(answers), 'answer')}, add {out}"
+                what += " with --correct" * any(one.kind == "corrected" for one in answers)
         log.add_step("undo", step=step.step)
     return f"Took back {what}."
 
 
-def _write(campaign: OpenCampaign, answers: list[Event], out: Path) -> None:
-    answers = [one for one in answers if campaign.rows[one.item] >= 0]
-    names = [one.annotator for one in answers]
-    further = [("annotator", pa.array(names, pa.string()))] if any(names) else []
-    rows = [campaign.rows[one.item] for one in answers]
-    _write_labels(campaign.pool, rows, [one.label for one in answers], further, out)
+def _write(campaign: OpenCampaign, events: list[Event], out: Path) -> None:
+    """A line for each annotator's answer and notes on each row."""
+    labels: dict[tuple[int, str | None], str | None] = {}
+    notes: dict[str, dict[tuple[int, str | None], str]] = defaultdict(dict)
+    for event in events:
+        line = campaign.rows[event.item], event.annotator
+        if event.kind in _ANSWERS and line[0] >= 0:
+            labels[line] = event.label or "?"
+        elif event.kind == "noted" and line[0] >= 0:
+            labels.setdefault(line, None)
+            for column, text in json.loads(str(event.details)).items():
+                notes[column][line] = text
+    further = [
+        (name, pa.array(map(texts.get, labels), pa.string())) for name, texts in notes.items()
+    ]
+    if any(names := [annotator for _, annotator in labels]):
+        further.append(("annotator", pa.array(names, pa.string())))
+    _write_labels(campaign.pool, [row for row, _ in labels], list(labels.values()), further, out)
 
 
 def _write_machine_labels(campaign: OpenCampaign, out: Path) -> None:
     *_, (_, answers) = recorded(campaign)
-    labels = [one.label for one in answers.values()]
+    labels: list[str | None] = [one.label or "?" for one in answers.values()]
     confidences = pa.array([one.confidence for one in answers.values()], pa.float64())
     _write_labels(campaign.pool, list(answers), labels, [("confidence", confidences)], out)
 
@@ -82,7 +98,7 @@ def _write_labels(
 ) -> None:
     numbers = np.array(rows, np.intp)
     cells = [(name, one) for name, one in columns_of(pool, numbers) if name != pool.label_name]
-    answers = pa.array([label or "?" for label in labels], pa.string())
+    answers = pa.array(labels, pa.string())
     columns = [(ROW_COLUMN, pa.array(numbers)), *cells, (pool.label_name, answers), *further]
     with whole_or_nothing(out) as scratch:
         write_columns(pool, scratch, columns)
