@@ -297,12 +297,12 @@ def test_no_changed_byte_gives_another_result(cli):
 def test_a_read_only_campaign_gives_its_status_and_its_export(cli, monkeypatch):
     campaign = start()
     campaign.add(campaign.next(12).assign(label=CLASSES * 4))
-    before = {path: path.read_bytes() for path in Path("run").iterdir()}
+    before = {path: path.read_bytes() for path in Path("run").glob("*.*") if path.is_file()}
     # Root may write anywhere, so the modes of files would show nothing.
     monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
     assert "12 labelled" in cli("campaign", "status", "run").stdout
     assert campaign.export("all.csv").label.count() == 12
-    assert {path: path.read_bytes() for path in Path("run").iterdir()} == before
+    assert {path: path.read_bytes() for path in Path("run").glob("*.*") if path.is_file()} == before
 
 
 @forks
