@@ -13,6 +13,7 @@ import distributed
 from albench.contracts.errors import InputError, one_line
 from albench.execution.chunks import Chunks
 from albench.execution.sandbox import Sandbox
+from albench.execution.user_modules import pack_with
 from albench.execution.worker import pack
 from albench.planning import keys
 from albench.planning.plan import Plan
@@ -36,7 +37,8 @@ class _SandboxPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
     """The setup and the data. The scheduler hands it to each worker once, late joiners too."""
 
     def __init__(self, plan: Plan, runs: list[RunId], timeout: float | None) -> None:
-        self.pickled_setup, self.timeout = pack(plan.setup), timeout
+        self.pickled_setup = pack_with(plan.module_values, plan.setup.plugins, plan.setup)
+        self.timeout = timeout
         self.datasets = {name: pack(plan.datasets[name]) for name in {run.dataset for run in runs}}
         self.expected = _protocol(), plan.identities.stamps
 

@@ -11,6 +11,7 @@ from typing import Any
 from albench.data.encoding.choices import as_flags
 from albench.execution import schedule
 from albench.execution.inspection import Inspector
+from albench.execution.user_modules import current_values
 from albench.options import OPTIONS, RUNNING, command
 from albench.planning.options import Options, normalised, resolve
 from albench.planning.plan import Plan, make_plan
@@ -44,9 +45,13 @@ def completed(
     for problem in registry.problems:
         _log.warning("%s", problem)
     notes = _notes_on_suite(options, given)
+    # The command line is always supervised, and there no program has changed a module.
+    sends_values = not supervised and schedule.uses_workers(options, supervised)
     supervised = schedule.uses_workers(options, supervised)
-    with closing(Inspector(options.timeout)) as inspector:
+    with closing(Inspector(options.timeout, sends_values)) as inspector:
         plan = make_plan(options, registry, inspector.traits if supervised else None)
+    if sends_values and plan.identities.has_users_code:
+        plan = dataclasses.replace(plan, module_values=current_values())
     manifest = dataclasses.replace(plan.manifest, commands=[_command(given)], notes=notes)
     comparison = Comparison(manifest, plan.keys, plan.maps, {})
     folder = None if options.out is None else Path(options.out)

@@ -8,10 +8,12 @@ from typing import Any
 
 from albench.contracts.errors import InputError
 from albench.execution.messages import CallOrder, CallReport
-from albench.execution.worker import Worker, WorkerLost, pack
+from albench.execution.user_modules import current_values, pack_with
+from albench.execution.worker import Worker, WorkerLost
 from albench.planning.traits import Traits, inspect_recipe
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe
+from albench.registry.stamps import source_stamps
 
 _log = logging.getLogger("albench")
 
@@ -21,8 +23,8 @@ _PATIENCE_SECONDS = 30
 class Inspector:
     """Builds components in a worker, which starts with the first. Close it after the last."""
 
-    def __init__(self, timeout: float | None) -> None:
-        self._timeout = timeout
+    def __init__(self, timeout: float | None, sends_values: bool) -> None:
+        self._timeout, self._sends_values = timeout, sends_values
         self._worker: Worker | None = None
 
     def traits(self, recipe: Recipe, plugins: list[Any]) -> Traits | None:
@@ -31,7 +33,8 @@ class Inspector:
         Raises:
             InputError: If building it raises an error, or if one that all runs need is lost.
         """
-        order = CallOrder(pack(partial(_build, recipe, plugins)))
+        values = current_values() if self._sends_values and self._worker is None else {}
+        order = CallOrder(pack_with(values, plugins, partial(_build, recipe, plugins)))
         self._worker = self._worker or Worker(self._timeout)
         message = "%s is still being built. If it hangs, --timeout sets a limit."
         notice = threading.Timer(_PATIENCE_SECONDS, _log.warning, [message, recipe.name])
@@ -50,6 +53,10 @@ class Inspector:
         if report.refusal is not None:
             raise InputError(report.refusal)
         traits: Traits = pickle.loads(report.result)
+        # Only this process knows whether the code that it sent may be older than its file.
+        for module in traits.fingerprint.modules:
+            if f"module {module}" in traits.fingerprint.sources:
+                traits.fingerprint.sources.update(source_stamps(module))
         return traits
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from albench.execution.chunks import Chunks
 from albench.execution.runner import Runner
 from albench.execution.sandbox import Sandbox
+from albench.execution.user_modules import pack_with
 from albench.execution.worker import WAKE_SECONDS, pack
 from albench.planning.plan import Plan
 from albench.store.record import Finished, Record, RunId
@@ -30,7 +31,7 @@ def in_workers(
     plan: Plan, runs: list[RunId], workers: int, timeout: float | None
 ) -> Generator[Finished]:
     """Yields runs as they finish. Closing the generator ends every worker."""
-    setup, chunks = pack(plan.setup), Chunks(runs)
+    setup, chunks = pack_with(plan.module_values, plan.setup.plugins, plan.setup), Chunks(runs)
     dataset = lru_cache(maxsize=2)(lambda name: pack(plan.datasets[name]))
     sandboxes = [Sandbox(setup, dataset, timeout) for _ in range(min(workers, len(runs)))]
     finished: queue.SimpleQueue[tuple[RunId, Record] | BaseException] = queue.SimpleQueue()

@@ -76,6 +76,10 @@ class Identities:
             stamps |= piece.code
         return {label: one for label, one in stamps.items() if not label.startswith("import ")}
 
+    @property
+    def has_users_code(self) -> bool:
+        return "release of albench" in self.stamps
+
     def keys(self, seeds: int, envelope: int) -> dict[RunId, str]:
         """In running order, which keeps together the runs that share a split."""
         keys = {}

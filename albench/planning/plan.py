@@ -2,7 +2,7 @@
 
 import logging
 import platform
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from albench import defaults
@@ -45,6 +45,7 @@ class Plan:
     Attributes:
         keys: In running order, which keeps together the runs that share a split.
         listed: The entrants that belong to a suite with published runs, ``random`` first.
+        module_values: What the user's modules hold, for workers. See `execution.user_modules`.
     """
 
     setup: Setup
@@ -54,6 +55,7 @@ class Plan:
     maps: dict[str, PoolMap]
     identities: Identities
     listed: list[str]
+    module_values: dict[str, Any] = field(default_factory=dict)
 
 
 def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = None) -> Plan:

@@ -91,7 +91,9 @@ class Reuse:
 
     def _objections(self, stored: Inputs, planned: Inputs) -> list[str]:
         if (pair := (stored.digest, planned.digest)) not in self._changes:
-            code = stored.code_to_resume if self._resume else stored.code
+            # Code that may have been outdated in memory is not the file's, whatever the user says.
+            imports = {k: v for k, v in stored.code.items() if k.startswith("import ")}
+            code = stored.code_to_resume | imports if self._resume else stored.code
             doubts = () if planned.doubts else stored.doubts
             self._changes[pair] = changes(code, planned.code) + [
                 f"at the last run, {doubt}" for doubt in doubts

@@ -34,19 +34,24 @@ _SLOTS = types.MemberDescriptorType | types.GetSetDescriptorType
 def fingerprint(thing: Any, any_library: bool = False) -> Fingerprint:
     """With ``any_library``, no installed package but a plugin counts as the user's code."""
     hasher = _Hasher(any_library)
-    digest = hasher.hash(thing)[:16]
+    values = hasher.hash(thing)[:16]
     sources: dict[str, str] = {}
     for module in sorted(hasher.users_modules):
         # What the user's code takes from albench is not known, so all of albench counts.
         sources |= stamps.source_stamps(module) | {"release of albench": albench.__version__}
     return Fingerprint(
-        digest,
+        values,
         frozenset(hasher.modules),
         sources,
         hasher.has_version,
         tuple(sorted(hasher.unversioned)),
         tuple(sorted(hasher.unhashable)),
     )
+
+
+def digest(thing: Any) -> str:
+    """The hash of its values alone."""
+    return str(_Hasher(False).hash(thing))
 
 
 class _Hasher(Hasher):  # type: ignore[misc]
@@ -161,7 +166,7 @@ def _data_stand_in(thing: Any) -> tuple[Any, ...] | None:
     if kind is list and len(thing) > 100 and set(map(type, thing)) <= _PLAIN:
         return "list", hashlib.sha256(ascii(thing).encode()).hexdigest()
     if kind in (set, frozenset):
-        return "set", sorted(thing, key=lambda member: _Hasher(False).hash(member))
+        return "set", sorted(thing, key=digest)
     if kind is types.MappingProxyType:
         return "mapping", dict(thing)
     if isinstance(thing, PurePath):

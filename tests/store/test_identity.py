@@ -285,13 +285,41 @@ def test_what_a_constructor_sets_counts_unless_it_differs_at_every_build(project
     assert project.due == due
 
 
-def test_what_old_code_in_memory_gave_is_not_taken_for_the_edited_file(project):
-    project.write({"mine.py": strategy(SIGN, version=1)})
+@pytest.mark.parametrize(("version", "resume"), [(1, False), (None, True)])
+def test_what_old_code_in_memory_gave_is_not_taken_for_the_edited_file(project, version, resume):
+    project.write({"mine.py": strategy(SIGN, version=version)})
     mine = importlib.import_module("mine")
     project.flip("mine.py")
     old = project.compare(mine.Mine())
-    assert project.compare(importlib.reload(mine).Mine()) != old
+    assert project.compare(importlib.reload(mine).Mine(), resume=resume) != old
     assert "mine was written while Python ran" in project.said
+
+
+def test_workers_run_the_users_modules_as_the_program_holds_them(project):
+    settings = """
+        import numba, threading
+        K, LOCK, UNSET, NAMES = 0, threading.Lock(), object(), []
+        class Config:
+            sign = 1
+        @numba.njit
+        def compiled(x):
+            return x
+        def column(given=UNSET):
+            with LOCK:
+                return K if given is UNSET and NAMES == ["mine"] else None
+        """
+    top = "import settings\nsettings.NAMES.append('mine')"
+    body = "import late; return settings.Config.sign * late.f(state.X[state.unlabeled, "
+    project.write({"mine.py": strategy(top, body + "settings.column()])")})
+    project.write({"settings.py": settings, "late.py": "A = 0\ndef f(x):\n    return +1 * A * x"})
+    mine, settings, late = map(importlib.import_module, ["mine", "settings", "late"])
+    settings.K, settings.Config.sign, late.A = 1, -1, 2
+    project.flip("late.py")
+    expected = project.compare(mine.Mine(), out=None)
+    assert project.compare(mine.Mine(), out=None, timeout=600) == expected
+    late.A = settings.LOCK
+    runs = albench.compare(DATA, mine.Mine(), seeds=1, budget=12, jobs=1, timeout=600).runs
+    assert "late.A has changed since its import" in runs.set_index("strategy").error["Mine"]
 
 
 def test_a_module_that_is_edited_during_the_runs_runs_again_even_if_the_edit_is_undone(project):
