@@ -54,7 +54,7 @@ def test_recall_and_wss95_equal_a_count_of_the_rows_read(results):
 
 
 def test_the_advice_names_the_class_that_was_sought(results):
-    assert "-s relevance --relevant keep" in repr(results)
+    assert "-s relevance -m logistic --relevant keep" in repr(results)
 
 
 def test_a_budget_that_ends_a_search_early_gives_no_wss95():
