@@ -43,7 +43,8 @@ def main() -> None:
         for part, reviews in SEARCH.items()
         for name, spec in reviews.items()
     )
-    print(table.pivot(index=["part", "dataset"], columns="model", values="saved").round(3))
+    saved = table.pivot(index=["part", "dataset"], columns="model", values="saved")
+    print(saved.round(3).to_string())
     groups = dict(iter(table.groupby("part")))
     groups |= {"Cohen's": table[table.dataset.str.startswith("cohen")], "all": table}
     for title, some in groups.items():

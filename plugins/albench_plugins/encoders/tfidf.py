@@ -18,7 +18,7 @@ _UNSPACED = r"[\p{L}&&[\p{lb=ID}\p{lb=CJ}\p{lb=SA}\p{lb=AK}\p{lb=AS}]]"
 _SIGN = rf"{_UNSPACED}\p{{M}}*"
 # A sign of such a script, a word, a flag, or any other symbol or punctuation mark.
 _TOKEN = rf"{_SIGN}|[\w--{_UNSPACED}]+|\p{{RI}}{{2}}|[^\s\p{{Cc}}]"
-# Where these marks touch a word they are grammar, and as terms they make a search worse.
+# Where these marks touch a word they are grammar, and say little of the subject.
 _MARKS = r"""[.,;:/'"\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}]++"""
 _GRAMMAR = rf"(?<=\w){_MARKS}|{_MARKS}(?:(?=\w)|(*SKIP)(*FAIL))"
 

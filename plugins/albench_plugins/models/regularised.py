@@ -20,7 +20,7 @@ class RegularisedLogistic(Model):
 
     It is ``logistic`` with ``C`` divided by the total variance of the labelled rows, and so fits as
     if rows had the length 1. On thousands of words ``logistic`` separates the labels almost freely.
-    This model does not, and finds the last relevant rows sooner. Its probabilities are cautious.
+    This model does not, so its probabilities are cautious.
     """
 
     C: Positive = 1.0
