@@ -8,11 +8,12 @@ import click
 
 from albench.options import HEADINGS, OPTIONS, PROTOCOL, RUNNING
 
-_ROWS = "Rows and labels"
+_ROWS, _GOAL = "Rows and labels", "The goal"
 #: The heading of each flag. The table of options knows those of ``compare``.
 PURPOSES = {
     **dict.fromkeys(["-n", "--pool", "--labeled", "--id", "--classes", "--relevant"], _ROWS),
     "--holdout": _ROWS,
+    **dict.fromkeys(["--max-error", "--recall", "--confidence"], _GOAL),
     "--seed": PROTOCOL,
     "--force": RUNNING,
     "--help": RUNNING,
@@ -45,7 +46,7 @@ class Command(click.Command):
         if len(options) <= _MOST_UNGROUPED:
             super().format_options(ctx, formatter)
             return
-        for heading in [_ROWS, *HEADINGS, OTHERS]:
+        for heading in [_ROWS, _GOAL, *HEADINGS, OTHERS]:
             records = [one.get_help_record(ctx) for one in options if _purpose(one) == heading]
             if any(records):
                 with formatter.section(heading):

@@ -153,7 +153,7 @@ def test_check_passes_a_metric_that_reads_the_pools_predictions(cli):
 def test_a_model_that_fails_in_select_gets_a_short_message(cli, model, message):
     Path("odd.py").write_text(ODD_PLUGIN)
     X, y = blobs(30)
-    frame = pd.DataFrame(X, columns=list("abc")).assign(y=[*map(str, y[:8]), *[""] * 22])
+    frame = pd.DataFrame(X, columns=list("abc")).assign(label=[*map(str, y[:8]), *[""] * 22])
     frame.to_csv("pool.csv", index=False)
     done = cli("select", "pool.csv", "-n", 2, "-s", "margin", "-m", model, "--plugin", "odd.py")
     assert done.exit_code in (1, 2)
