@@ -105,7 +105,7 @@ def measure(folder, options):
     pool.to_csv(folder / "pool.csv", index=False)
     earlier = pool.assign(label=y, annotator=rng.choice(list("ABCDE"), len(y)))[: options.labels]
     campaign = albench.Campaign.new(
-        folder / "run", folder / "pool.csv", classes=CLASSES, labeled=earlier
+        folder / "run", folder / "pool.csv", classes=CLASSES, labeled=earlier, model=options.model
     )
     pauses = options.pause * rng.uniform(0.5, 1.5, (options.people, options.answers))
     words = [sys.executable, "-m", "albench", "campaign", "serve", campaign.folder, "--port", "0"]
@@ -140,6 +140,7 @@ def main():
     for name, default in {"rows": 100_000, "labels": 2000, "people": 5, "answers": 60}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--pause", type=float, default=1, help="mean seconds to read a row")
+    parser.add_argument("--model", help="a spec; by default that of a new campaign")
     parser.add_argument("--browser", action="store_true")
     with tempfile.TemporaryDirectory() as folder:
         measure(Path(folder), parser.parse_args())

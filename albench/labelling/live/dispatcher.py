@@ -19,6 +19,9 @@ from albench.labelling.live.campaign import LiveCampaign, Progress
 #: from the closing of their tab. The second leaves time to reload the page.
 ABSENCE, CLOSED = 300.0, 5.0
 _FEWEST_SPARE = 3
+#: A team labels so many rows a second. Its reserve is at most this share of the labels so far,
+#: which would hardly change the model, and at most so many rows until a fit has been timed.
+_TEAM_PACE, _HARMLESS_SHARE, _MOST_AT_FIRST = 5, 0.05, 100
 #: People's pace is taken over so many rows, and the model's over so many fits.
 _PACE_ROWS, _TIMES_KEPT = 20, 5
 
@@ -50,7 +53,7 @@ class Dispatcher:
         self._repeats: dict[str, list[int]] = {}
         self._taken_at: deque[float] = deque(maxlen=_PACE_ROWS)
         self._wake, self._is_stopping = threading.Event(), False
-        self._drawing_seconds = deque([1.0], _TIMES_KEPT)
+        self._drawing_seconds = deque([0.0], _TIMES_KEPT)
         self._judging_seconds, self._judge_after = deque([0.0], _TIMES_KEPT), 0.0
         self._stuck_at: object = None
         self._judged_at: object = None
@@ -143,11 +146,15 @@ class Dispatcher:
     def _refill(self) -> None:
         """The queue is as short as it can be, so that its rows are a recent model's choice."""
         version, started = self.live.refresh(), time.monotonic()
-        with self.live.reading():
+        with self.live.reading() as campaign:
+            labels = len(campaign.history.at("labelled"))
             spare, people = len(set(self.live.queue()) - self._held()), len(self.present())
             pace = len(self._taken_at) / max(1, started - min(self._taken_at, default=0))
         wait = max(self._drawing_seconds) + max(self._judging_seconds)
-        needed = _FEWEST_SPARE + people + math.ceil(2 * pace * wait)
+        # People may join during a slow fit, so rows are also kept for a team that is not there yet.
+        for_a_team = 2 * _TEAM_PACE * wait if self.progress else _MOST_AT_FIRST
+        reserve = min(_HARMLESS_SHARE * labels, for_a_team)
+        needed = _FEWEST_SPARE + people + math.ceil(max(2 * pace * wait, reserve))
         if version == self._stuck_at:
             return
         self.problem = None
@@ -158,9 +165,7 @@ class Dispatcher:
                 self.problem, is_stuck = str(error), True
             if is_stuck:
                 self._stuck_at, self._judge_after = version, 0
-            # The first draw also prepares the features, and so says nothing of later ones.
-            if self.progress is not None:
-                self._drawing_seconds.append(time.monotonic() - started)
+            self._drawing_seconds.append(time.monotonic() - started)
 
     def _judge(self) -> None:
         """Takes a third of the time at most."""
