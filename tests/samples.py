@@ -41,7 +41,7 @@ def run(dataset, strategies=(), models="logistic", **options):
     """A small comparison in this process, in which no run may fail."""
     options = {"seeds": 2, "budget": 16, "jobs": 1, **options}
     results = albench.compare(dataset, strategies or [], models, **options)
-    assert set(results.runs.error) == {""}
+    assert set(results.runs.error) == {""}, set(results.runs.error)
     return results
 
 

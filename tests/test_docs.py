@@ -176,9 +176,10 @@ def test_a_suite_of_ones_own_is_published_and_joined():
 
 @pytest.mark.parametrize("page", ["models", "plugins"])
 def test_the_examples_of_models_run(page):
-    [code], names = [code for language, _, code in blocks(f"docs/{page}.md") if language], {}
-    exec(code, names)
-    assert set(names["results"].runs.status) == {"ok"}
+    names = {"__name__": "__main__"}
+    for code in (code for language, _, code in blocks(f"docs/{page}.md") if language):
+        exec(code, names)
+        assert set(names["results"].runs.status) == {"ok"}
 
 
 @pytest.mark.slow

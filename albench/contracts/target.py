@@ -380,7 +380,7 @@ class Target(Component):
         Returns:
             A number for each, (n,), which is 0 if nothing speaks against the label.
         """
-        return 1.0 - self.same(y, predicted)
+        return (~self.same(y, predicted)).astype(np.float64)
 
     def extreme_rows(
         self, y: Labels, predictions: "Predictions", worst: bool

@@ -24,6 +24,8 @@ from albench.registry.recipes import Recipe, recipe_for
 
 #: On fewer rows, threads save less time than it takes to count the cores.
 _THREADED_ROWS = 1000
+#: On more rows, the strategy does not consult the model auto.
+_AUTO_ROWS = 20_000
 
 _log = logging.getLogger("albench")
 
@@ -96,9 +98,9 @@ class Method:
     def new_query_model(self, pool_size: int) -> Model:
         """The model that the strategy consults, on a pool of so many rows.
 
-        On one that is large enough to be streamed, auto would take too long in every round.
+        On a large one, auto would take too long in every round.
         """
-        plain = self._plain if pool_size > streamed.MOST_ROWS_HELD else None
+        plain = self._plain if pool_size > min(_AUTO_ROWS, streamed.MOST_ROWS_HELD) else None
         model: Model = (plain or self._queried).builder(self.registry)()
         return model
 

@@ -63,7 +63,7 @@ def check_scenario(
     if not names(methods) & traits.methods:
         lacking = " or ".join(f"{method}()" for method in sorted(names(methods)))
         others = "" if methods == Scenario.methods else _advice("strategy", suits, registry)
-        if "query_votes" in traits.methods:
+        if traits.methods & {"query_votes", *Scenario.methods} == {"query_votes"}:
             others = " It chooses annotators: use it with compare --scenario annotators."
         raise InputError(
             f"{name} has no {lacking}, so it cannot run in a {scenario} scenario.{others}"

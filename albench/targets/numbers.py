@@ -67,14 +67,19 @@ class Numbers(Target):
     def confidence(self, predictions: Predictions) -> Floats:
         """1 less the expected squared error, as a share of the labels' variance.
 
-        That error is the prediction's variance, plus what the model misses of its own labels.
+        That error is the prediction's variance, plus what the model misses of its own labels
+        beyond their variance. Some models count the labels' noise in it, and others do not.
         """
         offers, sample = predictions.offers, predictions.classifier.sample
         if not {"variance", "samples"} & set(offers):
             return super().confidence(predictions)
-        variance = predictions.variance if "variance" in offers else predictions.samples.var(axis=0)
+
+        def variance_of(outputs: Predictions) -> Floats:
+            return outputs.variance if "variance" in offers else outputs.samples.var(axis=0)
+
         learnt = predictions.classifier.predictions(linked_rows(sample.X, sample.rows))
-        missed = np.mean((learnt.labels - sample.y) ** 2)
+        missed = max(0, np.mean((learnt.labels - sample.y) ** 2 - variance_of(learnt)))
+        variance = variance_of(predictions)
         return np.asarray(np.clip(1 - (variance + missed) / sample.y.var(), 0, 1))
 
     def suspicion(

@@ -147,7 +147,12 @@ def test_a_strategy_cannot_tell_compare_from_select():
     class Witness(albench.Strategy):
         def query(self, state, n):
             names = [n for n in dir(state) if isinstance(getattr(type(state), n, None), property)]
-            seen = {name: getattr(state, name) for name in names}
+            seen = {}
+            for name in names:
+                try:
+                    seen[name] = getattr(state, name)
+                except RuntimeError as error:  # The votes, which only their own scenario has.
+                    seen[name] = str(error)
             seen |= {
                 "type": type(state),
                 "rng": (state.rng.random(), np.random.random()),  # noqa: NPY002

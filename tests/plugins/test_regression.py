@@ -66,7 +66,7 @@ def test_every_strategy_runs_from_a_cold_start_to_the_end_of_the_pool():
     options = {"seeds": 1, "initial": 0, "budget": "all", "batch_size": 7, "reference": "full"}
     results = run(dataset(), STRATEGIES, "gaussian_process", **options)
     last = results.curves[results.curves.metric == "r2"].groupby("strategy").value.last()
-    assert len(last) == len(STRATEGIES) + 1
+    assert len(last) == len({*STRATEGIES, "random", "full"})
     assert np.allclose(last, last["full"])
 
 
@@ -77,7 +77,7 @@ def test_every_strategy_runs_from_a_cold_start_to_the_end_of_the_pool():
         ({"strategies": "density"}, "since it builds on Entropy"),
         ({"strategies": "qbc(committee=boosting)"}, "does not serve regression"),
         ({"strategies": "qbc(committee=[ridge, logistic])"}, "does not serve regression"),
-        ({"models": "logistic"}, "These do: committee, gaussian_process"),
+        ({"models": "logistic"}, "These do: auto, committee, gaussian_process"),
         ({"models": "committee(base=parzen)"}, "does not serve regression"),
         ({"strategies": "variance_reduction", "models": "committee"}, "a posterior covariance"),
         ({"metrics": "accuracy"}, "accuracy does not serve regression"),

@@ -28,6 +28,11 @@ class RegularisedLogistic(Model):
     can_stream = True
 
     def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
+        fitted = self._fit_plain(sample, previous)
+        fitted.learner = self  # A refit to other rows must work out its own penalty.
+        return fitted
+
+    def _fit_plain(self, sample: Sample, previous: Classifier | None) -> Classifier:
         rows, origin = _shifted_rows(sample, previous)
         if isinstance(rows, np.ndarray):
             return self._scaled(rows.var(axis=0).sum()).fit(sample, previous)

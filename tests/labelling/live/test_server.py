@@ -190,7 +190,8 @@ def test_two_commands_lead_to_the_page_and_a_kill_loses_nothing(campaign, cli):
 
 def test_a_suggestion_is_shown_only_on_request_and_never_for_a_held_out_row(campaign, cli):
     campaign.add(pd.read_csv("pool.csv").assign(label="up"), machine="gpt")
-    assert "no machine is called" in cli("campaign", "serve", "run", "--suggestions", "x").output
+    done = cli("campaign", "serve", "run", "--port", 0, "--suggestions", "x")
+    assert "no machine is called" in done.output
 
     def suggested(holdout, machine):
         campaign.change(holdout=holdout, strategy="random")
