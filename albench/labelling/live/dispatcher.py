@@ -35,7 +35,10 @@ class Hold(NamedTuple):
 
 
 class Dispatcher:
-    """Who holds which row is kept in memory alone: after a restart, all are offered again.
+    """Who holds which row is kept in memory alone.
+
+    So any row that a killed server left in the queue may be on somebody's screen. For as long as a
+    hold lasts, those are offered only if no others can be drawn.
 
     Args:
         overlap: The share of each person's rows that is to be rows which others have labelled.
@@ -50,6 +53,7 @@ class Dispatcher:
         self.progress: Progress | None = None
         self.problem: str | None = None
         self._holds: dict[str, Hold] = {}
+        self._left_over, self._started = set(live.queue()), time.monotonic()
         self._repeats: dict[str, list[int]] = {}
         self._taken_at: deque[float] = deque(maxlen=_PACE_ROWS)
         self._wake, self._is_stopping = threading.Event(), False
@@ -97,6 +101,7 @@ class Dispatcher:
             if own and (can_repeat(own.item) if own.is_repeat else own.item in offered):
                 offered = [own.item]
             else:
+                offered = self._without_left_over(offered)
                 # Someone who waits asks again and again, and must not get repeats for that.
                 if self._overlap == 1 or (offered and self._rng.random() < self._overlap):
                     repeats = (one for one in self._repeats[annotator] if one not in held)
@@ -128,6 +133,15 @@ class Dispatcher:
     def _held(self, but: str | None = None) -> set[int]:
         return {self._holds[name].item for name in self.present() if name != but}
 
+    def _maybe_held(self) -> set[int]:
+        return self._left_over if time.monotonic() < self._started + ABSENCE else set()
+
+    def _without_left_over(self, items: list[int]) -> list[int]:
+        maybe_held = self._maybe_held()
+        others = [item for item in items if item not in maybe_held]
+        # Rows are handed out from the front, so the last is the least likely to be on a screen.
+        return others if others or self._stuck_at is None else items[::-1]
+
     def _work_on(self) -> None:
         while not self._is_stopping:
             self._work()
@@ -148,7 +162,8 @@ class Dispatcher:
         version, started = self.live.refresh(), time.monotonic()
         with self.live.reading() as campaign:
             labels = len(campaign.history.at("labelled"))
-            spare, people = len(set(self.live.queue()) - self._held()), len(self.present())
+            spare = len(set(self.live.queue()) - self._held() - self._maybe_held())
+            people = len(self.present())
             pace = len(self._taken_at) / max(1, started - min(self._taken_at, default=0))
         wait = max(self._drawing_seconds) + max(self._judging_seconds)
         # People may join during a slow fit, so rows are also kept for a team that is not there yet.
@@ -163,8 +178,9 @@ class Dispatcher:
                 is_stuck = not self.live.draw(math.ceil(1.5 * needed) - spare)
             except InputError as error:
                 self.problem, is_stuck = str(error), True
+            self._stuck_at = version if is_stuck else None
             if is_stuck:
-                self._stuck_at, self._judge_after = version, 0
+                self._judge_after = 0
             self._drawing_seconds.append(time.monotonic() - started)
 
     def _judge(self) -> None:

@@ -52,7 +52,7 @@ def visit(browser, cli):
 
     with ExitStack() as stack:
         yield visit
-        browser.execute_script("localStorage.clear()")
+        browser.execute_script("localStorage.clear(); sessionStorage.clear()")
         browser.get("about:blank")
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert [one for one in browser.get_log("browser") if one["source"] != "network"] == []
@@ -166,6 +166,32 @@ def test_an_answer_outlasts_a_lost_reply_and_a_restart(visit, browser):
         page = Labelling(browser, address)
         eventually(lambda: page.history() == ["ham", "spam"])
     assert labels(campaign) == {first: "spam", second: "ham"}
+
+
+def test_two_windows_keep_their_names_and_their_unsaved_answers(visit, browser):
+    page = visit(campaign := texts(classes="spam,ham"))
+    anns, rows = browser.current_window_handle, {"ann": page.shown()}
+    browser.switch_to.new_window("window")
+    bobs = browser.current_window_handle
+    try:
+        assert Labelling(browser, page.address).one("#name").get_property("value") == "ann"
+        page.type("bob\n")
+        rows["bob"] = page.shown()
+        page.stop()
+        for window, key in ((anns, "1"), (bobs, "2")):
+            browser.switch_to.window(window)
+            page.press(key)
+            eventually(lambda: page.text("#status").startswith("Not saved yet"))
+        with served(campaign, port=int(page.address.split(":")[2].split("/")[0])) as address:
+            for window, name, label in ((bobs, "bob", "ham"), (anns, "ann", "spam")):
+                browser.switch_to.window(window)
+                Labelling(browser, address).wait()
+                assert (page.text("#who"), page.history()) == (name, [label])
+    finally:
+        browser.switch_to.window(bobs)
+        browser.close()
+        browser.switch_to.window(anns)
+    assert labels(campaign) == {rows["ann"]: "spam", rows["bob"]: "ham"}
 
 
 def test_disputes_are_settled_one_after_another(visit):

@@ -16,6 +16,7 @@ from PIL import Image
 
 from albench import Campaign
 from albench.labelling.live import dispatcher
+from albench.labelling.live.campaign import LiveCampaign
 from tests.labelling.live.clients import Person, eventually, fetch, served
 
 
@@ -56,6 +57,20 @@ def test_a_row_stays_with_its_holder_until_they_walk_away(campaign, monkeypatch)
         ann.answer("up")
         assert campaign.status()["labeled"] == 1
     assert campaign.status()["pending"] == 0
+
+
+@pytest.mark.parametrize("absence", [300, 0])
+def test_rows_that_a_killed_server_left_come_last_for_a_while(cli, monkeypatch, absence):
+    monkeypatch.setattr(dispatcher, "ABSENCE", absence)
+    campaign = Campaign.new("run", np.eye(9), classes="up,down", strategy="random")
+    left = (killed := LiveCampaign(campaign.folder, "page")).draw(2)
+    killed.close()
+    with served(campaign) as address:
+        bob, taken = Person(address, "bob"), []
+        for _ in range(9):
+            taken.append(bob.take())
+            bob.answer(None)
+    assert set(taken[-2:] if absence else taken[:2]) == set(left)
 
 
 def test_overlap_is_blind_and_a_dispute_is_settled_by_a_correction(campaign):
@@ -183,7 +198,8 @@ def test_two_commands_lead_to_the_page_and_a_kill_loses_nothing(campaign, cli):
             reply = ann.ask("answer", item=first, label="up", key="once")
         finally:
             process.send_signal(signal.SIGTERM)
-    assert (reply["row"]["item"], reply["own"], process.returncode) == (following, 1, 0)
+    assert reply["row"]["item"] not in (first, following)
+    assert (reply["own"], process.returncode) == (1, 0)
     status = Campaign("raw").status()
     assert (status["labeled"], status["pending"]) == (1, 0)
 

@@ -12,7 +12,7 @@ const rows = (number) => `${spelt(number)} row${number === 1 ? "" : "s"}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-let annotator = localStorage.getItem("name");
+let annotator = sessionStorage.getItem("name"); // Each window has its own.
 let state = null; // The server's last reply.
 let row = null; // The row on screen.
 let listed = 30; // The length of the history.
@@ -56,13 +56,14 @@ function post(action, message) {
 
 const RESTARTED = "The server has been restarted. Open the new address that it printed.";
 
-// Sends one request until the server answers it. Resolves to whether it was carried out.
-// A change has a key, so that sending it again is harmless, and it is kept in the browser meanwhile.
-async function send(action, message = {}) {
-  if (isBusy) return false;
+// Sends one request until the server answers it. Resolves to the reply, or to null if it is refused.
+// A change has a key, so that sending it again is harmless. It is kept in the browser meanwhile,
+// under that key, since all windows share the storage.
+async function deliver(action, message) {
   isBusy = true;
   requests += 1;
-  if (message.key) localStorage.setItem(UNSENT, JSON.stringify([action, { name: annotator, ...message }]));
+  const entry = `${UNSENT} ${message.key}`;
+  if (message.key) localStorage.setItem(entry, JSON.stringify([action, { name: annotator, ...message }]));
   const waiting = message.key ? "Not saved yet" : "No reply yet";
   const slow = setTimeout(() => say(`${waiting}: the campaign is busy.`, true), 1000);
   let response, text;
@@ -77,15 +78,35 @@ async function send(action, message = {}) {
     }
   }
   clearTimeout(slow);
-  isBusy = false;
-  if (message.key && response.status !== 403) localStorage.removeItem(UNSENT);
-  if (!response.ok) {
-    say(`${message.key ? "Not saved: " : ""}${response.status === 403 ? RESTARTED : text}`, true);
-    return false;
+  if (response.status === 403) {
+    // The page stays busy for good, so that no later change rests on one that is not saved.
+    say(message.key ? `${waiting}. ${RESTARTED}` : RESTARTED, true);
+    return null;
   }
-  say("");
-  show(JSON.parse(text));
-  return true;
+  isBusy = false;
+  localStorage.removeItem(entry);
+  say(response.ok ? "" : `${message.key ? "Not saved: " : ""}${text}`, !response.ok);
+  return response.ok ? JSON.parse(text) : null;
+}
+
+// Shows the reply. Resolves to whether the request was carried out.
+async function send(action, message = {}) {
+  const reply = !isBusy && (await deliver(action, message));
+  if (reply) show(reply);
+  return Boolean(reply);
+}
+
+// Sends the changes that any window has left unsaved. Resolves to the arguments of say().
+async function sendUnsent() {
+  const saved = [], refused = [];
+  for (const [entry, text] of Object.entries(localStorage)) {
+    if (!entry.startsWith(`${UNSENT} `)) continue;
+    const [action, message] = JSON.parse(text);
+    if (await deliver(action, message)) saved.push(message.name);
+    else refused.push(`The last answer of ${message.name}: ${$("status").textContent}`);
+  }
+  if (refused.length) return [refused.join(" "), true];
+  return [saved.length ? `Now saved: the last answer of ${saved.join(" and ")}` : ""];
 }
 
 function change(action, message) {
@@ -451,15 +472,23 @@ $("show-history").onclick = () => showSide(!document.body.classList.contains("si
 $("show-help").onclick = SHORTCUTS["?"];
 $("close-help").onclick = () => $("help").close();
 $("help").onclose = rest;
-$("who").onclick = () => $("naming").showModal();
-$("naming").onclose = () => (annotator ? rest() : $("naming").showModal());
+$("who").onclick = askName;
+$("naming").onclose = () => (annotator ? rest() : askName());
 $("name-form").onsubmit = (event) => {
   event.preventDefault();
   leave();
-  localStorage.setItem("name", (annotator = $("name").value.trim()));
+  annotator = $("name").value.trim();
+  for (const storage of [sessionStorage, localStorage]) storage.setItem("name", annotator);
   $("naming").close();
-  send("next");
+  begin();
 };
+
+// A new window proposes the name that was last given in this browser.
+function askName() {
+  $("name").value = annotator ?? localStorage.getItem("name") ?? "";
+  $("naming").showModal();
+  $("name").select();
+}
 
 function leave() {
   if (row) post("leave", { item: row.item }).catch(() => {});
@@ -467,11 +496,12 @@ function leave() {
 addEventListener("pagehide", leave);
 for (const sign of ["pointermove", "pointerdown", "keydown", "wheel"]) addEventListener(sign, () => (isActive = true));
 
-async function start() {
-  const unsent = JSON.parse(localStorage.getItem(UNSENT));
-  if (unsent && (await send(...unsent))) say("Your last answer has now been saved");
-  if (!annotator) $("naming").showModal();
-  else if (!row) await send("next");
-  keepUp();
+async function begin() {
+  if (isBusy) return;
+  const outcome = await sendUnsent();
+  if (await send("next")) say(...outcome);
 }
-start();
+
+if (annotator) begin();
+else askName();
+keepUp();
