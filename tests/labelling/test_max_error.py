@@ -1,5 +1,6 @@
 """Whole campaigns with the goal --max-error."""
 
+import re
 import shlex
 import shutil
 
@@ -192,3 +193,17 @@ def test_a_goal_that_needs_nearly_every_row_is_said_so_early(tmp_path):
 def test_a_goal_that_makes_no_sense_is_refused(tmp_path, options, words):
     with pytest.raises(InputError, match=words):
         start(tmp_path, **options)
+
+
+def test_the_certificate_tells_unanswered_rows_of_the_audit_from_wrong_ones(finished):
+    def counts():
+        lines = re.findall(r"^- (.*): (\d+)$", finished.status()["certificate"], re.M)
+        return {name: int(count) for name, count in lines}
+
+    finished.change(max_error=0.1)
+    before, export = counts(), finished.export()
+    surest = export.dropna(subset="label").sort_values("a").tail(1)[["id"]]
+    finished.add(surest.assign(label="?"), correct=True)
+    changes = {name: count - before[name] for name, count in counts().items()}
+    assert changes["Of those, found wrong"] <= 0
+    assert changes["Drawn for the audit but unanswered, counted as wrong"] == 1

@@ -54,7 +54,9 @@ def is_id(name: str | None, cells: Any) -> bool:
     if not numeric:
         return bool(np.mean([bool(_CODE.fullmatch(str(cell))) for cell in cells]) > 0.9)
     counts_rows = distinct > 0.9 * (float(cells.max()) - float(cells.min()))
-    return bool(counts_rows and not _TIME_NAME.search(words))
+    # A small range that starts anywhere, under a name of its own, is a quantity such as an area.
+    starts_like_count = name is None or cells.min() % 100 <= 1 or cells.max() >= 1000
+    return bool(counts_rows and starts_like_count and not _TIME_NAME.search(words))
 
 
 def may_be_id(name: str | None, sample: Any) -> bool:

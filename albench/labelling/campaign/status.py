@@ -101,6 +101,7 @@ class Judge:
         self._unlabelled = np.flatnonzero(~self._known[: len(self._campaign.pool.table)])
         self._held_out = held_out_rows(self._campaign)
         self._rng = stream(self._method.seed, "estimate")
+        self._goal = goal_of(learning)
         self._notes: list[str] = []
         self._drawn = self._held_out.fair
         for name, rows in unlike_the_rest(learning, self._drawn).items():
@@ -119,7 +120,7 @@ class Judge:
         some = self._rng.permutation(self._unlabelled)[:_UNLABELLED_SAMPLE]
         rare = self._rare(model, some)
         found = self._estimate(model, fair, some, rare)
-        goal, adviser = goal_of(self._learning), Adviser(campaign, folder)
+        goal, adviser = self._goal, Adviser(campaign, folder)
         holds_out = goal is None or goal.holds_out
         self._explain(model, found, some, rare, holds_out)
         curve, rules = self._replay(found, rare)
@@ -184,9 +185,14 @@ class Judge:
         some = self._rng.permutation(self._unlabelled)[:_UNLABELLED_SAMPLE]
         return self._estimate(model, self._held_out.fair, some, self._rare(model, some))
 
+    def _exported(self, model: Classifier, rows: Ints) -> Labels:
+        """The predictions that an export would give: those that a goal has frozen, if it has."""
+        frozen = self._goal.predictions(rows) if self._goal else None
+        return self._pool.predictions(model, rows).labels if frozen is None else frozen[0]
+
     def _by_class(self, model: Classifier) -> list[dict[str, Any]]:
         fair = self._held_out.fair
-        predicted = self._pool.predictions(model, fair).labels if len(fair) else self._y(fair)
+        predicted = self._exported(model, fair) if len(fair) else self._y(fair)
         return by_class(self._target, self._y(fair), predicted)
 
     def _trend(
@@ -267,7 +273,7 @@ class Judge:
             )
             return estimate.recall(found, self._y(rows) == self._relevant, left)
         if self._metric_name == "accuracy":
-            right = self._target.same(self._pool.predictions(model, rows).labels, self._y(rows))
+            right = self._target.same(self._exported(model, rows), self._y(rows))
             return estimate.accuracy(right, left)
         if self._lacking(rows):
             return None

@@ -195,12 +195,14 @@ class MaxError(Goal):
             "This is a form of PAC labelling (Candès, Ilyas and Zrnic, 2025)."
         )
         kept, is_drawn = slice(bound.end), audit.is_drawn[: bound.end]
-        covered = int((~is_drawn & np.isin(audit.rows[kept], certifier.unlabelled)).sum())
+        is_open = np.isin(audit.rows[kept], certifier.unlabelled)
+        is_audited = is_drawn & ~is_open
         counts |= {
             "Surest rows that the audit covers": bound.end,
-            "Of those, audited": int(is_drawn.sum()),
-            "Of those, found wrong": int((is_drawn & ~certifier.is_confirmed(audit)[kept]).sum()),
-            "Model's labels outside the audit, all counted as wrong": by_model - covered,
+            "Of those, audited": int(is_audited.sum()),
+            "Of those, found wrong": int((is_audited & ~certifier.is_confirmed(audit)[kept]).sum()),
+            "Drawn for the audit but unanswered, counted as wrong": int((is_drawn & is_open).sum()),
+            "Model's labels outside the audit, all counted as wrong": by_model - int(is_open.sum()),
             "Audits drawn": len(certifier.audits),
         }
         assumptions += [
