@@ -50,9 +50,9 @@ def score(status: Status) -> list[str]:
             "found."
         ]
     return [
-        f"On the {status['unlabeled']:,} unlabelled rows, {status['model']} has {status['metric']} "
-        f"{_figure(status['estimate'])} (95% interval {_figure(status['low'])} to "
-        f"{_figure(status['high'])}). Giving every row the same answer scores "
+        f"On the {status['unlabeled']:,} unlabelled rows, the model {status['model']} has "
+        f"{status['metric']} {_figure(status['estimate'])} (95% interval {_figure(status['low'])} "
+        f"to {_figure(status['high'])}). Giving every row the same answer scores "
         f"{_figure(status['no_model'])}."
     ]
 

@@ -120,7 +120,8 @@ def choose_rows(
             batch = usual(n) if goal is None else goal.choose(n, usual)
     if not len(batch.rows) and not len(repeated):
         raise NoRowsLeft(
-            "the rows that the goal needs are pending or skipped. Label or release them."
+            "the rows that the goal needs are pending or skipped. Add the batches that are still "
+            "out, which the status lists, or free their rows with albench campaign release."
             if len(free)
             else "every row is labelled, pending or skipped. Release some, or extend the pool."
         )

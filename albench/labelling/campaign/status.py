@@ -307,6 +307,10 @@ class Judge:
                 f"An estimate needs {FEWEST} labelled rows that were held out, and there are "
                 f"{len(fair)}. Labels that were not drawn at random cannot give an honest one."
             )
+        elif len(fair) < FEWEST and self._metric_name != RECALL:
+            notes.append(
+                "With this goal the model learns from every label, so it has no score yet."
+            )
         elif (
             len(fair) >= FEWEST
             and self._metric_name != RECALL
