@@ -120,8 +120,8 @@ def new(folder: Path, pool: Path, **options: Any) -> None:
     quoted = shlex.quote(str(folder))
     click.echo(
         f"Started a campaign in {folder}.\n"
-        f"To label in the browser:    albench campaign serve {quoted}\n"
-        f"To label a batch as a file: albench campaign next {quoted} -n 50"
+        f"Label in the browser with: albench campaign serve {quoted}\n"
+        f"Or write a batch with: albench campaign next {quoted} -n 50"
     )
 
 
