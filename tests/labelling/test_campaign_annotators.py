@@ -114,7 +114,7 @@ def test_two_users_of_a_tool_may_disagree_on_one_task(campaign, cli):
 
     tasks = [{"data": {"id": "r0"}, "annotations": [annotation(1, "up"), annotation(2, "down")]}]
     (campaign.folder / "export.json").write_text(json.dumps(tasks))
-    assert "disagree on 1 rows" in cli("campaign", "add", "run", "run/export.json").stdout
+    assert "disagree on 1 row." in cli("campaign", "add", "run", "run/export.json").stdout
     assert by_name(campaign, "labels") == {"1": 1, "2": 1}
 
 

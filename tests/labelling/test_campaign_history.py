@@ -214,7 +214,7 @@ def test_a_dry_run_tells_what_would_change_and_writes_nothing(cli):
     before = Path("run/campaign.sqlite").read_bytes()
     write("two.csv", {"r0": "d", "r1": "a"})
     done = cli("campaign", "add", "run", "two.csv", "--new-class", "d", "--dry-run")
-    assert "Would add 1 labels; 1 changed" in done.stdout
+    assert "Would add 1 label; 1 changed" in done.stdout
     assert "id r0 was 'a' (one.csv, line 2), and is now 'd'" in done.stderr
     assert Path("run/campaign.sqlite").read_bytes() == before
 

@@ -23,7 +23,7 @@ class Adviser:
 
     def with_goal(self, done: bool, progress: Progress) -> str:
         if done:
-            return f"The goal is met, so export the labels: {self._export}"
+            return f"The goal is met, so export the labels: {self.export_command}"
         if progress.needs_skipped:
             return self._release_skipped(progress.obstacle or "The goal needs the skipped rows.")
         if progress.obstacle and progress.easier:
@@ -39,9 +39,9 @@ class Adviser:
         if advice := self._about_pending():
             return advice
         if not len(self.campaign.free_rows()):
-            return f"No row is left to label, so export the labels: {self._export}"
+            return f"No row is left to label, so export the labels: {self.export_command}"
         if trend.has_levelled:
-            return f"{trend.reason} You can stop, and export the labels: {self._export}"
+            return f"{trend.reason} You can stop, and export the labels: {self.export_command}"
         return self._go_on(trend.reason)
 
     def _about_pending(self) -> str | None:
@@ -65,7 +65,7 @@ class Adviser:
         return f"{reason} Hand them out again: {self._command('release', '--skipped')}"
 
     @property
-    def _export(self) -> str:
+    def export_command(self) -> str:
         name = "labels.ris" if is_ris(self.campaign.pool.path) else "labels.csv"
         return self._command("export", "--out", str(self.folder / name))
 

@@ -31,6 +31,8 @@ from albench.labelling.method import failures_worded
 NOTE = "note"
 #: The command of a step that holds one answer, note or retraction.
 _LABEL = "label"
+#: The detail of a step that names the class which it added to the declared ones.
+_ADDED = "added_class"
 _MOST_REPEATS = 50
 
 
@@ -235,15 +237,39 @@ class LiveCampaign:
                     spelling.setdefault(meant[label], label)
             return list(spelling.values())
 
+    def abandoned_classes(self) -> set[str]:
+        """The `classes` that no row has any more, and that only a label had brought in."""
+        with self.reading() as campaign:
+            annotations, settings = campaign.history.annotations, campaign.settings
+            in_use: set[str] = set()
+            for one in annotations:
+                if one.label not in in_use and one in annotations.current(one.row):
+                    in_use.add(one.label)
+            undeclared = set(self.classes()) if settings.classes is None else set()
+            for step in reversed(campaign.log.steps):
+                if _ADDED in step.details:
+                    undeclared.add(step.details[_ADDED])
+                elif step.command == "change" and "classes" in step.details.get("names", []):
+                    break
+            if not (unused := undeclared - in_use - {settings.relevant}):
+                return set()
+            # A class may be in use under another spelling.
+            meant = campaign.meanings(unused)
+            meanings_in_use = {meant.get(label) for label in in_use}
+            return {name for name in unused if meant[name] not in meanings_in_use}
+
     def add_class(self, name: str) -> None:
         """Allow a further class. A campaign with no list of classes takes any as it is."""
+        abandoned = self.abandoned_classes()
         with self._follower.writing() as campaign:
             old, keep_case = campaign.settings.classes, campaign.pool.options.label_case == "keep"
+            if not keep_case and folded(name) in map(folded, abandoned):
+                return
             if (
                 old is not None
                 and (new := with_classes(old, class_names([name]), keep_case)) != old
             ):
-                campaign.log.add_step("change", names=["classes"])
+                campaign.log.add_step("change", names=["classes"], **{_ADDED: new[-1]})
                 campaign.log.add_settings({"classes": new})
         self.refresh()
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from albench.labelling.campaign.advice import Adviser
 from albench.labelling.campaign.machines import MachineAnswers, machine_answers, machine_name
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.suggestions import answers_of, suggestions_for
@@ -12,7 +13,6 @@ from albench.labelling.live.campaign import NOTE, row_of
 from albench.labelling.live.dispatcher import Dispatcher
 from albench.labelling.live.rows import RowViewer
 from albench.loop.annotations import Annotation
-from albench.options import command
 
 Json = dict[str, Any]
 
@@ -85,15 +85,13 @@ class Screen:
         history, dispatcher, settings = campaign.history, self._dispatcher, campaign.settings
         own = {one.row: one for one in history.annotations if one.annotator == name}
         latest = sorted(own.values(), key=lambda one: str(one.time), reverse=True)[:listed]
-        found = dispatcher.progress
+        found, abandoned = dispatcher.progress, self._live.abandoned_classes()
         disputed = [*filter(history.annotations.is_disputed, found.disputed if found else [])]
         return {
             "campaign": self._live.folder.name,
-            "export_command": command(
-                ["albench", "campaign", "export", str(self._live.folder)], {"out": "labels.csv"}
-            ),
+            "export_command": Adviser(campaign, self._live.folder).export_command,
             "name": name,
-            "classes": self._live.classes(),
+            "classes": [one for one in self._live.classes() if one not in abandoned],
             "is_declared": settings.classes is not None,
             "is_numeric": campaign.pool.options.label_kind.is_numeric,
             "rows": len(campaign.pool.table),

@@ -220,7 +220,8 @@ def test_text_stays_text_and_all_of_it_fits_a_phone(visit, browser):
     page.type("n", HOSTILE + "\n", "1", "2", "h", "DOWN", "ENTER")
     assert page.texts("#content h2, #content dt") == [HOSTILE] * 2
     assert page.one("#note").get_property("value") == HOSTILE
-    assert page.run("return document.querySelectorAll('img[src=x], #card b, #dock b').length") == 0
+    markup = "img[src=x], #card b:not(#suggestion), #dock b"
+    assert page.run("return document.querySelectorAll(arguments[0]).length", markup) == 0
     eventually(lambda: page.one("#content img").get_property("naturalWidth") == 900)
     for node in page.all("html, #stage, #classes"):
         assert node.get_property("scrollWidth") <= node.get_property("clientWidth") <= 390

@@ -73,6 +73,16 @@ def test_rows_that_a_killed_server_left_come_last_for_a_while(cli, monkeypatch, 
     assert set(taken[-2:] if absence else taken[:2]) == set(left)
 
 
+@pytest.mark.parametrize("declared", [None, "up,down"])
+def test_a_mistyped_class_goes_when_its_row_is_mended_and_can_come_back(cli, declared):
+    campaign = Campaign.new("run", np.eye(9), classes=declared, strategy="random")
+    with served(campaign) as address:
+        item = (ann := Person(address, "ann")).take()
+        assert "pu" in ann.answer("pu", is_new_class=True)["classes"]
+        assert ann.answer("up", item=item)["classes"] == (declared or "up").split(",")
+        assert "pu" in ann.answer("PU", item=item, is_new_class=True)["classes"]
+
+
 def test_overlap_is_blind_and_a_dispute_is_settled_by_a_correction(campaign):
     with served(campaign, overlap=1) as address:
         ann, bob = Person(address, "ann"), Person(address, "bob")

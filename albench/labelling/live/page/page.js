@@ -3,7 +3,6 @@
 
 const MOST_KEYED = 10; // With more classes than this, one is found by typing.
 const MOST_OPTIONS = 300;
-const MOST_COUNTED = 6;
 const UNSENT = `unsent ${document.documentElement.dataset.campaign}`;
 
 const $ = (id) => document.getElementById(id);
@@ -16,6 +15,8 @@ let annotator = sessionStorage.getItem("name"); // Each window has its own.
 let state = null; // The server's last reply.
 let row = null; // The row on screen.
 let listed = 30; // The length of the history.
+let counted = 10; // How many classes the side shows.
+let keyed = []; // The class of each key, or null for a free one.
 let options = []; // The classes on offer, and the one that Enter would give.
 let highlighted = -1;
 let isTyping = false; // Whether the field has been asked for, though the classes have keys.
@@ -208,6 +209,7 @@ function show(reply) {
   const isDone = reply.done && !state?.done && row && !row.own && !row.answers && changedNote() === null;
   state = reply;
   annotator = state.name;
+  assignKeys();
   document.body.classList.add("started");
   const next = "row" in reply ? reply.row : isDone ? null : row;
   const isOther = next !== row;
@@ -267,11 +269,20 @@ function showRow() {
   if (!matchMedia("(prefers-reduced-motion)").matches) $("content").animate({ opacity: [0.5, 1] }, 120);
 }
 
+// When a class goes, the others keep their keys, which people know by heart.
+function assignKeys() {
+  const classes = state.classes.length > MOST_KEYED ? [] : state.classes;
+  keyed = keyed.map((name) => (classes.includes(name) ? name : null));
+  for (const name of classes) {
+    if (!keyed.includes(name)) keyed[keyed.includes(null) ? keyed.indexOf(null) : keyed.length] = name;
+  }
+}
+
 // A class that is a digit has that digit as its key.
 function keyOf(name) {
   const { classes } = state;
   if (classes.length > MOST_KEYED) return null;
-  return classes.every((one) => /^\d$/.test(one)) ? name : String((classes.indexOf(name) + 1) % 10);
+  return classes.every((one) => /^\d$/.test(one)) ? name : String((keyed.indexOf(name) + 1) % 10);
 }
 
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_]+/g, " ").trim();
@@ -364,7 +375,10 @@ function showProgress() {
   $("summary").textContent = state.summary ?? "A score appears once there are enough labels.";
   const others = state.present.filter((name) => name !== annotator);
   $("present").textContent = others.length ? `Also labelling: ${others.join(", ")}` : "";
-  const counts = state.counts.filter(([, count]) => count).slice(0, MOST_COUNTED);
+  const inUse = state.counts.filter(([, count]) => count);
+  const counts = inUse.slice(0, counted);
+  $("all-counts").hidden = inUse.length <= counted;
+  $("all-counts").textContent = `Show all ${spelt(inUse.length)} classes`;
   fill("counts", counts, () => counts.map(([name, count]) => {
     const bar = make("i");
     bar.style.width = `${(100 * count) / counts[0][1]}%`;
@@ -468,6 +482,7 @@ onSingleClick($("find"), startTyping);
 $("back").onclick = () => go("next");
 $("release").onclick = () => send("release-skipped");
 $("more").onclick = () => ((listed *= 4), send("state"));
+$("all-counts").onclick = () => ((counted = Infinity), showProgress());
 $("show-history").onclick = () => showSide(!document.body.classList.contains("side"));
 $("show-help").onclick = SHORTCUTS["?"];
 $("close-help").onclick = () => $("help").close();
