@@ -20,15 +20,22 @@ Row = tuple[int, list[str]]
 _CHUNK_CELLS = 500_000
 
 
-def filled(rows: Iterator[Row], options: ReadOptions) -> Iterator[Row]:
-    """Without blank rows and the lines that the user skips."""
+def filled(
+    rows: Iterator[Row], options: ReadOptions, blank: list[int] | None = None
+) -> Iterator[Row]:
+    """Without the lines that the user skips, and blank rows, whose lines ``blank`` receives."""
     skip = options.skip_rows or 0
-    return (row for row in rows if row[0] > skip and any(map(str.strip, row[1])))
+    for row in rows:
+        if row[0] > skip and any(map(str.strip, row[1])):
+            yield row
+        elif row[1] and blank is not None:
+            blank.append(row[0])
 
 
 def read_grid(rows: Iterator[Row], options: ReadOptions, write: Writer) -> tuple[Table, int | None]:
     """The table, and the line of its header."""
-    rows = filled(rows, options)
+    blank: list[int] = []
+    rows = filled(rows, options, blank)
     head = list(islice(rows, HEAD))
     if not head:
         raise InputError("it holds no rows.")
@@ -66,6 +73,10 @@ def read_grid(rows: Iterator[Row], options: ReadOptions, write: Writer) -> tuple
     for line, cells in head[: layout.start]:
         title = " ".join(" ".join(cells).split())[:60]
         table.notes.append(f"line {line} ({title!r}) was taken for a title; see --skip-rows")
+    if between := [line for line in blank if first_line < line < lines[-1]]:
+        table.notes.append(
+            f"blank rows are left out: {len(between):,}, the first on line {between[0]}"
+        )
     return table, first_line if layout.header else None
 
 
