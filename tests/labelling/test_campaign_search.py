@@ -145,3 +145,47 @@ def test_too_few_relevant_rows_are_reported_early(tmp_path, relevant, is_said):
         campaign.add(answered(campaign.next(40)))
     advice = campaign.status()["advice"]
     assert ("nearly every row" in advice and "--recall 0.75" in advice) == is_said
+
+
+def papers(missing):
+    """The first 20 have ``missing`` for an abstract and an irrelevant title, yet 8 are relevant."""
+    rng = np.random.default_rng(0)
+
+    def text(topic, words):
+        return " ".join(f"{topic}{word}" for word in rng.integers(30, size=words))
+
+    rows = [(f"{'y' if k < 8 else 'n'}{k}", text("dull", 9), missing) for k in range(20)]
+    rows += [(f"y{k}", text("apt", 9), text("apt", 60)) for k in range(20, 60)]
+    rows += [(f"n{k}", text("other", 9), text("other", 60)) for k in range(60, 170)]
+    rows += [(f"n{k}", text("dull", 9), text("other", 60)) for k in range(170, 200)]
+    return pd.DataFrame(rows, columns=["id", "heading", "body"])
+
+
+@pytest.mark.parametrize("missing", ["", "[No abstract available]"])
+def test_rows_that_lack_a_text_are_read_first_and_are_no_part_of_the_sequence(tmp_path, missing):
+    pool = papers(missing)
+    campaign = start(tmp_path, pool.sample(frac=1, random_state=0))
+    campaign.add(first := answered(campaign.next(20)))
+    assert set(first.id) == set(pool.id[:20])
+    rest = pd.concat(finish(campaign, 45))
+    # The 8 count as found, so they stand first, where no run that matters reaches them.
+    expected = p_value([first[first.label == "yes"], rest], 188)
+    status = campaign.status()
+    assert f"p = {expected:.3g} " in status["progress"]
+    assert status["counts"]["included"] == 48
+    assert status["counts"]["not screened"] > 0
+
+
+def test_the_goal_waits_for_rows_that_lack_a_text(tmp_path):
+    campaign = start(tmp_path, papers(""))
+    campaign.next(20)
+    campaign.add(answered(papers("")[20:]))
+    status = campaign.status()
+    assert (status["done"], status["labels_left"]) == (False, 20)
+    assert "20 rows with a missing text" in status["progress"]
+
+
+def test_blank_rows_within_the_pool_are_reported(tmp_path, caplog):
+    (tmp_path / "pool.csv").write_text("a,b\n1,2\n,\n\n3,5\n,\n4,1\n,\n,\n")
+    albench.Campaign.new(tmp_path / "search", tmp_path / "pool.csv", classes="yes,no")
+    assert "blank rows are left out: 2, the first on line 3" in caplog.text

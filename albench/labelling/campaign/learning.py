@@ -143,6 +143,11 @@ class Learning:
         pool, features = self.campaign.pool, self._features.features
         _log.info("%s", summary(name_of(pool.path), features, pool.label_name, self.y, self.target))
 
+    def text_columns(self) -> list[str]:
+        """The names of the columns that the model reads as free text."""
+        encoders, names = self._features.encoders, self._features.row_encoder.columns or []
+        return [str(names[at]) for at, one in encoders.items() if one.encoder.reads == "text"]
+
     @cached_property
     def prepared(self) -> PreparedPool:
         return PreparedPool(self._features, self.method.scale, self.method.seed)

@@ -1,7 +1,8 @@
 """The goal of a search: to have found a share of the relevant rows.
 
 The test reads the papers in the order in which they were first handed out. docs/search.md says
-what becomes of those that are unanswered, were labelled elsewhere, or have joined the pool since.
+what becomes of those that lack a text, are unanswered, were labelled elsewhere, or have joined the
+pool since.
 """
 
 from bisect import bisect_left
@@ -21,11 +22,14 @@ from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.sample import growth_since
 from albench.labelling.learner import asking_with_copies
 from albench.labelling.matching.matcher import counted
+from albench.labelling.matching.spelling import as_text
 from albench.loop.recall import fewest_missed, p_value_of_missing
 from albench.seeds import stream
 
 #: A goal that can save less than this share of the reading is said to need nearly all of it.
 _WORTH_SAVING = 0.1
+#: A text below this share of its column's median length is missing, like "No abstract available".
+_SHORTEST_TEXT = 0.1
 
 
 @dataclass
@@ -35,15 +39,23 @@ class _Reading:
     Attributes:
         sequence: Whether each paper that counts as drawn was relevant, in order.
         found: How many papers are relevant, wherever their labels came from.
-        unread: How many papers have no label, but for the ``passed_over``.
+        unread: How many papers have no label, but for the ``passed_over`` and ``incomplete``.
         passed_over: The papers that were handed out and have no label, though later ones have, and
             those that were skipped. They were ranked high, so the test takes them to be relevant.
+        incomplete: The other papers that have no label and lack a text. Their rank says nothing, so
+            the test takes them to be relevant too.
     """
 
     sequence: np.ndarray
     found: int
     unread: int
     passed_over: Ints
+    incomplete: Ints
+
+    @property
+    def presumed(self) -> int:
+        """How many papers without a label are taken to be relevant."""
+        return len(self.passed_over) + len(self.incomplete)
 
     def p_value(self, missed: int, further: int = 0) -> float:
         """That ``missed`` relevant papers are still unread after ``further`` irrelevant ones."""
@@ -86,6 +98,20 @@ class RecallGoal(Goal):
         return max([0, *grown, *changed])
 
     @cached_property
+    def _lacks_text(self) -> np.ndarray:
+        """For each paper, whether it lacks a text that most have.
+
+        A model may rank all such papers last, however many are relevant, which would mislead the
+        test. So they are read first, and are no part of its sequence.
+        """
+        table, lacks = self.campaign.pool.whole, np.zeros(len(self._paper), bool)
+        for position in np.flatnonzero(np.isin(table.names, self.learning.text_columns())):
+            texts = pc.utf8_trim_whitespace(as_text(table.column(int(position))))
+            length = pc.utf8_length(texts).to_numpy()[self._chosen_rows]
+            lacks |= length < _SHORTEST_TEXT * np.median(length[self._is_paper])
+        return np.asarray(lacks & self._is_paper)
+
+    @cached_property
     def _reading(self) -> _Reading:
         campaign = self.campaign
         steps: dict[int, int] = {}
@@ -99,15 +125,16 @@ class RecallGoal(Goal):
         end = int(np.flatnonzero(is_read).max(initial=-1)) + 1
         unanswered = np.union1d(order[:end], self._paper[campaign.rows_at("skipped")])
         passed_over = unanswered[self._is_paper[unanswered] & ~self._is_read[unanswered]]
-        counts = is_read & (np.array(list(steps.values())) > self._start)
-        unread = int(self._is_paper.sum() - self._is_read.sum()) - len(passed_over)
+        incomplete = np.setdiff1d(np.flatnonzero(self._lacks_text & ~self._is_read), passed_over)
+        counts = is_read & ~self._lacks_text[order] & (np.array(list(steps.values())) > self._start)
+        unread = int((self._is_paper & ~self._is_read).sum()) - len(passed_over) - len(incomplete)
         found = int(self._is_relevant.sum())
-        return _Reading(self._is_relevant[order[counts]], found, unread, passed_over)
+        return _Reading(self._is_relevant[order[counts]], found, unread, passed_over, incomplete)
 
     @cached_property
     def _missed(self) -> int:
         """How many of the unread papers must be relevant for the search to have fallen short."""
-        return fewest_missed(self._reading.found, self._recall) - len(self._reading.passed_over)
+        return fewest_missed(self._reading.found, self._recall) - self._reading.presumed
 
     def statement(self) -> str:
         sought, confidence = self.campaign.settings.relevant, 1 - self._alpha
@@ -120,19 +147,20 @@ class RecallGoal(Goal):
         return self._reading.p_value(self._missed) < self._alpha
 
     def choose(self, n: int, usual: Callable[[int], Batch]) -> Batch:
-        """Released rows come first, and then the strategy's, with one row for each paper."""
+        """One row for each paper: released ones, those that lack a text, then the strategy's."""
         campaign, reading, free = self.campaign, self._reading, self.campaign.free_rows()
         taken = self._any(np.setdiff1d(np.arange(len(self._paper)), free))
         offered = np.intersect1d(free[~taken[self._paper[free]]], self._chosen_rows)
-        again = offered[np.isin(self._paper[offered], reading.passed_over)][:n]
-        shortfall = self._missed + len(reading.passed_over)
+        kinds = (reading.passed_over, reading.incomplete)
+        first = np.concatenate([offered[np.isin(self._paper[offered], one)] for one in kinds])[:n]
+        shortfall = self._missed + reading.presumed
         if self._missed <= 0 and reading.p_value(shortfall) < self._alpha:
-            return Batch(again, free[:0], free[:0])  # No other row can bring the goal nearer.
-        offered = np.setdiff1d(offered, again)
+            return Batch(first, free[:0], free[:0])  # No other row can bring the goal nearer.
+        offered = np.setdiff1d(offered, first)
         # Equal rows that are no duplicates must keep their rank, or the test would be misled.
         ask = asking_with_copies(self.learning.learner(np.setdiff1d(free, offered)))
-        batch = draw(ask, n - len(again), 0, offered, stream(campaign.settings.seed, "recall"))
-        return Batch(np.append(again, batch.rows), batch.held_out, batch.promoted)
+        batch = draw(ask, n - len(first), 0, offered, stream(campaign.settings.seed, "recall"))
+        return Batch(np.append(first, batch.rows), batch.held_out, batch.promoted)
 
     @cached_property
     def _chosen_rows(self) -> Ints:
@@ -162,7 +190,7 @@ class RecallGoal(Goal):
         reading, missed, alpha = self._reading, self._missed, self._alpha
         more = range(reading.unread + 1)
         most = bisect_left(more, True, key=lambda n: reading.p_value(n + 1) < alpha)
-        most += len(reading.passed_over)
+        most += reading.presumed
         bound = reading.found / (reading.found + most) if most else 1
         summary = (
             f"{counted(reading.found, 'relevant row')} found. The test gives p = "
@@ -171,14 +199,19 @@ class RecallGoal(Goal):
         )
         if passed := len(reading.passed_over):
             summary += f" It takes {counted(passed, 'skipped or overdue row')} to be relevant."
+        if incomplete := len(reading.incomplete):
+            summary += f" It waits for {counted(incomplete, 'row')} with a missing text."
         if self._start:
             summary += " It began anew when the pool or the strategy changed."
+        missed += incomplete  # What follows supposes that they are read, and are irrelevant.
         if missed <= 0:
-            summary += " The goal cannot be met until some of those rows are labelled."
+            summary += " The goal cannot be met until some skipped or overdue rows are labelled."
             skips = len(self.campaign.rows_at("skipped")) > 0
             return Progress(summary, needs_skipped=skips, counts=self._counts())
         left = bisect_left(more, True, key=lambda n: reading.p_value(missed, n) < alpha)
-        progress = Progress(summary, left, counts=self._counts())
+        progress = Progress(
+            summary, 0 if self.is_met() else incomplete + left, counts=self._counts()
+        )
         # Relevant rows become rarer as a search goes on, so this overrates how many there are.
         recent = reading.sequence[len(reading.sequence) // 2 :]
         total = int(reading.found + reading.unread * (recent.sum() + 0.5) / max(len(recent), 0.5))
@@ -207,11 +240,16 @@ class RecallGoal(Goal):
             method = "Too few rows were left unread to hide a shortfall, so no test was needed."
         else:
             assumptions.append(
-                "The ranking finds relevant rows no less often than chance would. The test looks "
-                "at many runs of rows, so its level is approximate."
+                "Among the rows that the test covers, those read last are no poorer in relevant "
+                "ones than those left. It looks at many runs of rows, so its level is approximate."
             )
-        if passed := len(reading.passed_over):
-            assumptions.append(f"Rows left unanswered ({passed:,}) were taken to be relevant.")
+            if lacking := int(self._lacks_text.sum()):
+                method += (
+                    f" Rows that lack a text which most others have ({lacking:,}) cannot be "
+                    "ranked, so they were all to be read, and the test covers the rest."
+                )
+        if presumed := reading.presumed:
+            assumptions.append(f"Rows left unanswered ({presumed:,}) were taken to be relevant.")
         claim = (
             f"With {100 * (1 - self._alpha):g}% confidence, the {counts['included']:,} rows that "
             f"were included are at least {100 * self._recall:g}% of the relevant ones."
