@@ -63,6 +63,7 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_readme_prints_the_leaderboard_that_it_shows():
     printed = follow("README.md")
     shown = next(code for language, _, code in blocks("README.md") if language == "text")
@@ -98,6 +99,7 @@ def test_the_four_new_components_pass_their_checks_and_make_a_leaderboard(cli, m
     assert Path("my_model/tests/test_my_model.py").exists()
 
 
+@pytest.mark.slow
 def test_the_walk_through_gives_two_rounds_rich_in_the_rare_class():
     assert re.search(
         r"Use (auto|margin).*saves about \d+ labels",

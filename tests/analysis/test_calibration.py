@@ -21,6 +21,7 @@ def test_the_simulations_judge_as_a_report_does():
 
 @pytest.mark.parametrize("shape", calibration.SHAPES)
 @pytest.mark.parametrize("question", ["these", "similar"])
+@pytest.mark.slow
 def test_few_claims_are_false_and_intervals_cover(question, shape):
     rng, seeds = np.random.default_rng(0), {"seeds": 6} if question == "these" else {}
     trial = getattr(calibration, f"{question}_trial")

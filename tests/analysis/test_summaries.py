@@ -25,6 +25,7 @@ def test_random_saves_no_labels_against_itself():
 
 
 @pytest.mark.parametrize(("datasets", "seeds"), [(1, 2), (1, 30), (4, 5)])
+@pytest.mark.slow
 def test_the_interval_of_labels_saved_covers_a_real_saving(datasets, seeds):
     lead = np.array([0, 0.02])[:, None, None]
     truth = saved(noise(0, 1, 2, 3000, 90) + lead)[0]

@@ -91,6 +91,7 @@ def test_the_other_kinds_are_checked_too(component, kind, failure):
         check(component, kind)
 
 
+@pytest.mark.slow
 def test_an_estimator_is_checked_as_a_model():
     assert check(ExtraTreesClassifier(2)) is None
 
@@ -112,6 +113,7 @@ class Overwriting(albench.Model):
         return fitted
 
 
+@pytest.mark.slow
 def test_a_model_may_declare_that_it_is_path_dependent_but_must_leave_earlier_fits_alone():
     assert check(Drifting) is None
     with pytest.raises(AssertionError, match="the same after a later fit"):
@@ -148,6 +150,7 @@ def albench_models():
 """
 
 
+@pytest.mark.slow
 def test_a_strategy_is_checked_with_the_model_that_it_needs(cli):
     Path("deep.py").write_text(OWN_CAPABILITY)
     words = "check", "deepest", "--plugin", "deep.py"
@@ -188,9 +191,8 @@ def test_a_component_is_checked_in_each_task_that_it_serves():
         check(Column)
 
 
-@pytest.mark.parametrize(
-    "task", ["classification", pytest.param("regression", marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("kind", ["strategy", "model", "dataset", "metric"])
 def test_a_new_package_passes_its_test_and_joins_a_leaderboard(cli, kind, task):
     assert cli("new", "my-idea", "--kind", kind, "--task", task).exit_code == 0

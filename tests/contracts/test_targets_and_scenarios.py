@@ -28,6 +28,7 @@ def test_a_task_with_sparse_labels_is_scored_as_by_hand():
     assert results.curves.value.tolist() == [(WORDS[one] == WORDS[40:]).mean() for one in nearest]
 
 
+@pytest.mark.slow
 def test_it_runs_in_a_stream_and_in_workers_and_is_reported_without_its_plugin(cli):
     words = "-d words.csv --task letters --scenario stream --seeds 2 --budget 12 --jobs 1 --out out"
     done = cli("compare", *words.split(), "--no-report", "--plugin", PLUGIN)

@@ -89,6 +89,7 @@ def test_failed_runs_are_kept_until_retried(due, tmp_path, faults):
     assert set(albench.load(tmp_path / "out").runs.status) == {"ok"}
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_estimates_and_writes_nothing(due, tmp_path, capsys):
     due(seeds=1, strategies="ise")
     before = (tmp_path / "out/runs.sqlite").read_bytes()

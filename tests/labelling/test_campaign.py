@@ -249,7 +249,7 @@ def test_a_flipped_label_is_the_one_most_doubted(campaign, cli):
     campaign.add(batch.assign(label=labels))
     done = cli("campaign", "export", "run", "--out", "all.csv", "--doubts", "doubts.csv")
     assert (
-        f"most of all:\n  id {batch.id[flipped]} is labelled down, and predicted up" in done.stdout
+        f"may be wrong:\n  id {batch.id[flipped]} is labelled down, and predicted up" in done.stdout
     )
     fill("doubts.csv")
     assert campaign.add("doubts.csv", correct=True)["corrected"] == 1

@@ -175,6 +175,7 @@ def test_options_that_do_not_fit_are_refused(options, message):
         albench.compare("iris", **{"strategies": [], **options})
 
 
+@pytest.mark.slow
 def test_a_stored_run_keeps_its_annotators_until_a_vote_or_the_aggregator_changes(tmp_path, capsys):
     options = {"out": tmp_path, "report": False}
     first = run(voted(), **options)
@@ -247,6 +248,7 @@ def test_an_oracle_with_no_version_is_asked_anew_by_each_comparison(asked):
     assert not list(Path("cache/answers").iterdir())
 
 
+@pytest.mark.slow
 def test_workers_share_the_answers_and_a_damaged_one_is_asked_again(asked):
     calls, bought = asked("version = 1", jobs=2)
     assert calls == bought

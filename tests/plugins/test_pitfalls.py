@@ -167,6 +167,7 @@ def test_four_distant_blobs_get_one_pick_each(name):
     assert sorted(albench.select(X, 4, name) // 100) == [0, 1, 2, 3]
 
 
+@pytest.mark.slow
 def test_two_processes_with_different_global_seeds_pick_the_same_rows():
     script = """
 import sys, numpy as np, albench

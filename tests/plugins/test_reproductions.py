@@ -12,6 +12,7 @@ from tests.samples import blobs, sq_distances, strategy
 
 
 @pytest.mark.parametrize("name", ["heart", "sonar"])
+@pytest.mark.slow
 def test_margin_with_an_svm_gives_the_published_value_for_each_seed(data, name):
     dataset = albench.read(data / f"libsvm/{name}.libsvm")
     options = {
@@ -35,6 +36,7 @@ def test_the_published_means_are_copied_rightly(data):
         assert figures == (random["mean"], random.sd, margin["mean"], margin.sd, margin.n)
 
 
+@pytest.mark.slow
 def test_lu2023_puts_our_figures_beside_theirs(cli, data, tmp_path):
     shutil.copy(data / "libsvm/appendicitis.libsvm", tmp_path)
     shutil.copy(data / "published/lu2023_margin_svm_per_seed.csv", tmp_path)

@@ -45,6 +45,7 @@ def test_a_broken_package_is_named_and_all_else_works(cli, tmp_path, monkeypatch
     assert "leftmost(column=0)  [good.py]\n      Query the rows with the smallest" in listed.stdout
 
 
+@pytest.mark.slow
 def test_a_plugin_file_runs_in_several_workers(cli, tmp_path):
     (tmp_path / "good.py").write_text(GOOD)
     words = ["-d", "iris", "-s", "leftmost(column=1)", "--seeds", 3, "--budget", 15, "--jobs", 2]
@@ -53,6 +54,7 @@ def test_a_plugin_file_runs_in_several_workers(cli, tmp_path):
     assert "leftmost(column=1)" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_class_from_a_notebook_cell_runs_in_several_workers():
     import albench
 

@@ -135,6 +135,7 @@ def test_a_path_that_is_no_uri_opens(store):
 
 @pytest.mark.filterwarnings("ignore:flock not supported")
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+@pytest.mark.slow
 def test_a_file_system_with_no_flock(tmp_path, monkeypatch, no_reports, number):
     def refuse(*_):
         raise OSError(number, "no flock here")
@@ -153,6 +154,7 @@ class Unlucky(albench.Strategy):
         return state.unlabeled[-n:]
 
 
+@pytest.mark.slow
 def test_merging_again_keeps_what_was_retried(cli, no_reports):
     options = {"datasets": "iris", "strategies": Unlucky(), "seeds": 2, "budget": 12, "jobs": 1}
     for shard in (1, 2):

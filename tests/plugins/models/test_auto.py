@@ -147,6 +147,7 @@ def test_one_label_for_each_of_many_classes():
     assert np.mean(fit(X, y, 40).predict(X) == y) > 0.97
 
 
+@pytest.mark.slow
 def test_more_labels_and_words_than_its_members_take():
     rng, y = np.random.default_rng(0), np.arange(1800) % 3
     words = np.column_stack(

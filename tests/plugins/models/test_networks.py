@@ -218,6 +218,7 @@ def test_skorch_runs_with_a_class_unseen_as_it_does_outside():
 
 
 @pytest.mark.parametrize("labels", [LABELS, Y + 1, np.where(Y, "no", "yes")])
+@pytest.mark.slow
 def test_skorch_repeats_and_learns(labels):
     binary = len(set(labels)) == 2
     kind, outputs = ("NeuralNetBinaryClassifier", 1) if binary else ("NeuralNetClassifier", 3)

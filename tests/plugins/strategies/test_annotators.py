@@ -87,6 +87,7 @@ def test_the_bridge_starts_with_scikit_activemls_own_adaptive_batch():
 
 
 @pytest.mark.parametrize("spec", BRIDGED)
+@pytest.mark.slow
 def test_a_bridged_strategy_keeps_the_contract_where_annotators_are_missing(spec):
     pytest.importorskip("skactiveml")
     failed = [one.name for one in checks_for(spec) if one.failure()]

@@ -79,6 +79,7 @@ def test_the_bridge_queries_with_the_runs_own_model():
     assert rows["margin"] == rows[bridged] != rows["random"]
 
 
+@pytest.mark.slow
 def test_every_strategy_runs_or_is_refused_as_the_docs_say(pytestconfig):
     from skactiveml.base import SingleAnnotatorPoolQueryStrategy as Base
 
