@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from albench.labelling.matching.cells import digests
 from benchmarks.timing import duration, show
 
 _ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -69,8 +70,10 @@ def write_embeddings(rows, features, classes, labelled=0):
         for start in range(0, rows, 10_000):
             block = centres[np.arange(start, min(start + 10_000, rows)) % classes]
             (block + rng.standard_normal(block.shape, np.float32)).tofile(file)
-    labels = "".join(f"{row},c{row % classes}\n" for row in range(labelled))
-    Path("labels.csv").write_text(f"albench_row,label\n{labels}")
+    if labelled:
+        checks = digests(np.load("pool.npy", mmap_mode="r")[:labelled], None).to_pylist()
+        labels = "".join(f"{row},{check},c{row % classes}\n" for row, check in enumerate(checks))
+        Path("labels.csv").write_text(f"albench_row,albench_check,label\n{labels}")
 
 
 def start_up(shrink):
