@@ -2,7 +2,7 @@
 
 python -m benchmarks.aggregation real DATA
 python -m benchmarks.aggregation simulated [--seeds 20]
-python -m benchmarks.aggregation speed DATA        (needs crowd-kit)
+python -m benchmarks.aggregation speed DATA        (needs the bench extra)
 python -m benchmarks.aggregation memory [--votes 1000000]
 """
 
