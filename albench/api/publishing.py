@@ -9,6 +9,7 @@ from albench.analysis.verification import differing_details, differing_scores
 from albench.api.comparison import Outcome, run_comparison
 from albench.contracts.errors import InputError
 from albench.planning.options import normalised, resolve
+from albench.plurals import counted
 from albench.published.files import (
     Entry,
     Series,
@@ -20,7 +21,6 @@ from albench.published.files import (
 )
 from albench.published.runs import identity, setting
 from albench.published.suites import OpenSuite
-from albench.report.wording import counted
 from albench.store.record import RunId
 
 

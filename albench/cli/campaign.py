@@ -12,6 +12,7 @@ from albench import defaults
 from albench.cli import options as shared
 from albench.cli.help import Command
 from albench.cli.options import spec
+from albench.plurals import counted
 
 if TYPE_CHECKING:
     from albench.api.campaign import Campaign
@@ -38,12 +39,6 @@ def _open(folder: Path, jobs: int = -1) -> "Campaign":
     from albench.api.campaign import Campaign
 
     return Campaign(folder, jobs)
-
-
-def _counted(count: int, noun: str) -> str:
-    from albench.report.wording import counted
-
-    return counted(count, noun)
 
 
 def _are(count: int) -> str:
@@ -231,11 +226,11 @@ def add(folder: Path, files: tuple[Path, ...], new_class: tuple[str, ...], **opt
         ("Would add", "would be") if options["dry_run"] else ("Added", _are(counts["pending"]))
     )
     click.echo(
-        f"{done} {_counted(counts['answered'], 'label')}{whose}{others}. "
-        f"{_counted(counts['pending'], 'row')} {are} pending."
+        f"{done} {counted(counts['answered'], 'label')}{whose}{others}. "
+        f"{counted(counts['pending'], 'row')} {are} pending."
     )
     if counts["disputed"]:
-        click.echo(f"Annotators disagree on {_counted(counts['disputed'], 'row')}. See the status.")
+        click.echo(f"Annotators disagree on {counted(counts['disputed'], 'row')}. See the status.")
 
 
 @campaign.command(short_help="Get labels from a language model.")
@@ -260,9 +255,9 @@ def suggest(folder: Path, **options: Any) -> None:
     """
     counts = _open(folder).suggest(**shared.given(options))
     click.echo(
-        f"Got {_counted(counts['answered'], 'label')}, and no answer for "
-        f"{_counted(counts['unanswered'], 'row')}. "
-        f"{_counted(counts['left'], 'row')} {_are(counts['left'])} left to ask about."
+        f"Got {counted(counts['answered'], 'label')}, and no answer for "
+        f"{counted(counts['unanswered'], 'row')}. "
+        f"{counted(counts['left'], 'row')} {_are(counts['left'])} left to ask about."
     )
     if not any(counts.values()):
         click.echo("To ask again, as with other instructions, give a new name with --machine.")
@@ -294,8 +289,8 @@ def sync(folder: Path, jobs: int, **options: Any) -> None:
     words = {"skipped": "skipped and held back", "deleted": "deleted"}
     others = "".join(f"; {found[kind]:,} {text}" for kind, text in words.items() if found[kind])
     click.echo(
-        f"Took {_counted(found['answered'], 'label')}{others}. "
-        f"Sent {_counted(found['sent'], 'task')}, and {found['open']:,} {_are(found['open'])} open."
+        f"Took {counted(found['answered'], 'label')}{others}. "
+        f"Sent {counted(found['sent'], 'task')}, and {found['open']:,} {_are(found['open'])} open."
     )
     if found["done"]:
         click.echo("The goal is met. See the status, and export the labels.")
@@ -344,7 +339,7 @@ def export(
         click.echo("No label is suspected of being wrong.")
         return
     worst = ", and these most of all" if len(lines) > 1 else ""
-    click.echo(f"{_counted(len(lines), 'label')} may be wrong{worst}:")
+    click.echo(f"{counted(len(lines), 'label')} may be wrong{worst}:")
     click.echo("\n".join(f"  {line}" for line in lines[:_SUSPECTS_SHOWN]))
     where = f"They are in {doubts}." if doubts else "Write them to a file with --doubts."
     click.echo(f"{where} Mend any that are wrong, and add that file with --correct.")
@@ -360,7 +355,7 @@ def export(
 def predict(folder: Path, file: Path, out: Path, all_labels: bool, force: bool, jobs: int) -> None:
     """Write FILE with predicted and confidence. It needs the pool's columns, but not the pool."""
     rows = _open(folder, jobs).predict(file, out, all_labels=all_labels, force=force)
-    click.echo(f"Wrote {_counted(len(rows), 'row')}, with predictions, to {out}.")
+    click.echo(f"Wrote {counted(len(rows), 'row')}, with predictions, to {out}.")
 
 
 @campaign.command(short_help="Let pending or skipped rows be handed out again.")
@@ -369,7 +364,7 @@ def predict(folder: Path, file: Path, out: Path, all_labels: bool, force: bool, 
 @click.option("--skipped", is_flag=True, help="The skipped rows, in place of the pending ones.")
 def release(folder: Path, batch: int | None, skipped: bool) -> None:
     """Let pending rows be handed out again. A label that still comes for one of them is taken."""
-    click.echo(f"Released {_counted(_open(folder).release(batch, skipped=skipped), 'row')}.")
+    click.echo(f"Released {counted(_open(folder).release(batch, skipped=skipped), 'row')}.")
 
 
 @campaign.command(short_help="Change an option, or say where the pool has gone.")

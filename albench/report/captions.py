@@ -10,10 +10,10 @@ from albench.analysis.questions import Answer
 from albench.analysis.scores import DatasetScores
 from albench.analysis.study import Study
 from albench.contracts.errors import InputError
+from albench.plurals import counted
 from albench.registry.naming import value_text
 from albench.registry.specs import Spec, call_text, parse
 from albench.registry.sweeps import variants
-from albench.report.wording import counted
 
 GROUPS = (
     "Each column of dots is a group: two strategies share one exactly if neither is shown to be "

@@ -14,9 +14,10 @@ from albench.analysis.significance import without_rounding
 from albench.analysis.stops import OF_SEARCH, stop_table
 from albench.analysis.study import Study
 from albench.analysis.units import measure
+from albench.plurals import counted
 from albench.report.captions import conditions, entrant_names
 from albench.report.columns import COLUMNS
-from albench.report.wording import MISSING, counted, number, printable, score
+from albench.report.wording import MISSING, number, printable, score
 
 _MARKS = {1: " ▲", 0: "", -1: " ▼"}
 _TESTED = ["95% interval", "p"]

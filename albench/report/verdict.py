@@ -8,7 +8,8 @@ from albench.analysis.findings import BETTER, EQUAL, FAILED, INCONCLUSIVE, WORSE
 from albench.analysis.gains import fewest_signs
 from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.questions import Answer
-from albench.report.wording import counted, interval, listing, number, p_value
+from albench.plurals import counted
+from albench.report.wording import interval, listing, number, p_value
 
 _WELL_ABOVE = 0.1
 _MOST_NEWCOMERS = 3

@@ -35,10 +35,6 @@ def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(min(p, 0.049) if p < 0.05 else p, ".3f")
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
-
-
 def listing(names: Sequence[str], most: int = 6) -> str:
     shown = list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -8,8 +8,8 @@ from albench.labelling.campaign.goal import Progress
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.ris import is_ris
 from albench.labelling.campaign.trend import Trend
-from albench.labelling.matching.matcher import counted
 from albench.options import command
+from albench.plurals import counted
 
 _BATCH = 50
 

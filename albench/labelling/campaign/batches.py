@@ -20,8 +20,8 @@ from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.suggestions import answers_of, suggestions_for
 from albench.labelling.files.writing import batch_suffix, check_output, write_batch
 from albench.labelling.matching.cells import row_hashes
-from albench.labelling.matching.matcher import counted
 from albench.labelling.method import failures_worded
+from albench.plurals import counted
 from albench.seeds import stream
 
 _log = logging.getLogger("albench")

@@ -17,8 +17,9 @@ from albench.labelling.campaign.row_keys import key_columns, row_keys
 from albench.labelling.files.label_files import LabelFile
 from albench.labelling.files.pools import Pool
 from albench.labelling.files.vocabulary import SKIP
-from albench.labelling.matching.matcher import Found, Sought, counted, listing
+from albench.labelling.matching.matcher import Found, Sought, listing
 from albench.labelling.matching.spelling import as_text
+from albench.plurals import counted
 
 
 class MachineAnswer(NamedTuple):

@@ -20,9 +20,10 @@ from albench.labelling.campaign.log import Event, Kind, Log
 from albench.labelling.campaign.settings import Settings
 from albench.labelling.files.label_files import LabelFile
 from albench.labelling.files.pools import FileLabels, Pool
-from albench.labelling.matching.matcher import Found, Sought, counted, listing
+from albench.labelling.matching.matcher import Found, Sought, listing
 from albench.loop.aggregating import Aggregated, aggregated
 from albench.loop.annotations import Annotations
+from albench.plurals import counted
 
 
 class OpenCampaign:

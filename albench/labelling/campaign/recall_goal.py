@@ -21,9 +21,9 @@ from albench.labelling.campaign.goal import Certificate, Goal, Progress
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.sample import growth_since
 from albench.labelling.learner import asking_with_copies
-from albench.labelling.matching.matcher import counted
 from albench.labelling.matching.spelling import as_text
 from albench.loop.recall import fewest_missed, p_value_of_missing
+from albench.plurals import counted
 from albench.seeds import stream
 
 #: A goal that can save less than this share of the reading is said to need nearly all of it.

@@ -24,7 +24,8 @@ from albench.labelling.files.writing import (
     whole_or_nothing,
     write_columns,
 )
-from albench.labelling.matching.matcher import counted, listing
+from albench.labelling.matching.matcher import listing
+from albench.plurals import counted
 
 _UNDOABLE = ("next", "add", "release", "change")
 _ANSWERS = ("answered", "corrected", "skipped")

@@ -22,10 +22,11 @@ from albench.labelling.files.writing import (
     write_batch,
 )
 from albench.labelling.learner import learner_on, preview
-from albench.labelling.matching.matcher import counted, listing
+from albench.labelling.matching.matcher import listing
 from albench.labelling.method import Method, failures_worded
 from albench.labelling.prepared import PreparedPool
 from albench.loop.annotations import Annotation, Annotations, contradictions
+from albench.plurals import counted
 from albench.progress import working
 from albench.registry.encoders import encoder_builder
 

@@ -88,10 +88,6 @@ class _Copies(NamedTuple):
     unused: Iterator[int]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def listing(names: list[str], separator: str = ", ") -> str:
     more = f"{separator}and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
     return separator.join(names[:_SHOWN]) + more

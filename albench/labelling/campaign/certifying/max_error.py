@@ -15,7 +15,7 @@ from albench.labelling.campaign.certifying.certifier import Bound, Certifier, Ou
 from albench.labelling.campaign.certifying.stored import StoredAudits
 from albench.labelling.campaign.drawing import Batch
 from albench.labelling.campaign.goal import Certificate, Goal, Progress
-from albench.labelling.matching.matcher import counted
+from albench.plurals import counted
 from albench.seeds import stream
 
 #: A goal that spares people less than this share of the rows is said to need nearly all of them.

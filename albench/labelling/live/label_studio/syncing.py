@@ -23,7 +23,7 @@ from albench.labelling.live.label_studio.project import Project
 from albench.labelling.live.label_studio.tasks import Answer
 from albench.labelling.live.messages import each_message_once
 from albench.labelling.live.rows import RowViewer
-from albench.labelling.matching.matcher import counted
+from albench.plurals import counted
 
 _CHANNEL, _SOURCE, _MARK = "label-studio", "Label Studio's task ", "mark"
 _POLL_SECONDS, _MOST_FAILURES = 2, 3
