@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import tempfile
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -29,6 +28,7 @@ from albench.labelling.files.writing import (
     check_output,
     check_place,
     columns_of,
+    whole_or_nothing,
     write_columns,
 )
 from albench.labelling.method import failures_worded
@@ -188,13 +188,11 @@ def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> 
 
 def write(campaign: OpenCampaign, folder: Path, out: Path, columns: NamedColumns) -> None:
     """The log has the file's digest before the file appears, so that a kill blocks no retry."""
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".albench-") as scratch:
-        staged = Path(scratch, out.name)
+    with whole_or_nothing(out) as staged:
         (write_ris if is_ris(out) else write_columns)(campaign.pool, staged, columns)
         if campaign.log.is_kept:
             with campaign_log.opened(folder) as log:
                 log.add_step("export", written=_digest(staged))
-        staged.replace(out)
 
 
 def _digest(path: Path) -> str:
