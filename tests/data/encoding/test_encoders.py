@@ -254,8 +254,10 @@ def test_an_e5_model_gets_its_prefix_once():
 @needs_extra
 @pytest.mark.slow
 def test_a_masked_autoencoder_sees_all_of_each_image_however_dim(tmp_path, pictures):
+    import torch
     from transformers import ViTImageProcessorPil, ViTMAEConfig, ViTMAEModel
 
+    torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "image_size": 8, "patch_size": 2}
     config = ViTMAEConfig(**sizes, num_hidden_layers=1, num_attention_heads=1, mask_ratio=0.75)
     ViTMAEModel(config).save_pretrained(tmp_path / "mae")
