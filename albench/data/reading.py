@@ -1,6 +1,5 @@
 """A labelled file as a data set."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from albench.data.guessing.contents import (
 )
 from albench.data.guessing.totals import TotalRowError
 from albench.data.vote_files import read_votes
+from albench.digests import file_digest
 from albench.options import READING, documented
 
 
@@ -136,8 +136,7 @@ def folder_of(path: Path) -> Path:
 def _origin(path: Path) -> str:
     if path.is_dir():
         return f"the folder {name_of(path)}"
-    with path.open("rb") as stream:
-        return f"{path.name}, SHA-256 {hashlib.file_digest(stream, 'sha256').hexdigest()}"
+    return f"{path.name}, SHA-256 {file_digest(path)}"
 
 
 def describe(dataset: Dataset) -> str:

@@ -18,6 +18,7 @@ from joblib.hashing import Hasher
 
 import albench
 from albench.contracts.originals import is_frame
+from albench.digests import file_digest
 from albench.registry import stamps
 from albench.registry.distributions import installation
 from albench.registry.recipes import Fingerprint
@@ -202,8 +203,7 @@ def _column(column: Any) -> tuple[Any, ...]:
 
 def _file_digest(path: PurePath) -> str:
     try:
-        with open(path, "rb") as file:  # noqa: PTH123
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(path)
     except OSError:
         return ""
 

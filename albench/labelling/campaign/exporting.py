@@ -1,6 +1,5 @@
 """What a campaign hands over: every row with its label or prediction, and the suspected errors."""
 
-import hashlib
 import logging
 from collections import defaultdict
 from functools import partial
@@ -15,6 +14,7 @@ from albench.contracts.errors import InputError
 from albench.contracts.model import Constant
 from albench.contracts.target import Labels, Target
 from albench.data.formats.table import ROW_COLUMN
+from albench.digests import file_digest
 from albench.labelling.campaign import log as campaign_log
 from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.batches import is_all_in_log
@@ -179,7 +179,7 @@ def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> 
         return
     written = {step.details.get("written") for step in campaign.log.steps}
     is_batch = str(out.absolute()) in {one.details.get("file") for one in campaign.history.batches}
-    if _digest(out) not in written and (is_batch or not is_all_in_log(campaign, out)):
+    if file_digest(out) not in written and (is_batch or not is_all_in_log(campaign, out)):
         raise InputError(
             f"{out} exists, and is no export of this campaign or has been edited since. "
             "Choose another file, or pass --force."
@@ -192,9 +192,4 @@ def write(campaign: OpenCampaign, folder: Path, out: Path, columns: NamedColumns
         (write_ris if is_ris(out) else write_columns)(campaign.pool, staged, columns)
         if campaign.log.is_kept:
             with campaign_log.opened(folder) as log:
-                log.add_step("export", written=_digest(staged))
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+                log.add_step("export", written=file_digest(staged))
