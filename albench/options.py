@@ -261,11 +261,13 @@ class CompareKeywords(ReadKeywords, Protocol):
     seeds: Annotated[int, Ge(1), Le(100_000)] | None = _protocol(
         None, "How often to repeat, with the seeds 0 to N-1.", "N", shown=str(defaults.SEEDS)
     )
-    oracle: Any = _protocol(
+    oracle: Specs = _protocol(
         defaults.ORACLE,
-        "Who gives the labels.",
+        "Who gives the labels. Each oracle, as of 'noisy(rate=sweep(0.1, 0.2))', has its own "
+        "leaderboard.",
         "SPEC",
         kind="oracle",
+        repeats=True,
         shown="exact; with annotators, recorded if the data has votes and else crowd",
     )
     aggregator: Any = _protocol(

@@ -1,5 +1,7 @@
 """The runs themselves as long data frames, in the order of the plan."""
 
+from collections.abc import Iterable
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from albench.analysis.study import Study, stacked
 from albench.store.database import Comparison
 from albench.store.record import Record, RunId
 
-_IDENTITY = ["dataset", "model", "strategy", "seed"]
+_IDENTITY = ["dataset", "model", "oracle", "strategy", "seed"]
 _OUTCOME = ["status", "error", "seconds", "fallback_rounds", "query_seconds", "traceback"]
 
 
@@ -18,18 +20,21 @@ def _done(comparison: Comparison) -> dict[RunId, Record]:
     manifest = comparison.manifest
     places = [
         {name: place for place, name in enumerate(names)}
-        for names in (manifest.datasets, manifest.models, manifest.strategies)
+        for names in (manifest.datasets, manifest.conditions, manifest.strategies)
     ]
     runs = [run for run in comparison.records if not run.draw]
-    runs.sort(
-        key=lambda r: (places[0][r.dataset], places[1][r.model], places[2][r.strategy], r.seed)
-    )
+    runs.sort(key=lambda run: [*map(getitem, places, run), run.seed])
     return {run: comparison.records[run] for run in runs}
 
 
-def _long(runs: list[RunId], sizes: list[int], columns: dict[str, Any]) -> pd.DataFrame:
-    identity = pd.DataFrame([run[:4] for run in runs], columns=_IDENTITY)
-    rows = identity.take(np.repeat(np.arange(len(runs)), sizes)).reset_index(drop=True)
+def _identities(comparison: Comparison, runs: Iterable[RunId]) -> pd.DataFrame:
+    conditions = comparison.manifest.conditions
+    rows = [(run.dataset, *conditions[run.condition], run.strategy, run.seed) for run in runs]
+    return pd.DataFrame(rows, columns=_IDENTITY)
+
+
+def _long(identities: pd.DataFrame, sizes: list[int], columns: dict[str, Any]) -> pd.DataFrame:
+    rows = identities.take(np.repeat(np.arange(len(sizes)), sizes)).reset_index(drop=True)
     return rows.assign(**columns)
 
 
@@ -38,11 +43,12 @@ def _joined(parts: list[Any], kind: type) -> Any:
 
 
 def runs_frame(comparison: Comparison) -> pd.DataFrame:
+    done = _done(comparison)
     rows = [
-        (*run[:4], *(getattr(record, name) for name in _OUTCOME), " ".join(record.notes))
-        for run, record in _done(comparison).items()
+        (*(getattr(record, name) for name in _OUTCOME), " ".join(record.notes))
+        for record in done.values()
     ]
-    return pd.DataFrame(rows, columns=[*_IDENTITY, *_OUTCOME, "notes"])
+    return _identities(comparison, done).join(pd.DataFrame(rows, columns=[*_OUTCOME, "notes"]))
 
 
 def curves_frame(comparison: Comparison) -> pd.DataFrame:
@@ -56,7 +62,7 @@ def curves_frame(comparison: Comparison) -> pd.DataFrame:
     }
     if comparison.manifest.axis == "cost":
         columns["cost"] = _joined([r.spent for r in records for _ in metrics], float)
-    return _long(list(done), [len(record.scores) for record in records], columns)
+    return _long(_identities(comparison, done), [len(record.scores) for record in records], columns)
 
 
 def queries_frame(comparison: Comparison) -> pd.DataFrame:
@@ -68,7 +74,9 @@ def queries_frame(comparison: Comparison) -> pd.DataFrame:
     if any(record.annotators for record in done.values()):
         asked: Any = (record.annotators or [None] * len(record.rows) for record in done.values())
         columns["annotator"] = [name for names in asked for name in names]
-    return _long(list(done), [len(record.rows) for record in done.values()], columns)
+    return _long(
+        _identities(comparison, done), [len(record.rows) for record in done.values()], columns
+    )
 
 
 def envelope_frame(study: Study) -> pd.DataFrame:
@@ -78,6 +86,7 @@ def envelope_frame(study: Study) -> pd.DataFrame:
             {
                 "dataset": one.name,
                 "model": board.model,
+                "oracle": board.oracle,
                 "metric": board.metric,
                 axis: one.axis if axis == "cost" else one.axis.astype(int),
                 **{
@@ -90,4 +99,4 @@ def envelope_frame(study: Study) -> pd.DataFrame:
         for one in board.datasets
         if one.envelope
     ]
-    return stacked(tables, f"dataset model metric {axis} best mean worst")
+    return stacked(tables, f"dataset model oracle metric {axis} best mean worst")

@@ -1,4 +1,4 @@
-"""One leaderboard: the scores of one model and metric on all data sets, taken together."""
+"""One leaderboard: the scores of one condition and metric on all data sets, taken together."""
 
 from functools import cached_property
 from typing import Any
@@ -24,9 +24,10 @@ class Leaderboard:
     """Arrays follow ``strategies``, which holds all entrants, whatever their role.
 
     Attributes:
+        condition: The name of its ``model`` with its ``oracle``, as in `Manifest.conditions`.
         measure: The metric's name, with its unit if that is not the stored one.
         spent: What the curves' axis counts: labels, or cost.
-        settings: The protocol, the oracle and the other options that all runs share.
+        settings: The protocol and the other options that all runs share.
         is_search: Whether the runs are searches for the rare class.
         baseline: The position of the baseline.
         references: The positions of the references.
@@ -41,13 +42,14 @@ class Leaderboard:
     def __init__(
         self,
         manifest: Manifest,
-        model: str,
+        condition: str,
         metric: str,
         datasets: list[DatasetScores],
         effort: pd.DataFrame,
         margin: float | None,
     ) -> None:
-        self.model, self.metric, self.sign = model, metric, 1 if manifest.metrics[metric] else -1
+        self.condition, (self.model, self.oracle) = condition, manifest.conditions[condition]
+        self.metric, self.sign = metric, 1 if manifest.metrics[metric] else -1
         self.measure = measure(manifest, metric)
         self.strategies, self.datasets = manifest.strategies, datasets
         self._manifest, self._effort, self.spent = manifest, effort, manifest.axis
@@ -203,7 +205,8 @@ class Leaderboard:
         return means | saving(datasets)
 
     def _names(self) -> dict[str, Any]:
-        return {"model": self.model, "metric": self.metric, "strategy": self.strategies}
+        condition = {"model": self.model, "oracle": self.oracle}
+        return condition | {"metric": self.metric, "strategy": self.strategies}
 
     def _roles(self) -> list[str]:
         return [self._manifest.role(name) for name in self.strategies]

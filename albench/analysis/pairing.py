@@ -1,4 +1,4 @@
-"""The runs of a comparison, paired by seed for each data set and model."""
+"""The runs of a comparison, paired by seed for each data set and condition."""
 
 import dataclasses
 import zlib
@@ -37,7 +37,7 @@ class Roles:
 
 @dataclass(frozen=True)
 class PairedRuns:
-    """The runs of one data set and model.
+    """The runs of one data set and condition.
 
     Attributes:
         seeds: The seeds for which every entrant has a run.
@@ -75,35 +75,39 @@ class PairedRuns:
 
 
 def paired_runs(comparison: Comparison) -> dict[tuple[str, str], PairedRuns]:
-    """By data set and model. Only seeds that every entrant has run count."""
+    """By data set and condition. Only seeds that every entrant has run count."""
     manifest, records, draws = comparison.manifest, comparison.records, defaultdict(list)
     if manifest.published:
         # Otherwise a strategy would differ from its published twin by the rounding alone.
         records = {run: one if is_published(one) else rounded(one) for run, one in records.items()}
     for run in sorted(run for run in records if run.draw):
-        draws[run.dataset, run.model].append((run.seed, records[run]))
+        draws[run.dataset, run.condition].append((run.seed, records[run]))
     found = {}
     for dataset, facts in manifest.datasets.items():
         stream = zlib.crc32(repr(sorted(facts.classes.values())).encode())
-        for model in manifest.models:
+        for condition in manifest.conditions:
             seeds = [
                 seed
                 for seed in range(manifest.seeds)
-                if all((dataset, model, name, seed, 0) in records for name in manifest.strategies)
+                if all(
+                    (dataset, condition, name, seed, 0) in records for name in manifest.strategies
+                )
             ]
             rows = [
-                [records[RunId(dataset, model, name, seed)] for seed in seeds]
+                [records[RunId(dataset, condition, name, seed)] for seed in seeds]
                 for name in manifest.strategies
             ]
             if seeds:
-                independent = _independent_seeds(comparison, dataset, model, seeds)
-                found[dataset, model] = PairedRuns(
-                    seeds, rows, draws[dataset, model], independent, stream, facts.rows
+                independent = _independent_seeds(comparison, dataset, condition, seeds)
+                found[dataset, condition] = PairedRuns(
+                    seeds, rows, draws[dataset, condition], independent, stream, facts.rows
                 )
     return found
 
 
-def _independent_seeds(comparison: Comparison, dataset: str, model: str, seeds: list[int]) -> float:
+def _independent_seeds(
+    comparison: Comparison, dataset: str, condition: str, seeds: list[int]
+) -> float:
     """How many independent seeds these are worth, where the user's own splits may repeat.
 
     ``random`` takes the pool in its order, so its picks show a repeat even in a store that does
@@ -114,7 +118,9 @@ def _independent_seeds(comparison: Comparison, dataset: str, model: str, seeds: 
     worth = float(min(len(seeds), facts.distinct_splits or len(seeds)))
     if not manifest.options.explicit_splits and facts.split != "explicit":
         return worth
-    runs = (comparison.records.get(RunId(dataset, model, defaults.RANDOM, seed)) for seed in seeds)
+    runs = (
+        comparison.records.get(RunId(dataset, condition, defaults.RANDOM, seed)) for seed in seeds
+    )
     repeats = Counter(
         run.rows.tobytes() if run is not None and len(run.rows) else position
         for position, run in enumerate(runs)

@@ -6,7 +6,7 @@ import pandas as pd
 from albench.analysis.study import Study
 from albench.analysis.units import Unit
 
-_KEYS = ["dataset", "model", "strategy", "rule"]
+_KEYS = ["dataset", "model", "oracle", "strategy", "rule"]
 #: What a search records of a rule that promises a recall.
 OF_SEARCH = ["recall", "short", "saved"]
 
@@ -16,7 +16,8 @@ def stop_table(study: Study) -> pd.DataFrame:
     sign = 1 if study.manifest.metrics[study.metrics[0]] else -1
     rows = []
     for rule in study.manifest.options.stop:
-        for (dataset, model), paired in study.paired.items():
+        for (dataset, condition), paired in study.paired.items():
+            model, oracle = study.manifest.conditions[condition]
             unit = Unit.of(study.manifest, study.metrics[0], dataset)
             for strategy, records in zip(study.strategies, paired.records, strict=True):
                 if study.manifest.role(strategy) == "reference":
@@ -28,7 +29,7 @@ def stop_table(study: Study) -> pd.DataFrame:
                         score = curve[max(0, int(np.searchsorted(record.spent, at, "right")) - 1)]
                         found = True, at, score, sign * (curve[-1] - score)
                     search = (record.summaries.get(f"{one} of {rule}", np.nan) for one in OF_SEARCH)
-                    rows.append((dataset, model, strategy, rule, *found, *search))
+                    rows.append((dataset, model, oracle, strategy, rule, *found, *search))
     columns = [*_KEYS, "fired", "stopped_at", "score", "given_up", *OF_SEARCH]
     frame = pd.DataFrame(rows, columns=columns)
     if frame.recall.isna().all():

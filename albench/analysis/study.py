@@ -19,7 +19,8 @@ from albench.store.manifest import DatasetFacts
 from albench.store.record import Record
 
 _LEADERBOARD = (
-    "model metric strategy mean_rank aulc gain gain_low gain_high p_value wins ties losses failed"
+    "model oracle metric strategy mean_rank aulc gain gain_low gain_high p_value wins ties losses "
+    "failed"
 )
 
 
@@ -41,22 +42,22 @@ class Study:
 
     @cached_property
     def paired(self) -> dict[tuple[str, str], PairedRuns]:
-        """By data set and model."""
+        """By data set and condition."""
         return paired_runs(self.comparison)
 
     @cached_property
     def boards(self) -> list[Leaderboard]:
-        """For each model, one for each metric. A model whose every run failed has none."""
+        """For each condition, one for each metric. A condition whose every run failed has none."""
         boards, roles = [], self._roles
-        for model in self.manifest.models:
+        for condition in self.manifest.conditions:
             scored = {
                 name: paired.where_finished(roles.baseline)
-                for name, paired in self._of(model).items()
+                for name, paired in self._of(condition).items()
                 if paired.any_finished(roles.ranked)
             }
             if not scored:
                 continue
-            effort = self._effort(model)
+            effort = self._effort(condition)
             for position, metric in enumerate(self.metrics):
                 sign, margin = 1 if self.manifest.metrics[metric] else -1, self.margins.get(metric)
                 datasets = [
@@ -71,7 +72,9 @@ class Study:
                     )
                     for name, paired in scored.items()
                 ]
-                boards.append(Leaderboard(self.manifest, model, metric, datasets, effort, margin))
+                boards.append(
+                    Leaderboard(self.manifest, condition, metric, datasets, effort, margin)
+                )
         return boards
 
     @cached_property
@@ -95,21 +98,25 @@ class Study:
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
         tables = [board.table for board in self.boards]
-        for model in self.manifest.models:
-            if self._of(model) and not any(board.model == model for board in self.boards):
-                failures = self._effort(model).assign(model=model, strategy=self.strategies)
-                failures = failures.assign(wins=0, ties=0, losses=0)
+        for condition, (model, oracle) in self.manifest.conditions.items():
+            if self._of(condition) and not any(
+                board.condition == condition for board in self.boards
+            ):
+                failures = self._effort(condition).assign(model=model, oracle=oracle)
+                failures = failures.assign(strategy=self.strategies, wins=0, ties=0, losses=0)
                 tables += [failures.assign(metric=metric) for metric in self.metrics]
         return stacked(tables, _LEADERBOARD)
 
     @cached_property
     def per_dataset(self) -> pd.DataFrame:
         tables = [board.dataset_table(one) for board in self.boards for one in board.datasets]
-        return stacked(tables, "dataset model metric strategy")
+        return stacked(tables, "dataset model oracle metric strategy")
 
     @cached_property
     def pairwise(self) -> pd.DataFrame:
-        return stacked([board.pairwise_table() for board in self.boards], "model metric strategy")
+        return stacked(
+            [board.pairwise_table() for board in self.boards], "model oracle metric strategy"
+        )
 
     @cached_property
     def failures(self) -> Counter[tuple[str, str, str]]:
@@ -128,8 +135,8 @@ class Study:
         used = sum(len(one.seeds) for one in self.paired.values()) * len(self.strategies)
         if unpaired := sum(not run.draw for run in records) - used:
             notes.append(f"{unpaired:,} runs are left out: another strategy lacks their seed.")
-        for (dataset, model), paired in self.paired.items():
-            notes += self._notes_on(dataset, model, paired)
+        for (dataset, condition), paired in self.paired.items():
+            notes += self._notes_on(dataset, condition, paired)
         facts = self.manifest.datasets
         if fixed := [name for name, one in facts.items() if one.split in ("own", "time")]:
             notes.append(
@@ -148,9 +155,9 @@ class Study:
             notes.append(f"{name}, {count:,} run{'s' * (count > 1)}: {note}")
         return list(dict.fromkeys(notes))
 
-    def _notes_on(self, dataset: str, model: str, paired: PairedRuns) -> list[str]:
+    def _notes_on(self, dataset: str, condition: str, paired: PairedRuns) -> list[str]:
         if not paired.any_finished(self._roles.ranked):
-            return [f"Every run of {model} on {dataset} failed, so it is not ranked."]
+            return [f"Every run of {condition} on {dataset} failed, so it is not ranked."]
         notes, seeds = [], len(paired.seeds)
         if paired.independent < seeds:
             notes.append(
@@ -160,18 +167,18 @@ class Study:
         if dropped := seeds - len(paired.where_finished(self._roles.baseline).seeds):
             notes.append(
                 f"The baseline {self.manifest.baseline} failed on {dropped} of {seeds} seeds of "
-                f"{dataset} with {model}. Those seeds are left out for every strategy."
+                f"{dataset} with {condition}. Those seeds are left out for every strategy."
             )
         return notes
 
-    def _of(self, model: str) -> dict[str, PairedRuns]:
-        return {dataset: one for (dataset, own), one in self.paired.items() if own == model}
+    def _of(self, condition: str) -> dict[str, PairedRuns]:
+        return {dataset: one for (dataset, own), one in self.paired.items() if own == condition}
 
-    def _effort(self, model: str) -> pd.DataFrame:
+    def _effort(self, condition: str) -> pd.DataFrame:
         """For each strategy: the runs that went wrong, and the time that it takes."""
         rows = []
         for position in range(len(self.strategies)):
-            by_dataset = [one.records[position] for one in self._of(model).values()]
+            by_dataset = [one.records[position] for one in self._of(condition).values()]
             runs = [record for records in by_dataset for record in records]
             times = [_query_time(r) for r in by_dataset if any(one.status == "ok" for one in r)]
             rows.append(
@@ -205,8 +212,8 @@ def _pairs_told_apart(board: Leaderboard) -> str:
     findings = board.similar.outcome[np.ix_(board.order, board.order)]
     apart = np.isin(findings[np.triu_indices(len(findings), 1)], (BETTER, WORSE))
     return (
-        f"With the data set as the unit, the tests for {board.model} tell apart {apart.sum():,} of "
-        f"the {apart.size:,} pairs of strategies ({apart.mean():.0%})."
+        f"With the data set as the unit, the tests for {board.condition} tell apart "
+        f"{apart.sum():,} of the {apart.size:,} pairs of strategies ({apart.mean():.0%})."
     )
 
 

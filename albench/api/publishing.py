@@ -1,5 +1,6 @@
 """Computes a suite and publishes its runs, or checks published runs by computing them again."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -148,7 +149,7 @@ def _check_comparable(outcome: Outcome, declared: OpenSuite) -> None:
 
 def _entry(outcome: Outcome, entrant: str, declared: OpenSuite, credit: str) -> Entry:
     plan, code, series = outcome.plan, dict[str, str](), {}
-    for cell in ((d, m) for d in plan.manifest.datasets for m in plan.manifest.models):
+    for cell in product(plan.manifest.datasets, plan.manifest.conditions):
         runs = [RunId(*cell, entrant, seed) for seed in range(plan.manifest.seeds)]
         records = [outcome.comparison.records[run] for run in runs]
         if not all(np.isfinite(one.scores).all() for one in records):

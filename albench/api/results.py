@@ -27,6 +27,7 @@ _FIGURE_DOCSTRING = """{summary}
 Args:{dataset}
     model: The name of a model. By default it is the first.{metric}
     only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
+    oracle: The name of an oracle. By default it is the first.
 
 Returns:
     A matplotlib figure.
@@ -76,7 +77,7 @@ class Results:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row for each run that is done, named by its dataset, model, strategy and seed.
+        """A row for each run that is done, named by dataset, model, oracle, strategy and seed.
 
         ``status`` is ``ok``, ``failed`` or ``timeout``. The other columns are ``error``,
         ``traceback``, ``seconds``, ``query_seconds``, ``fallback_rounds`` and ``notes``.
@@ -101,7 +102,7 @@ class Results:
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """A row for each model, metric and strategy, by ``mean_rank``, with references last.
+        """A row for each model, oracle, metric and strategy, by ``mean_rank``, references last.
 
         ``gain``, ``gain_low``, ``gain_high``, ``p_value`` and ``finding`` compare a strategy with
         the baseline on these data sets, and ``rank_low`` and ``rank_high`` bound its ``rank``.
@@ -112,7 +113,7 @@ class Results:
 
     @cached_property
     def per_dataset(self) -> pd.DataFrame:
-        """A row for each data set, model, metric and strategy, compared with the baseline there.
+        """A row for each data set, model, oracle, metric and strategy, against the baseline.
 
         It has the ``gain`` with its interval, ``p_value`` and ``finding``, and the summaries of the
         curve. ``outcome`` is ``win`` if better, ``loss`` if worse or failed, and otherwise ``tie``.
@@ -121,7 +122,7 @@ class Results:
 
     @cached_property
     def pairwise(self) -> pd.DataFrame:
-        """A row for each model, metric and pair: how ``strategy`` compares with ``other``.
+        """A row for each model, oracle, metric and pair: how ``strategy`` compares with ``other``.
 
         The tests have the names of `leaderboard`'s, and agree with them on the baseline.
         ``ahead`` and ``behind`` count the data sets on which it ranks above and below the other.
@@ -138,7 +139,7 @@ class Results:
 
     @cached_property
     def stops(self) -> pd.DataFrame:
-        """A row for each data set, model, strategy and stopping ``rule``.
+        """A row for each data set, model, oracle, strategy and stopping ``rule``.
 
         ``fired`` is the share of runs in which the rule fired. ``stopped_at``, ``score`` and
         ``given_up`` are means over those runs, and NaN if there are none. A rule that promises a
@@ -156,7 +157,7 @@ class Results:
     def verdict(self) -> str:
         """What the ranking metric shows on these data sets and on data like these, in words.
 
-        It has a line for each model.
+        It has a line for each model and oracle.
         """
         lines = [verdict(board) for board in self._study.ranking_boards]
         return "\n".join(lines) or "No run has finished."
@@ -224,10 +225,17 @@ class Results:
 
     @_figure
     def plot_overview(
-        self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
+        self,
+        model: str | None = None,
+        metric: str | None = None,
+        *,
+        only: str | Sequence[str] = (),
+        oracle: str | None = None,
     ) -> "Figure":
         """All data sets in one picture: the mean lead over the baseline, and its tests."""
-        return named_figure(self._study, "overview", only, model=model, metric=metric)
+        return named_figure(
+            self._study, "overview", only, model=model, oracle=oracle, metric=metric
+        )
 
     @_figure
     def plot_curves(
@@ -237,10 +245,11 @@ class Results:
         metric: str | None = None,
         *,
         only: str | Sequence[str] = (),
+        oracle: str | None = None,
     ) -> "Figure":
         """Learning curves on one data set, by default on all, with 95% bands if there are few."""
         return named_figure(
-            self._study, "curves", only, dataset=dataset, model=model, metric=metric
+            self._study, "curves", only, dataset=dataset, model=model, oracle=oracle, metric=metric
         )
 
     @_figure
@@ -251,9 +260,12 @@ class Results:
         metric: str | None = None,
         *,
         only: str | Sequence[str] = (),
+        oracle: str | None = None,
     ) -> "Figure":
         """The curves' paired lead over the baseline on one data set, by default on all."""
-        return named_figure(self._study, "gain", only, dataset=dataset, model=model, metric=metric)
+        return named_figure(
+            self._study, "gain", only, dataset=dataset, model=model, oracle=oracle, metric=metric
+        )
 
     @_figure
     def plot_picks(
@@ -262,37 +274,60 @@ class Results:
         model: str | None = None,
         *,
         only: str | Sequence[str] = (),
+        oracle: str | None = None,
     ) -> "Figure":
         """The first seed's picks over the pool of a data set, by default the first."""
-        return named_figure(self._study, "picks", only, dataset=dataset, model=model)
+        return named_figure(self._study, "picks", only, dataset=dataset, model=model, oracle=oracle)
 
     @_figure
     def plot_ranks(
-        self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
+        self,
+        model: str | None = None,
+        metric: str | None = None,
+        *,
+        only: str | Sequence[str] = (),
+        oracle: str | None = None,
     ) -> "Figure":
         """Each strategy's rank with its interval, and the groups that the tests leave."""
-        return named_figure(self._study, "ranks", only, model=model, metric=metric)
+        return named_figure(self._study, "ranks", only, model=model, oracle=oracle, metric=metric)
 
     @_figure
     def plot_wins(
-        self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
+        self,
+        model: str | None = None,
+        metric: str | None = None,
+        *,
+        only: str | Sequence[str] = (),
+        oracle: str | None = None,
     ) -> "Figure":
         """The outcome of the test of each pair, and on how many data sets each leads."""
-        return named_figure(self._study, "wins", only, model=model, metric=metric)
+        return named_figure(self._study, "wins", only, model=model, oracle=oracle, metric=metric)
 
     @_figure
     def plot_penalties(
-        self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
+        self,
+        model: str | None = None,
+        metric: str | None = None,
+        *,
+        only: str | Sequence[str] = (),
+        oracle: str | None = None,
     ) -> "Figure":
         """The penalty matrix of Ash et al. (2020): who leads whom in how many of the rounds."""
-        return named_figure(self._study, "penalties", only, model=model, metric=metric)
+        return named_figure(
+            self._study, "penalties", only, model=model, oracle=oracle, metric=metric
+        )
 
     @_figure
     def plot_time(
-        self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
+        self,
+        model: str | None = None,
+        metric: str | None = None,
+        *,
+        only: str | Sequence[str] = (),
+        oracle: str | None = None,
     ) -> "Figure":
         """AULC against the time that a query takes."""
-        return named_figure(self._study, "time", only, model=model, metric=metric)
+        return named_figure(self._study, "time", only, model=model, oracle=oracle, metric=metric)
 
 
 def load(folder: str | Path, *more: str | Path) -> Results:

@@ -97,20 +97,20 @@ class Runner:
 
     def _components(self, run: RunId) -> RunComponents:
         setup, build = self._setup, self._build
-        entrant = setup.entrants[run.strategy]
+        entrant, (model, oracle) = setup.entrants[run.strategy], setup.conditions[run.condition]
         stops = {} if run.draw or entrant.kind == "reference" else setup.stops
         return RunComponents(
             copy.deepcopy(setup.scenario),
             build(entrant),
             entrant.spec,
-            build(setup.models[run.model]),
-            build(setup.oracle),
+            build(setup.models[model]),
+            build(setup.oracles[oracle]),
             {name: build(recipe) for name, recipe in setup.metrics.items()},
             {name: build(recipe) for name, recipe in stops.items()},
             build(setup.query_model) if setup.query_model else None,
             {name: recipe.spec for name, recipe in stops.items()},
             build(setup.aggregator) if setup.aggregator else None,
-            setup.cache,
+            setup.caches.get(oracle),
             setup.own_labels,
         )
 

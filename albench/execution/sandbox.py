@@ -87,7 +87,7 @@ class Sandbox:
             return report.record, False
         # An earlier run may have leaked memory or changed a global setting. Errors that differ
         # only in their numbers count as one, or a plain bug would cost a new process for each run.
-        error = run.model, run.strategy, re.sub(r"\d+", "", report.record.error)
+        error = run.condition, run.strategy, re.sub(r"\d+", "", report.record.error)
         if fresh:
             self._confirmed.add(error)
         return report.record, not fresh and (report.bloated or error not in self._confirmed)

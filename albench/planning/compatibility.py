@@ -14,6 +14,7 @@ from albench.contracts.scenario import Scenario
 from albench.contracts.target import Target
 from albench.data.dataset import Dataset
 from albench.data.prepared import PreparedSplit
+from albench.data.splits import Split
 from albench.loop.annotators import annotators_of
 from albench.loop.simulation import checked_answers
 from albench.planning.setup import Setup
@@ -139,36 +140,49 @@ def _check_reference(name: str, traits: Traits, setup: Setup, known: TraitsByNam
 
 
 def check_dataset(setup: Setup, dataset: Dataset, registry: Registry) -> tuple[PreparedSplit, bool]:
-    """The first seed's split, and whether the oracle charges for it by cost."""
+    """The first seed's split, and whether any oracle charges for it by cost."""
     _check_split(setup, dataset)
-    name, protocol, oracle = dataset.name, setup.protocol, setup.oracle
+    name = dataset.name
     setup.scenario.check(dataset)
     data = setup.prepare(dataset, 0)
     if setup.scenario.has_test_set and not len(data.split.test):
         raise InputError(f"{name}: every class has one row, so none is left to test on. Add rows.")
-    try:
-        prices, whole, priced = _prices(oracle.builder(registry)(), data, setup.scenario)
-    except Exception as error:
-        raise InputError(f"the oracle {oracle.name} on {name}: {one_line(error)}.") from error
-    initial, size = data.split.initial, len(data.split.pool)
+    priced, warnings = False, []
+    for oracle in setup.oracles.values():
+        try:
+            prices, whole, has_prices = _prices(oracle.builder(registry)(), data, setup.scenario)
+        except Exception as error:
+            raise InputError(f"the oracle {oracle.name} on {name}: {one_line(error)}.") from error
+        priced |= has_prices
+        warnings += _check_budget(setup, data.split, prices, whole)
     if dataset.votes is not None and not setup.scenario.has_annotators:
-        _log.warning("%s: its votes play no part, and the oracle is %s", name, oracle.name)
+        oracles = " or ".join(setup.oracles)
+        _log.warning("%s: its votes play no part, and the oracle is %s", name, oracles)
     if dataset.costs is not None and not priced:
         _log.warning("%s: its costs count only with --oracle cost", name)
-    if setup.scenario.in_time_order and len(initial) == size:
+    if setup.scenario.in_time_order and len(data.split.initial) == len(data.split.pool):
         raise InputError(f"{name}: the initial rows leave nothing to stream. Lower --initial.")
-    if protocol.budget != "all":
-        if (first := prices[initial].sum()) > protocol.budget:
-            raise InputError(
-                f"the {len(initial)} initial labels cost {first:g}, more than the budget of "
-                f"{protocol.budget}, which includes them. Raise --budget or lower --initial."
-            )
-        if prices.sum() < protocol.budget and not setup.scenario.repeats_rows:
-            _log.warning("%s: its pool has %d rows, so its runs end before the budget", name, size)
-        if whole < protocol.budget and setup.scenario.has_annotators:
-            _log.warning("%s: all votes cost %g, so its runs end before the budget", name, whole)
+    for warning in dict.fromkeys(warnings):
+        _log.warning("%s: %s, so its runs end before the budget", name, warning)
     _tell_about_sides(dataset, data)
     return data, priced
+
+
+def _check_budget(setup: Setup, split: Split, prices: Floats, whole: float) -> list[str]:
+    """The budget must pay for the initial rows. Returns why the runs cannot spend all of it."""
+    if (budget := setup.protocol.budget) == "all":
+        return []
+    if (first := prices[split.initial].sum()) > budget:
+        raise InputError(
+            f"the {len(split.initial)} initial labels cost {first:g}, more than the budget of "
+            f"{budget}, which includes them. Raise --budget or lower --initial."
+        )
+    causes = []
+    if prices.sum() < budget and not setup.scenario.repeats_rows:
+        causes.append(f"its pool has {len(split.pool)} rows")
+    if whole < budget and setup.scenario.has_annotators:
+        causes.append(f"all votes cost {whole:g}")
+    return causes
 
 
 def _prices(oracle: Oracle, data: PreparedSplit, scenario: Scenario) -> tuple[Floats, float, bool]:

@@ -87,9 +87,9 @@ class Identities:
             for seed in range(seeds):
                 entrants = [(entrant, 0) for entrant in self._setup.entrants]
                 entrants += [(RANDOM, draw + 1) for draw in range(seed, envelope, seeds)]
-                for model in self._setup.models:
+                for condition in self._setup.conditions:
                     for entrant, draw in entrants:
-                        run = RunId(dataset, model, entrant, seed, draw)
+                        run = RunId(dataset, condition, entrant, seed, draw)
                         keys[run] = self.inputs(run).key(seed, draw)
         return keys
 

@@ -133,7 +133,7 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
         options = dataclasses.replace(options, datasets=usual["datasets"])
         if not options.datasets:
             raise InputError(f"the task {reading.task} has no usual data sets. Name one with -d.")
-    for name in ("datasets", "models", "metrics"):
+    for name in ("datasets", "models", "metrics", "oracle"):
         if name in merged and not merged[name]:
             raise InputError(f"{name} is empty. Name at least one.")
     return options, registry

@@ -27,7 +27,7 @@ from albench.planning.maps import pool_map
 from albench.planning.options import Options, default_suite
 from albench.planning.setup import Setup
 from albench.planning.sources import load_datasets
-from albench.planning.traits import Inspect, TraitsByName, inspect_recipes, traits_of
+from albench.planning.traits import Inspect, Traits, TraitsByName, inspect_recipes, traits_of
 from albench.registry.plugins import PluginFile, Registry
 from albench.registry.recipes import recipe_for
 from albench.store.manifest import DatasetFacts, Manifest, Settings
@@ -80,6 +80,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         models = named_recipes("model", usual["models"], registry)
     if options.metrics is None:
         metrics = named_recipes("metric", usual["metrics"], registry)
+    oracles = named_recipes("oracle", _oracles(options, scenario, datasets), registry)
     entrants, baseline = with_roles(strategies, options.baseline, references, registry)
     querying = options.query_model
     setup = Setup(
@@ -90,7 +91,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         models.recipes,
         metrics.recipes,
         named_recipes("stopping rule", options.stop, registry).recipes,
-        recipe_for("oracle", _oracle(options, scenario, datasets), registry),
+        oracles.recipes,
         None if querying is None else recipe_for("model", querying, registry),
         splits,
         extensions,
@@ -101,8 +102,11 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         aggregator = recipe_for("aggregator", options.aggregator, registry)
         known |= inspect_recipes([aggregator], registry, in_worker)
         own = "aggregator" not in options.given
-        cache = AnswerCache(setup.oracle.spec, known["oracle", setup.oracle.name].fingerprint)
-        setup = replace(setup, aggregator=aggregator, cache=cache, own_labels=own)
+        caches = {
+            name: AnswerCache(oracle.spec, known["oracle", name].fingerprint)
+            for name, oracle in setup.oracles.items()
+        }
+        setup = replace(setup, aggregator=aggregator, caches=caches, own_labels=own)
     elif "aggregator" in options.given:
         raise InputError("--aggregator needs votes. Add --scenario annotators, or leave it out.")
     listed = _listed(options, setup, registry)
@@ -205,34 +209,50 @@ def _explicit_splits(options: Options, scenario: Scenario) -> list[Split] | None
     return read_splits(options.splits, options.initial, needs_test=scenario.has_test_set)
 
 
-def _oracle(options: Options, scenario: Scenario, datasets: dict[str, Dataset]) -> Any:
+def _oracles(options: Options, scenario: Scenario, datasets: dict[str, Dataset]) -> Any:
     """Recorded votes are replayed, unless the user names another oracle or another scenario."""
     recorded = [dataset.votes is not None for dataset in datasets.values()]
     has_annotators = scenario.has_annotators or (any(recorded) and "scenario" not in options.given)
-    if "oracle" in options.given or not has_annotators:
+    if "oracle" in options.given:
         return options.oracle
-    return (
-        "recorded" if all(recorded) else "recorded(otherwise=crowd)" if any(recorded) else "crowd"
-    )
+    if not has_annotators:
+        return [defaults.ORACLE]
+    if all(recorded):
+        return ["recorded"]
+    return ["recorded(otherwise=crowd)" if any(recorded) else "crowd"]
 
 
 def _with_true_protocol(setup: Setup, known: TraitsByName) -> Setup:
     """Some oracles make a scenario, and explicit splits fix the initial rows."""
-    protocol, scenario, oracle = setup.protocol, setup.scenario, known["oracle", setup.oracle.name]
-    if oracle.has_annotators and not scenario.has_annotators:
-        if protocol.scenario != "pool":
+    scenarios = {name: _scenario_of(name, known["oracle", name], setup) for name in setup.oracles}
+    (first, (name, scenario)), *others = scenarios.items()
+    for other, (own, _) in others:
+        if own != name:
+            advice = " Or add --scenario annotators." * ({own, name} == {"pool", "annotators"})
             raise InputError(
-                f"the oracle {setup.oracle.name} serves only the scenario annotators. "
-                "Leave out --scenario."
+                f"the oracle {first} runs in the scenario {name} and {other} in {own}, but a "
+                f"comparison has one scenario. Compare them separately.{advice}"
             )
-        protocol, scenario = replace(protocol, scenario="annotators"), SeveralAnnotators()
-    if oracle.by_class:
-        if protocol.scenario not in ("pool", "classes"):
-            raise InputError(f"the oracle {setup.oracle.name} serves a pool. Leave out --scenario.")
-        protocol, scenario = replace(protocol, scenario="classes"), ClassSelection()
+    protocol = replace(setup.protocol, scenario=name)
     if setup.splits:
         protocol = replace(protocol, initial=len(setup.splits[0].initial))
     return replace(setup, protocol=protocol, scenario=scenario)
+
+
+def _scenario_of(name: str, oracle: Traits, setup: Setup) -> tuple[str, Scenario]:
+    """The scenario in which an oracle runs, with its name."""
+    given = setup.protocol.scenario
+    if oracle.has_annotators and not setup.scenario.has_annotators:
+        if given != "pool":
+            raise InputError(
+                f"the oracle {name} serves only the scenario annotators. Leave out --scenario."
+            )
+        return "annotators", SeveralAnnotators()
+    if oracle.by_class:
+        if given not in ("pool", "classes"):
+            raise InputError(f"the oracle {name} serves a pool. Leave out --scenario.")
+        return "classes", ClassSelection()
+    return given, setup.scenario
 
 
 def _seeds(options: Options, setup: Setup, datasets: int) -> int:
@@ -249,7 +269,7 @@ def _seeds(options: Options, setup: Setup, datasets: int) -> int:
         )
     if options.envelope and not setup.scenario.allows_references:
         raise InputError("an envelope is drawn from a pool. Leave out --envelope or the scenario.")
-    count = datasets * len(setup.models) * (len(setup.entrants) * seeds + options.envelope)
+    count = datasets * len(setup.conditions) * (len(setup.entrants) * seeds + options.envelope)
     if count > MAX_RUNS:
         raise InputError(
             f"{count:,} runs are more than the limit of {MAX_RUNS:,}. Use fewer seeds."
@@ -294,7 +314,7 @@ def _sorted_by_label(dataset: Dataset, split: Split) -> bool:
 def _settings(setup: Setup) -> Settings:
     return Settings(
         **vars(setup.protocol),
-        oracle=setup.oracle.name,
+        oracle=list(setup.oracles) if len(setup.oracles) > 1 else next(iter(setup.oracles)),
         query_model=setup.query_model.name if setup.query_model else None,
         stop=list(setup.stops),
         explicit_splits=setup.splits is not None,

@@ -1,6 +1,7 @@
 """All that a worker needs besides the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from albench.contracts.scenario import Scenario
@@ -11,6 +12,7 @@ from albench.loop.answer_cache import AnswerCache
 from albench.options import Protocol
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Recipe
+from albench.store.manifest import Condition, named_conditions
 from albench.store.record import RunId
 
 
@@ -22,7 +24,8 @@ class Setup:
         entrants: The strategies, then the references.
         splits: The user's own, one for each seed.
         extensions: The target and the scenario, where they are not part of albench's core.
-        aggregator, cache, own_labels: In a scenario that has annotators, as in `RunComponents`.
+        aggregator, own_labels: In a scenario that has annotators, as in `RunComponents`.
+        caches: There, the answers of each oracle.
     """
 
     protocol: Protocol
@@ -32,31 +35,32 @@ class Setup:
     models: dict[str, Recipe]
     metrics: dict[str, Recipe]
     stops: dict[str, Recipe]
-    oracle: Recipe
+    oracles: dict[str, Recipe]
     query_model: Recipe | None
     splits: list[Split] | None
     extensions: list[Recipe]
     aggregator: Recipe | None = None
-    cache: AnswerCache | None = None
+    caches: dict[str, AnswerCache] = field(default_factory=dict)
     own_labels: bool = True
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _after_loading, (self.plugins,), vars(self)
 
-    @property
-    def shared(self) -> list[Recipe]:
-        """The components that take part in every run."""
-        shared = [*self.metrics.values(), *self.stops.values(), self.oracle, *self.extensions]
-        return shared + [one for one in (self.query_model, self.aggregator) if one]
+    @cached_property
+    def conditions(self) -> dict[str, Condition]:
+        return named_conditions(self.models, self.oracles)
 
     @property
     def recipes(self) -> list[Recipe]:
-        return [*self.entrants.values(), *self.models.values(), *self.shared]
+        named = self.entrants, self.models, self.metrics, self.stops, self.oracles
+        others = *self.extensions, self.query_model, self.aggregator
+        return [one for some in named for one in some.values()] + [one for one in others if one]
 
     def roles(self, run: RunId) -> dict[str, tuple[str, str]]:
         """The kind and name of all that takes part in a run, by what it is there."""
-        entrant = self.entrants[run.strategy]
-        recipes = {entrant.kind: entrant, "model": self.models[run.model], "oracle": self.oracle}
+        entrant, (model, oracle) = self.entrants[run.strategy], self.conditions[run.condition]
+        recipes = {entrant.kind: entrant, "model": self.models[model]}
+        recipes["oracle"] = self.oracles[oracle]
         recipes |= {f"metric {i}": one for i, one in enumerate(self.metrics.values(), 1)}
         recipes |= {f"stopping rule {i}": one for i, one in enumerate(self.stops.values(), 1)}
         recipes |= {one.kind: one for one in self.extensions}

@@ -24,7 +24,7 @@ _STEPS = 10_000
 
 @dataclass(frozen=True)
 class Series:
-    """An entrant's runs on one data set with one model.
+    """An entrant's runs on one data set in one condition.
 
     Attributes:
         identity: All that decided them, but for the seed and the versions of libraries.
@@ -45,7 +45,7 @@ class Entry:
         suite: The suite's name and version.
         credit: Who contributed it. It is empty for the suite's own entrants.
         code: The revision of each built-in module and the version of each package that it used.
-        series: By data set and model.
+        series: By data set and condition, which a file calls the model.
     """
 
     spec: str

@@ -25,7 +25,7 @@ TOLERANCE = 0.001
 # The data's checksum is published. The hash of all else that it holds varies with pandas's version.
 _NOT_PUBLISHED = ("the content of the data set", "the preparation of data")
 
-#: A data set and a model.
+#: A data set and a condition.
 Cell = tuple[str, str]
 
 
@@ -92,7 +92,7 @@ class PublishedRuns:
             if objection := self._objection(run):
                 self._reasons[run] = objection
             elif entry and run.strategy not in self._witnesses:
-                self.standing[run] = entry.series[run.dataset, run.model].records[run.seed]
+                self.standing[run] = self._record(entry, run)
         return [run for run in due if run not in self.standing]
 
     def reasons(self, due: Iterable[RunId]) -> list[tuple[str, int, float]]:
@@ -109,12 +109,14 @@ class PublishedRuns:
         for run, record in computed.items():
             entry = self._entry_of(run.strategy) if run.strategy in self._witnesses else None
             if entry and not run.draw and not self._objection(run):
-                twin = entry.series[run.dataset, run.model].records[run.seed]
-                pairs[run.dataset, run.model].append((record, twin))
+                twin = self._record(entry, run)
+                pairs[run.dataset, run.condition].append((record, twin))
         self._drift = {cell: _distance(some) for cell, some in pairs.items()}
-        late = [run for run in self.standing if not self._is_confirmed((run.dataset, run.model))]
+        late = [
+            run for run in self.standing if not self._is_confirmed((run.dataset, run.condition))
+        ]
         for run in late:
-            self._reasons[run] = self._drift_in_words((run.dataset, run.model))
+            self._reasons[run] = self._drift_in_words((run.dataset, run.condition))
             del self.standing[run]
         return late
 
@@ -142,7 +144,7 @@ class PublishedRuns:
                 run = split._replace(strategy=entry.spec)
                 keys[run] = f"{keys[split]} {entry.spec}"
                 if split in in_shard:
-                    record = entry.series[run.dataset, run.model].records[run.seed]
+                    record = self._record(entry, run)
                     joined.append(self._marked(run, record, RANDOM))
         contributed = [name for name, credit in credits.items() if credit]
         ranked = [name for name in manifest.strategies if name not in manifest.references]
@@ -160,18 +162,31 @@ class PublishedRuns:
     def _entry_of(self, entrant: str) -> Entry | None:
         return self._entries.get(self._plan.setup.entrants[entrant].spec)
 
+    def _series(self, entry: Entry, cell: Cell) -> Series | None:
+        """A condition's name depends on whether its comparison had other oracles."""
+        dataset, condition = cell[0], self._plan.setup.conditions[cell[1]]
+        series = entry.series
+        return series.get((dataset, str(condition))) or series.get((dataset, condition.model))
+
+    def _record(self, entry: Entry, run: RunId) -> Record:
+        series = self._series(entry, run[:2])
+        assert series is not None
+        return series.records[run.seed]
+
     def _objection(self, run: RunId) -> str:
         """Why no published run is this one, or nothing."""
         if (entry := self._entry_of(run.strategy)) is None:
             return f"{run.strategy} has no published runs"
-        if (series := entry.series.get((run.dataset, run.model))) is None:
-            if any(model == run.model for _, model in entry.series):
+        if (series := self._series(entry, run[:2])) is None:
+            if any(self._series(entry, (other, run.condition)) for other, _ in entry.series):
                 return f"no run on {run.dataset} is published"
-            return f"no run with the model {run.model} is published"
+            return f"no run with the model {run.condition} is published"
         if run.seed >= len(series.records):
             return f"only {len(series.records)} seeds are published"
         inputs = self._plan.identities.inputs(run)
-        if (kind := (run.dataset, run.model, run.strategy, inputs.digest)) not in self._objections:
+        if (
+            kind := (run.dataset, run.condition, run.strategy, inputs.digest)
+        ) not in self._objections:
             self._objections[kind] = self._difference(run, series)
         return self._objections[kind]
 
@@ -205,8 +220,8 @@ class PublishedRuns:
         entrants = self._plan.setup.entrants
         if entry.spec in entrants or any(one.spec == entry.spec for one in entrants.values()):
             return "your own of that name ran in its place"
-        for cell in dict.fromkeys((run.dataset, run.model) for run in splits):
-            series = entry.series.get(cell)
+        for cell in dict.fromkeys((run.dataset, run.condition) for run in splits):
+            series = self._series(entry, cell)
             if series is None or series.setting != setting(self._plan, cell):
                 return "it was run with other options, data or revisions"
             if len(series.records) < self._plan.manifest.seeds:
@@ -217,7 +232,7 @@ class PublishedRuns:
 
     def _marked(self, run: RunId, record: Record, like: str) -> tuple[RunId, Record]:
         parts = self._plan.identities.inputs(run._replace(strategy=like)).parts
-        if (kind := (run.dataset, run.model, like)) not in self._marks:
+        if (kind := (run.dataset, run.condition, like)) not in self._marks:
             self._marks[kind] = Inputs(parts, doubts=(STOOD_IN,))
         record.inputs = self._marks[kind]
         return run, record
@@ -236,7 +251,7 @@ class PublishedRuns:
                 f"published scores {agree}{' there' if where else ''}. The leaderboard rounds all "
                 "scores to four decimals, as the published are."
             )
-        if drifted := [cell[0] for cell in self._drift if not self._is_confirmed(cell)]:
+        if drifted := dict.fromkeys(c[0] for c in self._drift if not self._is_confirmed(c)):
             notes.append(
                 f"The published runs could not be repeated on {', '.join(drifted)}, so all runs "
                 "there were computed here."
@@ -249,12 +264,14 @@ class PublishedRuns:
         return notes
 
     def _has_other_data(self, dataset: str) -> bool:
-        ours = identity(self._plan, RunId(dataset, self._plan.manifest.models[0], RANDOM, 0))
+        ours = identity(
+            self._plan, RunId(dataset, next(iter(self._plan.setup.conditions)), RANDOM, 0)
+        )
         series = (one for cell, one in self._entries[RANDOM].series.items() if cell[0] == dataset)
         return any(one.identity["the data"] != ours["the data"] for one in series)
 
     def _seconds(self, run: RunId) -> float:
         if (entry := self._entry_of(run.strategy)) is None:
             return 0.0
-        series = entry.series.get((run.dataset, run.model)) or next(iter(entry.series.values()))
+        series = self._series(entry, run[:2]) or next(iter(entry.series.values()))
         return series.records[0].seconds

@@ -14,6 +14,7 @@ from albench.plurals import counted
 from albench.registry.naming import value_text
 from albench.registry.specs import Spec, call_text, parse
 from albench.registry.sweeps import variants
+from albench.store.manifest import Condition
 
 GROUPS = (
     "Each column of dots is a group: two strategies share one exactly if neither is shown to be "
@@ -63,9 +64,9 @@ def gain(board: Leaderboard, answer: Answer) -> str:
 
 
 def conditions(board: Leaderboard) -> str:
-    """The model and, unless it gives the true labels at equal prices, the oracle."""
-    oracle = board.settings.oracle
-    return board.model if oracle == defaults.ORACLE else f"{board.model} and the oracle {oracle}"
+    """The model and, unless the only oracle is the exact one, the oracle."""
+    is_usual = board.settings.oracle == defaults.ORACLE
+    return board.model if is_usual else str(Condition(board.model, board.oracle))
 
 
 def evidence(board: Leaderboard, datasets: Sequence[DatasetScores] = ()) -> str:

@@ -43,14 +43,14 @@ def _look(own: style.Style) -> dict[str, Any]:
 
 def _map(study: Study, dataset: str) -> dict[str, Any]:
     (pool, classes), (colours, meaning) = background(study, dataset), colouring(study, dataset)
-    models = [model for model in study.manifest.models if (dataset, model) in study.paired]
+    conditions = [one for one in study.manifest.conditions if (dataset, one) in study.paired]
     return {
         "dataset": dataset,
         "pool": _rounded(pool),
         "classes": classes.tolist(),
         "colours": colours,
         "meaning": meaning,
-        "picks": [[model, [*map(_rounded, picks(study, dataset, model))]] for model in models],
+        "picks": [[one, [*map(_rounded, picks(study, dataset, one))]] for one in conditions],
     }
 
 
@@ -58,7 +58,7 @@ def _board(study: Study, board: Leaderboard) -> dict[str, Any]:
     lineup, curve = style.Lineup(study, board), mean_gain_curve(board.datasets)
     kept, table = _thinned(curve.axis), board.table.sort_index()
     return {
-        "model": board.model,
+        "model": board.condition,
         "metric": board.metric,
         "score": captions.score(board),
         "gain": f"gain over {board.baseline_name}",

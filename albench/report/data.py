@@ -22,6 +22,7 @@ def as_json(study: Study) -> str:
     verdicts = [
         {
             "model": board.model,
+            "oracle": board.oracle,
             "metric": board.metric,
             "verdict": verdict(board),
             "friedman_p": board.friedman,

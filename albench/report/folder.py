@@ -70,7 +70,7 @@ def _write(path: Path, text: str) -> None:
 
 
 def _tables(study: Study, budgets: Sequence[float]) -> Iterator[tuple[str, str]]:
-    models, metrics = slugs(study.manifest.models), slugs(study.metrics)
+    conditions, metrics = slugs(list(study.manifest.conditions)), slugs(study.metrics)
     for board in study.boards:
         tables = {
             "datasets": paper.by_dataset(study, board),
@@ -80,5 +80,5 @@ def _tables(study: Study, budgets: Sequence[float]) -> Iterator[tuple[str, str]]
         if len(board.datasets) > 1:
             tables["budgets_by_dataset"] = paper.at_budgets_by_dataset(study, board, budgets)
         for kind, table in tables.items():
-            name = f"{kind}-{models[board.model]}-{metrics[board.metric]}"
+            name = f"{kind}-{conditions[board.condition]}-{metrics[board.metric]}"
             yield name, as_latex([table], label=f"tab:{name}")

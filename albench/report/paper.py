@@ -148,7 +148,7 @@ def _scores(
         row[0] = Cell(f"{row[0].text} (reference)")
     score = f"{captions.score(board)}{' × 100' if percent else ''}"
     sentences = [
-        f"{title.format(score=score)}, with {board.model}.",
+        f"{title.format(score=score)}, with {captions.conditions(board)}.",
         "Mean ± standard deviation over seeds. Bold marks the best mean, and does not imply a "
         "significant difference.",
         remark,

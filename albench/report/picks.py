@@ -48,9 +48,9 @@ def _rarest(classes: Ints) -> int:
     return int(present[counts.argmin()])
 
 
-def picks(study: Study, dataset: str, model: str) -> list[Floats]:
+def picks(study: Study, dataset: str, condition: str) -> list[Floats]:
     """For each strategy, the points (n, 2) of its first picks after the initial rows."""
-    pool, paired = study.comparison.maps[dataset], study.paired[dataset, model]
+    pool, paired = study.comparison.maps[dataset], study.paired[dataset, condition]
     order, found = np.argsort(pool.rows), []
     for first, *_ in paired.records:
         # The map is of seed 0. Picks that cover a small pool would look alike for every strategy.

@@ -18,6 +18,7 @@ from albench.plurals import counted
 from albench.report.captions import conditions, entrant_names
 from albench.report.columns import COLUMNS
 from albench.report.wording import MISSING, number, printable, score
+from albench.store.manifest import Condition
 
 _MARKS = {1: " ▲", 0: "", -1: " ▼"}
 _TESTED = ["95% interval", "p"]
@@ -202,10 +203,17 @@ def envelope(board: Leaderboard) -> TextTable:
     return _keyed(f"Against random training sets: {heading(board)}", key, rows, 2)
 
 
+def _by_rule(study: Study) -> Any:
+    """The rows of the stops' table for each condition, rule and strategy."""
+    stops, names = stop_table(study), {one: k for k, one in study.manifest.conditions.items()}
+    stops["condition"] = [names[one] for one in map(Condition, stops.model, stops.oracle)]
+    return stops.groupby(["condition", "rule", "strategy"], sort=False)
+
+
 def stopping(study: Study) -> TextTable:
     """Over all data sets. Each counts as often as the rule fired on it."""
     rows = []
-    for names, frame in stop_table(study).groupby(["model", "rule", "strategy"], sort=False):
+    for names, frame in _by_rule(study):
         fired = frame[frame.fired > 0]
         if "recall" in fired and fired.recall.notna().any():
             continue
@@ -232,7 +240,7 @@ def stopping(study: Study) -> TextTable:
 def ending_searches(study: Study) -> TextTable:
     """The rules that promise a recall. Each data set counts as often as the rule fired on it."""
     rows = []
-    for names, frame in stop_table(study).groupby(["model", "rule", "strategy"], sort=False):
+    for names, frame in _by_rule(study):
         if "recall" in frame and len(fired := frame.dropna(subset="recall")):
             recall, short, saved = np.average(fired[OF_SEARCH], axis=0, weights=fired.fired)
             shares = f"{frame.fired.mean():.0%}", f"{recall:.3f}", f"{short:.1%}", f"{saved:.1%}"
@@ -286,7 +294,7 @@ def protocol(study: Study) -> str:
         if count := sum(facts.split == split for facts in manifest.datasets.values()):
             parts.append(f"{words} for {counted(count, 'data set')}")
     usual = {"scenario": "pool", "oracle": "exact", "aggregator": None, "query_model": None}
-    used = vars(options)
+    used = vars(options) | {"oracle": " or ".join(manifest.oracles)}
     parts += [f"{k.replace('_', ' ')} {used[k]}" for k, v in usual.items() if used[k] != v]
     return ", ".join(parts) + "."
 

@@ -61,6 +61,6 @@ def as_text(study: Study) -> str:
     for board in study.ranking_boards:
         for paragraph in on_newcomers(board):
             console.print()
-            say(paragraph if len(study.ranking_boards) == 1 else f"With {board.model}: {paragraph}")
+            say(f"With {board.condition}: " * (len(study.ranking_boards) > 1) + paragraph)
     assert isinstance(console.file, io.StringIO)
     return "\n".join(line.rstrip() for line in console.file.getvalue().rstrip().splitlines())

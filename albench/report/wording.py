@@ -49,6 +49,6 @@ def slugs(names: list[str]) -> dict[str, str]:
     """Distinct file names, even where case does not count."""
     found: dict[str, str] = {}
     for position, name in enumerate(names):
-        slug = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40]
+        slug = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:80]
         found[name] = f"{slug}-{position}" if not slug or slug in found.values() else slug
     return found

@@ -1,8 +1,9 @@
 """What a comparison was asked to do. It is stored with the runs, and written as manifest.json."""
 
 import dataclasses
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from albench import defaults
 from albench.options import Protocol
@@ -10,14 +11,31 @@ from albench.options import Protocol
 Role = Literal["baseline", "competitor", "reference"]
 
 
+class Condition(NamedTuple):
+    """A model with an oracle. Strategies are compared within each condition, never across two."""
+
+    model: str
+    oracle: str
+
+    def __str__(self) -> str:
+        return f"{self.model} and the oracle {self.oracle}"
+
+
+def named_conditions(models: Collection[str], oracles: Collection[str]) -> dict[str, Condition]:
+    """Each model with each oracle. If there is one oracle, a condition has its model's name."""
+    conditions = (Condition(model, oracle) for model in models for oracle in oracles)
+    return {str(one) if len(oracles) > 1 else one.model: one for one in conditions}
+
+
 @dataclass(frozen=True)
 class Settings(Protocol):
     """The protocol, and the names of the components that all runs share.
 
+    ``oracle`` is a list if there are several.
     ``aggregator`` is None unless the user named one, which then holds for every strategy.
     """
 
-    oracle: str = defaults.ORACLE
+    oracle: str | list[str] = defaults.ORACLE
     query_model: str | None = None
     stop: list[str] = field(default_factory=list)
     explicit_splits: bool = False
@@ -106,6 +124,16 @@ class Manifest:
     published: dict[str, str] = field(default_factory=dict)
     newcomers: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def oracles(self) -> list[str]:
+        oracle = self.options.oracle
+        return [oracle] if isinstance(oracle, str) else oracle
+
+    @property
+    def conditions(self) -> dict[str, Condition]:
+        """By the name that runs, notes and files give them."""
+        return named_conditions(self.models, self.oracles)
 
     def role(self, entrant: str) -> Role:
         if entrant in self.references:

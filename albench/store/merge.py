@@ -1,17 +1,19 @@
-"""Joins shards, or comparisons that differ only in their data sets, strategies, models or seeds."""
+"""Joins shards, or comparisons that differ only in their seeds or their lists of components."""
 
 import copy
+from dataclasses import replace
 from typing import Any
 
 from albench.contracts.errors import InputError
 from albench.store.database import Comparison, Store
 from albench.store.manifest import Manifest
-from albench.store.record import Inputs, Record
+from albench.store.record import Inputs, Record, RunId
 
 
 def merge(parts: dict[str, Comparison]) -> Comparison:
     """One comparison from several, which are named by their folders."""
-    (_, first), *others = parts.items()
+    oracles = list(dict.fromkeys(o for one in parts.values() for o in one.manifest.oracles))
+    (_, first), *others = ((name, _among(oracles, one)) for name, one in parts.items())
     whole = Comparison(
         copy.deepcopy(first.manifest), dict(first.keys), dict(first.maps), dict(first.records)
     )
@@ -35,6 +37,7 @@ def merge(parts: dict[str, Comparison]) -> Comparison:
         ours.parts |= theirs.parts
         ours.notes = list(dict.fromkeys(ours.notes + theirs.notes))
         ours.code |= theirs.code
+        ours.axis = "cost" if theirs.axis == "cost" else ours.axis
         ours.seeds = max(ours.seeds, theirs.seeds)
         whole.keys |= part.keys
         whole.maps |= part.maps
@@ -42,6 +45,19 @@ def merge(parts: dict[str, Comparison]) -> Comparison:
             if run not in whole.records or whole.records[run].status != "ok":
                 whole.records[run] = record
     return whole
+
+
+def _among(oracles: list[str], part: Comparison) -> Comparison:
+    """With the names that its conditions have in a comparison of all these oracles."""
+    if oracles == part.manifest.oracles:
+        return part
+    manifest = replace(part.manifest, options=replace(part.manifest.options, oracle=oracles))
+    names = {name: str(condition) for name, condition in part.manifest.conditions.items()}
+
+    def renamed(runs: dict[RunId, Any]) -> dict[RunId, Any]:
+        return {run._replace(condition=names[run.condition]): one for run, one in runs.items()}
+
+    return Comparison(manifest, renamed(part.keys), part.maps, renamed(part.records))
 
 
 def _conflict(whole: Comparison, part: Comparison) -> str | None:
@@ -82,14 +98,14 @@ def _is_unversioned(record: Record) -> bool:
 
 
 def _code_used(comparison: Comparison) -> dict[tuple[str, str], dict[str, str]]:
-    """For each model and strategy, the stamps of the code that their runs loaded."""
+    """For each condition and strategy, the stamps of the code that their runs loaded."""
     distinct: dict[tuple[str, str, str], Inputs] = {
-        (run.model, run.strategy, record.inputs.digest): record.inputs
+        (run.condition, run.strategy, record.inputs.digest): record.inputs
         for run, record in comparison.records.items()
     }
     used: dict[tuple[str, str], dict[str, str]] = {}
-    for (model, strategy, _), inputs in distinct.items():
-        used.setdefault((model, strategy), {}).update(inputs.code_to_resume)
+    for (condition, strategy, _), inputs in distinct.items():
+        used.setdefault((condition, strategy), {}).update(inputs.code_to_resume)
     return used
 
 
@@ -109,6 +125,6 @@ def mend_from(store: Store, comparison: Comparison) -> None:
     for run, key in comparison.keys.items():
         if run not in comparison.records or comparison.records[run].status != "ok":
             for record in store.records(key):
-                if fits(record, (run.model, run.strategy)):
+                if fits(record, (run.condition, run.strategy)):
                     comparison.records[run] = record
                     break

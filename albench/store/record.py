@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 
 class RunId(NamedTuple):
-    """``draw`` is 0, except for the random training sets of an envelope, which count from 1."""
+    """``draw`` is 0, except for the random training sets of an envelope, which count from 1.
+
+    ``condition`` names a model with an oracle, as in `Manifest.conditions`.
+    """
 
     dataset: str
-    model: str
+    condition: str
     strategy: str
     seed: int
     draw: int = 0

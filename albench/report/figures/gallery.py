@@ -22,12 +22,12 @@ _Named = TypeVar("_Named")
 
 def all_figures(study: Study) -> Iterator[tuple[str, "Canvas"]]:
     """Each with its file's name: curves for every metric, and the rest for the one that ranks."""
-    models, metrics = slugs(study.manifest.models), slugs(study.metrics)
+    conditions, metrics = slugs(list(study.manifest.conditions)), slugs(study.metrics)
     for board in study.boards:
         lineup = Lineup(study, board)
         for kind in KINDS if board.metric == study.metrics[0] else ["curves"]:
             if kind != "picks" or board.datasets[0].name in study.comparison.maps:
-                name = f"{kind}-{models[board.model]}" + f"-{metrics[board.metric]}" * (
+                name = f"{kind}-{conditions[board.condition]}" + f"-{metrics[board.metric]}" * (
                     kind == "curves"
                 )
                 yield name, _draw(kind, study, board, lineup, board.datasets)
@@ -40,11 +40,13 @@ def named_figure(
     dataset: str | None = None,
     model: str | None = None,
     metric: str | None = None,
+    oracle: str | None = None,
 ) -> "Canvas":
     """One of the `KINDS`, for the names that a user gave."""
     if not study.boards:
         raise InputError("no run has finished, so there is nothing to draw.")
-    board = _named("metric", metric, _named("model", model, study.boards))[0]
+    boards = _named("metric", metric, _named("model", model, study.boards))
+    board = _named("oracle", oracle, boards)[0]
     shown = [board.strategies.index(name) for name in entrants_named(study.manifest, listed(only))]
     datasets = _named("name", dataset, board.datasets)
     return _draw(kind, study, board, Lineup(study, board, shown), datasets)

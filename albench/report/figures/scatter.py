@@ -62,7 +62,7 @@ def picked(study: Study, board: Leaderboard, lineup: Lineup, dataset: str) -> Ca
     """Each entrant's first picks for the first seed, over the pool."""
     if dataset not in study.comparison.maps:
         raise InputError(f"these results hold no map of {dataset}. Run the comparison to get one.")
-    (pool, classes), chosen = background(study, dataset), picks(study, dataset, board.model)
+    (pool, classes), chosen = background(study, dataset), picks(study, dataset, board.condition)
     colours, meaning = colouring(study, dataset)
     shown = lineup.ranked + [i for i in lineup.references if len(chosen[i])]
     rows = math.ceil(len(shown) / (5 if len(shown) <= 20 else 6))
