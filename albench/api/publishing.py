@@ -9,6 +9,7 @@ import numpy as np
 from albench.analysis.verification import differing_details, differing_scores
 from albench.api.comparison import Outcome, run_comparison
 from albench.contracts.errors import InputError
+from albench.planning.entrants import named_recipes
 from albench.planning.options import normalised, resolve
 from albench.plurals import counted
 from albench.published.files import (
@@ -20,6 +21,7 @@ from albench.published.files import (
     read_entry,
     write_entry,
 )
+from albench.published.plugin_code import credit_line, differing_code, plugin_code
 from albench.published.runs import identity, setting
 from albench.published.suites import OpenSuite
 from albench.store.record import RunId
@@ -27,7 +29,7 @@ from albench.store.record import RunId
 
 def publish(suite: str, given: dict[str, Any], credit: str | None, to: Path | None) -> list[str]:
     """Writes the suite's entrants or, if ``given`` names strategies, those. Returns a report."""
-    declared, contributes = _declared(suite, given), bool(given.get("strategies"))
+    (declared, code), contributes = _declared(suite, given), bool(given.get("strategies"))
     if contributes != bool(credit := (credit or "").strip()):
         raise InputError(
             "an entry of your own needs both -s and --credit, as in "
@@ -42,9 +44,14 @@ def publish(suite: str, given: dict[str, Any], credit: str | None, to: Path | No
     if credit:
         _check_comparable(outcome, declared)
         entries = [_entry(outcome, name, declared, credit) for name in _added(outcome)]
+        for entry in entries:
+            entry.code.update(code[entry.spec])
         _check_names(entries, declared.folder, to or Path())
-        paths = [write_entry(to or Path(), entry) for entry in entries]
-        return [f"Wrote {path}. Put in {declared.folder}, it joins the suite." for path in paths]
+        return [
+            f"Wrote {write_entry(to or Path(), entry)}, by {credit_line(entry)}. "
+            f"Put in {declared.folder}, it joins the suite."
+            for entry in entries
+        ]
     entries = [_entry(outcome, name, declared, "") for name in outcome.plan.listed]
     return [_update(to or declared.folder, entries, rerun, outcome)]
 
@@ -66,10 +73,18 @@ def _update(folder: Path, entries: list[Entry], rewrite: bool, outcome: Outcome)
 
 def verify(suite: str, given: dict[str, Any]) -> tuple[list[str], bool]:
     """A line for each entrant that was computed again, and whether all gave the published runs."""
-    declared, contributed = _declared(suite, given), bool(given.get("strategies"))
+    (declared, code), contributed = _declared(suite, given), bool(given.get("strategies"))
     published = read_entries(declared.folder)
     if not declared.is_published:
         raise InputError(f"the suite {declared.name} has no published runs to verify.")
+    refused = [
+        f"{spec}: this is not the code that was published: {fault}."
+        for spec, here in code.items()
+        if spec in published and published[spec].credit
+        if (fault := differing_code(here, published[spec]))
+    ]
+    if refused:
+        return refused, False
     # With publish's default store, the runs that were just published would confirm themselves.
     outcome = _computed(suite, given | {"rerun": None if contributed else True}, None)
     lines, agree = [], True
@@ -90,8 +105,10 @@ def verify(suite: str, given: dict[str, Any]) -> tuple[list[str], bool]:
     return lines, agree
 
 
-def _declared(suite: str, given: dict[str, Any]) -> OpenSuite:
-    options, _ = resolve(normalised(given | {"rerun": True}), suite)
+def _declared(suite: str, given: dict[str, Any]) -> tuple[OpenSuite, dict[str, dict[str, str]]]:
+    """The suite and, by spec, the `plugin_code` of each strategy that the user named."""
+    given = normalised(given | {"rerun": True})
+    options, registry = resolve(given, suite)
     if options.open_suite is None:
         raise InputError(
             f"the suite {suite} does not say where its runs are published. Give it the table "
@@ -101,7 +118,8 @@ def _declared(suite: str, given: dict[str, Any]) -> OpenSuite:
         *options.datasets
     }:
         raise InputError(f"{suite} leaves out {min(missing)}. Name the whole suite.")
-    return options.open_suite
+    recipes = named_recipes("strategy", given.get("strategies", ()), registry).recipes.values()
+    return options.open_suite, {one.spec: plugin_code(one, registry) for one in recipes}
 
 
 def _computed(suite: str, given: dict[str, Any], default_out: str | None) -> Outcome:

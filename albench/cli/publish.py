@@ -41,7 +41,8 @@ def publish(suite: str, credit: str | None, verify: bool, to: Path | None, **opt
     """Compute what a suite lacks or what no longer counts, and write it as published runs.
 
     With -s and --credit, write the file of an entry of your own instead. Nothing is uploaded.
-    With --verify the exit status is 1 if the published runs are not confirmed.
+    With --verify the exit status is 1 if the published runs are not confirmed, or if an entry's
+    plugin has another version or source than the one that was published.
     """
     from albench.api import publishing
 

@@ -45,6 +45,7 @@ class Entry:
         suite: The suite's name and version.
         credit: Who contributed it. It is empty for the suite's own entrants.
         code: The revision of each built-in module and the version of each package that it used.
+            A contributed entry adds its `plugin_code`.
         series: By data set and condition, which a file calls the model.
     """
 

@@ -16,6 +16,7 @@ from albench.defaults import RANDOM
 from albench.planning.options import Options
 from albench.planning.plan import Plan
 from albench.published.files import STOOD_IN, Entry, Series, read_entries, rounded
+from albench.published.plugin_code import credit_line
 from albench.store.database import Comparison
 from albench.store.record import Finished, Inputs, Record, RunId
 
@@ -139,7 +140,7 @@ class PublishedRuns:
                 notes.append(f"The published entry {entry.spec} is left out: {why}.")
                 continue
             credits[entry.spec] = entry.credit
-            notes.append(f"{entry.spec} was contributed by {entry.credit.rstrip('.')}.")
+            notes.append(f"{entry.spec} was contributed by {credit_line(entry)}.")
             for split in splits:
                 run = split._replace(strategy=entry.spec)
                 keys[run] = f"{keys[split]} {entry.spec}"

@@ -18,7 +18,7 @@ def reach_helpers(path: str, source: bytes) -> None:
         ImportError: If a helper's name already stands for a helper of another plugin.
     """
     folder = str(Path(path).parent.resolve())
-    for name, beside in _helpers(folder, source).items():
+    for name, beside in helpers(folder, source).items():
         if (found := locate(name)) is None:
             if folder not in sys.path:
                 sys.path.append(folder)
@@ -30,7 +30,7 @@ def reach_helpers(path: str, source: bytes) -> None:
             )
 
 
-def _helpers(folder: str, source: bytes) -> dict[str, ModuleSpec]:
+def helpers(folder: str, source: bytes) -> dict[str, ModuleSpec]:
     """The modules in the folder that the source imports, directly or through one of them."""
     found: dict[str, ModuleSpec] = {}
     waiting = [source]

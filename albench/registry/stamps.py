@@ -93,7 +93,7 @@ def source_stamps(module: str) -> dict[str, str]:
     if not isinstance(file, str) or (spec and is_albench(spec.name)):
         return {}
     if "__source__" in scope:
-        return {f"plugin {Path(file).name}": _hash(scope["__source__"])}
+        return {f"plugin {Path(file).name}": source_hash(scope["__source__"])}
     label = f"module {module}" if spec and module != "__main__" else f"script {Path(file).name}"
     return {label: _file_hash(file), **_import_stamp(module)}
 
@@ -182,10 +182,11 @@ def _import_stamp(module: str) -> dict[str, str]:
 
 def _file_hash(path: str) -> str:
     try:
-        return _hash(Path(path).read_bytes())
+        return source_hash(Path(path).read_bytes())
     except OSError:
         return ""
 
 
-def _hash(source: bytes) -> str:
+def source_hash(source: bytes) -> str:
+    """The first 16 digits of its SHA-256, whatever its line ends."""
     return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]

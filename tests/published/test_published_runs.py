@@ -1,6 +1,7 @@
 """Published runs, on a tiny suite: joining it, what leads to a rerun, and contributed entries."""
 
 import dataclasses
+import hashlib
 import lzma
 import shutil
 
@@ -227,12 +228,12 @@ def test_an_entry_is_contributed_ranked_without_its_code_and_verified(tiny, cli)
 
     later = join(out="later")
     assert later.leaderboard.set_index("strategy").aulc.to_dict() == own.to_dict()
-    assert "mine was contributed by A. Author." in repr(albench.load("later"))
+    assert "mine was contributed by A. Author (no version, source " in repr(albench.load("later"))
     assert "mine is left out: it was run with other options" in repr(join(budget=12, seeds=1))
     assert "your own of that name ran in its place" in repr(join("mine", plugins="mine.py"))
 
     assert with_mine(cli, "publish", "--verify").exit_code == 0
-    (tiny / "mine.py").write_text(MINE.format(step=2))
+    shift(tiny / "runs", "mine", "iris", 0.01)
     refuted = with_mine(cli, "publish", "--verify")
     assert (refuted.exit_code, "the published scores differ" in refuted.stdout) == (1, True)
 
@@ -308,6 +309,58 @@ def test_an_entry_is_computed_again_after_a_file_that_it_reads_changed(tiny):
         (tiny / "step.txt").write_text(step)
         publishing.publish("tiny.toml", given, "A. Author", tiny / "runs")
         assert publishing.verify("tiny.toml", given | {"out": None})[1]
+
+
+def sha(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+def test_an_entry_is_tied_to_the_version_and_source_of_its_file_and_helpers(tiny, caplog):
+    plugin, helper = tiny / "mine.py", tiny / "step_of_mine.py"
+    source = "import step_of_mine\n" + MINE.format(step="step_of_mine.STEP") + "Mine.version = 3\n"
+    plugin.write_text(source)
+    helper.write_text("STEP = -1\n")
+    given = HERE | {"strategies": ["mine"], "plugins": ["mine.py"], "out": "computed"}
+    publishing.publish("tiny.toml", given, "A. Author", tiny / "runs")
+    published = sha(plugin), sha(helper)
+    whole = hashlib.sha256(" ".join(sorted(published)).encode()).hexdigest()[:16]
+    assert f"by A. Author (version 3, source {whole})." in repr(join(out="computed"))
+
+    shutil.copy(plugin, tiny / "renamed.py")
+    assert publishing.verify("tiny.toml", given | {"plugins": ["renamed.py"]})[1]
+
+    plugin.write_text(source.replace("= 3", "= 4"))
+    helper.write_text("STEP = -1  # It gives the same runs.\n")
+    caplog.clear()
+    differences = (
+        f"the strategy has version 4, not 3; mine.py has the hash {sha(plugin)}, not "
+        f"{published[0]}; step_of_mine.py has the hash {sha(helper)}, not {published[1]}"
+    )
+    line = f"mine: this is not the code that was published: {differences}."
+    assert publishing.verify("tiny.toml", given) == ([line], False)
+    assert "to run" not in caplog.text
+
+
+def test_an_entry_is_tied_to_the_version_and_every_file_of_its_package(tiny, monkeypatch):
+    package, info = tiny / "site/labs_own", tiny / "site/labs_own-1.2.dist-info"
+    for folder in (package, info):
+        folder.mkdir(parents=True)
+    (package / "__init__.py").write_text(MINE.format(step=-1))
+    (package / "maths.py").write_text("")
+    (info / "METADATA").write_text("Name: labs-own\nVersion: 1.2\n")
+    (info / "entry_points.txt").write_text("[albench]\nlab = labs_own\n")
+    monkeypatch.syspath_prepend(tiny / "site")
+    given = HERE | {"strategies": ["mine"], "out": "computed"}
+    (written,) = publishing.publish("tiny.toml", given, "A. Author", tiny / "runs")
+    assert "by A. Author (version 1.2, source " in written
+
+    (info / "METADATA").write_text("Name: labs-own\nVersion: 1.3\n")
+    (package / "maths.py").unlink()
+    (package / "tricks.py").write_text("A = 1")
+    assert publishing.verify("tiny.toml", given)[0] == [
+        "mine: this is not the code that was published: the package labs-own has version 1.3, not "
+        "1.2; labs_own/maths.py is missing; labs_own/tricks.py is new."
+    ]
 
 
 def test_verifying_takes_no_run_that_publishing_stored(tiny, cli):

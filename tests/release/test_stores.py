@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import albench
+from albench.api import publishing
 from tests.release import RELEASES, recording, stores
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -75,3 +76,14 @@ def test_published_runs_open_whole_and_stand_in(release, tmp_path, monkeypatch):
     found = cut_to(stores.contents(results), recorded)
     assert found["queries"] == recorded["queries"]
     assert found["curves"]["value"] == pytest.approx(recorded["curves"]["value"])
+
+
+def test_an_entry_of_an_earlier_release_is_tied_to_its_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stores.write_files(tmp_path)
+    shutil.copytree(RELEASES[1] / "published", "published")
+    shown = repr(albench.compare(suite="lab.toml", jobs=1))
+    assert "by A. Author (no version, source dd94c5013f508f9a)" in shown
+    (tmp_path / "last.py").write_text(stores.PLUGIN + "# Edited.\n")
+    (line,), agree = publishing.verify("lab.toml", {"strategies": "last", "plugins": "last.py"})
+    assert (agree, line.endswith("not dd94c5013f508f9a.")) == (False, True)
