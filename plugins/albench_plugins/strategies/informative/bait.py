@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from albench import Ints, State, Strategy
+from albench_plugins.kernels.design import outer_sums
 from albench_plugins.parameters import Count, Positive
-from albench_plugins.strategies.maths import fisher
+from albench_plugins.strategies.maths import fisher, per_class
 from albench_plugins.strategies.maths.embeddings import per_embedding
 from albench_plugins.strategies.maths.sampling import some
 
@@ -47,13 +48,20 @@ class Bait(Strategy):
         Z = per_embedding(state, ("bait", most), lambda X: fisher.Coordinates(state, X, most))
         tried = some(state, len(state.unlabeled), self.candidates and max(self.candidates, 2 * n))
         over, rows = some(state, len(proba), self.sample), state.unlabeled[tried]
-        roots = fisher.softmax_roots if full else fisher.binary_roots
-        known, summed, own = (roots(proba[part][:, seen]) for part in (state.labeled, over, rows))
-        total = len(state.labeled) + n
-        M = fisher.kronecker_sum(known @ known.mT, Z[state.labeled]) / total
-        M += self.penalty * np.eye(len(M))
-        F_P = fisher.kronecker_sum(summed @ summed.mT, Z[over]) / len(over)
-        design = fisher.Design(M, F_P, own * np.sqrt(n / total), Z[rows])
+        total, parts = len(state.labeled) + n, (state.labeled, over, rows)
+        design: fisher.Design | per_class.Design
+        if full:
+            known, summed, own = (fisher.softmax_roots(proba[part][:, seen]) for part in parts)
+            M = fisher.kronecker_sum(known @ known.mT, Z[state.labeled]) / total
+            M += self.penalty * np.eye(len(M))
+            F_P = fisher.kronecker_sum(summed @ summed.mT, Z[over]) / len(over)
+            design = fisher.Design(M, F_P, own * np.sqrt(n / total), Z[rows])
+        else:
+            known, summed, own = (fisher.binary_curvatures(proba[part][:, seen]) for part in parts)
+            M = outer_sums(known / total, Z[state.labeled])
+            M += self.penalty * np.eye(M.shape[1])
+            F_P = outer_sums(summed / len(over), Z[over])
+            design = per_class.Design(M, F_P, own * (n / total), Z[rows])
         design.add(min(2 * n, len(rows)))
         design.drop(len(design.picks) - n)
         return rows[design.picks]

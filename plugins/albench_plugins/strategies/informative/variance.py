@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from albench import Floats, Ints, State, Strategy
+from albench_plugins.kernels.design import outer_sums
 from albench_plugins.parameters import Count
 from albench_plugins.strategies.maths import fisher, per_class
 from albench_plugins.strategies.maths.gaussian_design import VarianceDesign
@@ -74,7 +75,7 @@ class VarianceReduction(Strategy):
 
     def _is_per_class(self, state: State) -> bool:
         if len(state.sample.classes) == 2:
-            return False  # One weight vector has no terms between classes.
+            return True  # One weight vector has no terms between classes.
         if self.form != "auto":
             return self.form == "per_class"
         weights = state.n_classes * (state.X.shape[1] + 1)
@@ -88,29 +89,36 @@ def _coordinates(state: State, most: int) -> fisher.Coordinates:
 def _full_design(state: State, rows: Ints, over: Ints) -> fisher.Design:
     model: Any = state.model
     proba, seen = state.predictions.proba, state.sample.classes
-    Z = _coordinates(state, fisher.directions(1 if state.n_classes == 2 else state.n_classes))
-    roots = fisher.binary_roots if len(seen) == 2 else fisher.softmax_roots
-    known, summed, own = (roots(proba[part][:, seen]) for part in (state.labeled, over, rows))
+    Z, parts = _coordinates(state, fisher.directions(state.n_classes)), (state.labeled, over, rows)
+    known, summed, own = (fisher.softmax_roots(proba[part][:, seen]) for part in parts)
     F = fisher.kronecker_sum(known @ known.mT, Z[state.labeled])
     S = summed @ summed.mT
-    # One weight vector moves the probabilities of both classes.
-    A = fisher.kronecker_sum(S @ S, Z[over]) * (2 if len(seen) == 2 else 1)
+    A = fisher.kronecker_sum(S @ S, Z[over])
     F += _penalty(own.shape[1], len(F) // own.shape[1], model.C)
     return fisher.Design(F, A, own, Z[rows])
 
 
 def _per_class_design(state: State, rows: Ints, over: Ints) -> per_class.Design:
     """From the diagonals of S and S²: p_k (1 − p_k), and p_k² ((1 − p_k)² + Σ_{j≠k} p_j²)."""
-    state.note("Variances are approximate: terms between classes are left out; form=full has them.")
     model: Any = state.model
     proba, seen = state.predictions.proba, state.sample.classes
-    Z = _coordinates(state, per_class.DIRECTIONS)
-    known, summed, own = (proba[part][:, seen].T for part in (state.labeled, over, rows))
-    F = per_class.outer_sums(known * (1 - known), Z[state.labeled])
-    squares = summed**2
-    A = per_class.outer_sums(squares * ((1 - summed) ** 2 + (squares.sum(0) - squares)), Z[over])
+    p = proba.take(np.concatenate([state.labeled, over, rows]), 0).T.take(seen, 0)
+    known, summed = slice(len(state.labeled)), slice(len(state.labeled), -len(rows))
+    if len(seen) == 2:
+        Z = _coordinates(state, fisher.directions(1 if state.n_classes == 2 else state.n_classes))
+        curvatures = p[:1] * p[1:]
+        # One weight vector moves the probabilities of both classes.
+        weights = 2 * curvatures[:, summed] ** 2
+    else:
+        state.note(
+            "Variances are approximate: terms between classes are left out; form=full has them."
+        )
+        Z, curvatures = _coordinates(state, per_class.DIRECTIONS), p * (1 - p)
+        squares = p[:, summed] ** 2
+        weights = squares * ((1 - p[:, summed]) ** 2 + (squares.sum(0) - squares))
+    F = outer_sums(curvatures[:, known].copy(), Z[state.labeled])
     F += _penalty(1, F.shape[1], model.C)
-    return per_class.Design(F, A, own * (1 - own), Z[rows])
+    return per_class.Design(F, outer_sums(weights, Z[over]), curvatures[:, -len(rows) :], Z[rows])
 
 
 def _penalty(outputs: int, size: int, C: float) -> Floats:

@@ -119,7 +119,9 @@ class Coordinates:
     def __getitem__(self, rows: Ints) -> Floats:
         X = self._X[rows] if self._basis is None else self._X[rows] @ self._basis
         dense = X if isinstance(X, np.ndarray) else X.toarray()
-        return np.column_stack([dense, np.ones(len(rows))])
+        Z = np.ones((len(rows), dense.shape[1] + 1))
+        Z[:, :-1] = dense
+        return Z
 
 
 def directions(outputs: int) -> int:
@@ -132,10 +134,10 @@ def softmax_roots(p: Floats) -> Floats:
     return np.asarray((np.eye(p.shape[1]) - p[:, :, None]) * np.sqrt(p)[:, None, :])
 
 
-def binary_roots(p: Floats) -> Floats:
-    """B = √(p̂ (1 − p̂)) for the likeliest class against the rest: (n, 1, 1)."""
+def binary_curvatures(p: Floats) -> Floats:
+    """p̂ (1 − p̂) for the likeliest class against the rest: (1, n)."""
     ranked = np.sort(p, axis=1)
-    return np.asarray(np.sqrt(ranked[:, -1] * ranked[:, :-1].sum(axis=1))[:, None, None])
+    return np.asarray(ranked[:, -1] * ranked[:, :-1].sum(axis=1))[None]
 
 
 def kronecker_sum(S: Floats, Z: Floats) -> Floats:

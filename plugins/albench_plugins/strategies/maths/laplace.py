@@ -17,6 +17,13 @@ import numpy as np
 
 from albench import Floats, Ints, Matrix, State
 from albench_plugins.kernels.centring import centred, medians
+from albench_plugins.kernels.look_ahead import (
+    SINGLES,
+    covariances,
+    errors_after,
+    mixes,
+    summed_losses,
+)
 
 #: A class's covariance is made from at most this many labelled rows: those that shape it most.
 MOST_ROWS = 1000
@@ -33,20 +40,23 @@ def risks(state: State, rows: Ints, over: Ints, loss: Literal["zero_one", "log"]
     Raises:
         ArithmeticError: If the features are too large for double precision.
     """
-    seen = state.sample.classes
-    logits = np.log(np.maximum(state.predictions.proba[:, seen], 1e-300))
+    proba, seen = state.predictions.proba, state.sample.classes
+
+    def logits(positions: Ints) -> Floats:
+        return np.log(np.maximum(proba.take(positions, 0).take(seen, 1), 1e-300))
+
     found = np.zeros((len(rows), len(seen)))
     for start in range(0, len(rows), _BLOCK_CANDIDATES):
-        block = rows[start : start + _BLOCK_CANDIDATES]
-        covariances = _Covariances(state, block)
-        errors = [_errors_after(*one) for one in zip(logits[block], covariances.own, strict=True)]
+        block = slice(start, start + _BLOCK_CANDIDATES)
+        moves = _Covariances(state, rows[block])
+        errors = errors_after(logits(rows[block]), np.maximum(moves.own, _TINY))
         for first in range(0, len(over), _BLOCK_ROWS):
             part = over[first : first + _BLOCK_ROWS]
-            before = np.ascontiguousarray(logits[part].T, np.float32)
-            for place, moves in enumerate(covariances.to(part)):
-                after = errors[place].astype(np.float32)[:, :, None] * moves
-                after += before
-                found[start + place] += _summed_loss(after, loss)
+            padded = part.take(np.arange(len(part) + -len(part) % SINGLES), mode="clip")
+            before = np.ascontiguousarray(logits(padded).T, np.float32)
+            found[block] += summed_losses(
+                before, moves.to(padded), errors, len(part), loss == "log"
+            )
     return found
 
 
@@ -60,86 +70,49 @@ class _Covariances:
     """
 
     def __init__(self, state: State, candidates: Ints) -> None:
-        from scipy.linalg import cho_factor, cho_solve
-
         model: Any = state.model
-        self._X, self._C = state.X, model.C
+        self._X, self._C, self._count = state.X, model.C, len(state.labeled)
+        rows = state.X[np.concatenate([state.labeled, candidates])].astype(np.float64, copy=False)
         # Intercepts are free, so moving the columns changes nothing but the rounding.
-        self._centre = medians(state.X[state.labeled])
-        self._known, self._candidates = self._rows(state.labeled), self._rows(candidates)
-        longest = max((one * one).sum(axis=1).max() for one in (self._known, self._candidates))
-        if not self._C * longest < _REACH:
+        self._centre = medians(rows[: self._count])
+        self._rows = rows = centred(rows, self._centre)
+        lengths = self._C * (rows * rows).sum(axis=1)
+        if not lengths.max() < _REACH:
             raise ArithmeticError(
                 "the features, or C, are too large for Laplace's look-ahead; scale the features, "
                 "or give eer(look_ahead=exact)"
             )
-        p = state.predictions.proba[state.labeled][:, state.sample.classes]
-        cross = self._products(self._known, self._candidates)
-        lengths = self._products(self._candidates, self._candidates).diagonal()
-        self.own = np.zeros((len(candidates), p.shape[1]))
-        self._parts: dict[int, tuple[Ints, Floats, Floats]] = {}
+        p = state.predictions.proba.take(state.labeled, 0).T.take(state.sample.classes, 0)
+        curvatures, known = np.maximum(p * (1 - p), _TINY), rows[: self._count]
+        cross = self._products(known, rows[self._count :])
         # With two classes, the first has no weights.
-        for k in range(p.shape[1]) if p.shape[1] > 2 else [1]:
-            curvatures = np.maximum(p[:, k] * (1 - p[:, k]), _TINY)
-            kept = np.argsort(-curvatures, kind="stable")[:MOST_ROWS]
-            rows = self._known[kept]
-            gram = self._products(rows, rows)
-            gram[np.diag_indices_from(gram)] += 1 / curvatures[kept]
-            sides = np.column_stack([cross[kept], np.ones(len(kept))])
-            solved = cho_solve(cho_factor(gram.T, overwrite_a=True), sides, check_finite=False)
-            mix, for_ones = solved[:, :-1], solved[:, -1:]
-            shift = (1 - mix.sum(axis=0)) / for_ones.sum()
-            mix += for_ones * shift
-            self._parts[k] = kept, mix, shift
-            self.own[:, k] = lengths - (mix * cross[kept]).sum(axis=0) + shift
+        weighted = range(len(p) == 2, len(p))
+        groups: list[tuple[slice, Ints | slice]] = [(slice(weighted[0], None), slice(self._count))]
+        if self._count > MOST_ROWS:
+            order = (np.argsort(-curvatures[k], kind="stable") for k in weighted)
+            groups = [
+                (slice(k, k + 1), by[:MOST_ROWS].copy())
+                for k, by in zip(weighted, order, strict=True)
+            ]
+        self.own, self._parts = np.zeros((len(candidates), len(p))), []
+        for classes, kept in groups:
+            gram = self._products(known := rows[kept], known)
+            mix, shifts, own = mixes(gram, cross[kept], curvatures[classes, kept])
+            self.own[:, classes] = (lengths[self._count :] + own).T
+            self._parts.append((classes, kept, mix, shifts))
+            del gram
 
     def to(self, rows: Ints) -> Any:
-        """The covariances with some rows of the pool, (candidates, classes, rows)."""
-        X = self._rows(rows)
-        direct, known = self._products(self._candidates, X), self._products(self._known, X)
-        found = np.zeros((*self.own.shape, len(rows)), np.float32)
-        for k, (kept, mix, shift) in self._parts.items():
-            found[:, k] = direct - mix.T @ known[kept] + shift[:, None]
+        """The covariances with whole vectors of the pool's rows, (classes, candidates, rows)."""
+        X = centred(self._X[rows].astype(np.float64, copy=False), self._centre)
+        products = self._products(self._rows, X)
+        found = np.zeros((*self.own.T.shape, len(rows)), np.float32)
+        for classes, kept, mix, shifts in self._parts:
+            covariances(products[self._count :], products[kept], mix, shifts, found[classes])
         return found
-
-    def _rows(self, positions: Ints) -> Matrix:
-        return centred(self._X[positions].astype(np.float64, copy=False), self._centre)
 
     def _products(self, A: Matrix, B: Matrix) -> Floats:
         products = A @ B.T
-        found: Floats = products if isinstance(products, np.ndarray) else products.toarray()
+        found: Floats = products if isinstance(products, np.ndarray) else products.toarray("C")
         found *= self._C
         return found
-
-
-def _errors_after(logits: Floats, variances: Floats) -> Floats:
-    """e_y − q for each label y, (K, K), where q = softmax(logits + variances · (e_y − q)).
-
-    Given the logarithm t of the softmax's sum, v · q solves ω + ln ω = logit + v e_y − t + ln v,
-    which defines Wright's ω. Σ q falls with t and is convex, so Newton's method finds where it is 1
-    from any t below that.
-    """
-    from scipy.special import wrightomega
-
-    v, labels = np.maximum(variances, _TINY), np.eye(len(logits))
-    pulled = logits + v * labels
-    t = (pulled - v).max(axis=1, keepdims=True)
-    for _ in range(100):
-        q = wrightomega(pulled - t + np.log(v)) / v
-        excess = q.sum(axis=1, keepdims=True) - 1
-        step = excess / (q / (1 + v * q)).sum(axis=1, keepdims=True)
-        if np.abs(step).max() < 1e-5:
-            break
-        t += step
-    return np.asarray(labels - q)
-
-
-def _summed_loss(logits: Any, loss: str) -> Any:
-    """Σ (1 − max p) or Σ entropy(p) over the last axis of logits (labels, classes, rows)."""
-    logits -= logits.max(axis=1, keepdims=True)
-    weights = np.exp(np.maximum(logits, -60, out=logits))
-    total = weights.sum(axis=1)
-    if loss == "zero_one":
-        return (1 - 1 / total).sum(axis=1, dtype=np.float64)
-    entropy = np.log(total) - np.einsum("ykn,ykn->yn", weights, logits) / total
-    return entropy.sum(axis=1, dtype=np.float64)

@@ -7,6 +7,7 @@ F_k. With g = zᵀF_k⁻¹z and h = zᵀF_k⁻¹A_kF_k⁻¹z, the fall in the tr
 import numpy as np
 
 from albench import Floats, best
+from albench_plugins.kernels.design import invert, outer_sums, update
 
 #: Rows are projected on this many directions if they have more features.
 DIRECTIONS = 64
@@ -23,14 +24,15 @@ class Design:
     """
 
     def __init__(self, F: Floats, A: Floats, curvatures: Floats, Z: Floats) -> None:
-        self._F, self._A, self._curvatures, self._Z = F, A, curvatures, Z
+        self._F, self._A, self._Z = F, A, np.ascontiguousarray(Z)
+        self._curvatures = np.ascontiguousarray(curvatures)
         self.picks: list[int] = []
         self._invert()
 
-    def falls(self) -> Floats:
-        """What each candidate would take off the trace, (n,)."""
+    def falls(self, sign: int = 1) -> Floats:
+        """What each candidate would take off the trace, (n,), if added or, with −1, removed."""
         c = self._curvatures
-        return np.asarray((c * self._h / (1 + c * self._g)).sum(axis=0))
+        return np.asarray((c * self._h / (sign + c * self._g)).sum(axis=0))
 
     def add(self, count: int) -> None:
         """Pick ``count`` candidates, each the one that lowers the trace most."""
@@ -38,36 +40,22 @@ class Design:
             falls = self.falls()
             falls[self.picks] = -np.inf
             self.picks.append(int(best(falls)[0]))
-            self._update(self.picks[-1])
+            self._update(self.picks[-1], 1)
+
+    def drop(self, count: int) -> None:
+        """Take ``count`` picks back, each the one without which the trace rises least."""
+        for _ in range(count):
+            self._update(self.picks.pop(best(self.falls(-1)[self.picks])[0]), -1)
 
     def _invert(self) -> None:
         """Work out each F⁻¹, and every candidate's g and h."""
-        picked = outer_sums(self._curvatures[:, self.picks], self._Z[self.picks])
-        self._inverse: Floats = np.asarray(np.linalg.inv(self._F + picked), np.float64)
-        self._g, self._h = np.empty((2, *self._curvatures.shape))
-        for k, inverse in enumerate(self._inverse):
-            U = self._Z @ inverse
-            self._g[k], self._h[k] = np.vecdot(U, self._Z), np.vecdot(U @ self._A[k], U)
-        self._sizes = self._h.max(axis=1)
+        self._inverse = self._F.copy()
+        if self.picks:
+            self._inverse += outer_sums(self._curvatures.take(self.picks, 1), self._Z[self.picks])
+        self._g, self._h = invert(self._inverse, self._A, self._Z)
+        self._floors = 1e-6 * self._h.max(axis=1)
 
-    def _update(self, candidate: int) -> None:
-        """By Sherman and Morrison, adding c zzᵀ takes w uuᵀ off F⁻¹, where u = F⁻¹z."""
-        c = self._curvatures[:, candidate, None]
-        w = c / (1 + c * self._g[:, candidate, None])
-        u = self._inverse @ self._Z[candidate]
-        along = u @ self._Z.T
-        across = (self._inverse @ (self._A @ u[:, :, None]))[:, :, 0] @ self._Z.T
-        self._h -= w * along * (2 * across - w * along * self._h[:, candidate, None])
-        self._g -= w * along * along
-        self._inverse -= np.einsum("ki,kj->kij", w * u, u)
-        if (self._h.max(axis=1) < 1e-6 * self._sizes).any():
+    def _update(self, candidate: int, sign: int) -> None:
+        update(self._inverse, self._A, self._Z, self._curvatures, self._g, self._h, candidate, sign)
+        if (self._h.max(axis=1) < self._floors).any():
             self._invert()  # What is left would soon be mostly rounding.
-
-
-def outer_sums(weights: Floats, Z: Floats) -> Floats:
-    """Σ_i weights[k, i] z_i z_iᵀ for each k, with no weight below 0: (K, D, D)."""
-    sums = np.empty((len(weights), Z.shape[1], Z.shape[1]))
-    for k, roots in enumerate(np.sqrt(weights)):
-        scaled = Z * roots[:, None]
-        sums[k] = scaled.T @ scaled
-    return sums
