@@ -108,7 +108,13 @@ _running = partial(_option, RUNNING)
 class ReadKeywords:
     """What a user can say about a file. Whatever is left out is worked out from the file."""
 
-    target: Column | None = _column(None, "The column of labels, by name or 0-based number.", "COL")
+    target: Column | Sequence[Column] | None = _column(
+        None,
+        "The column of labels, by name or 0-based number. For tags, it may be a 0/1 column each.",
+        "COL",
+        repeats=True,
+    )
+    tag_separator: str | None = _column(None, "What stands between the tags in one cell.", "TEXT")
     drop: Column | Sequence[Column] = _column((), "A column to ignore.", "COL", repeats=True)
     keep: Column | Sequence[Column] = _column(
         (), "A column to use as a feature, though it looks like an ID.", "COL", repeats=True
@@ -133,7 +139,8 @@ class ReadKeywords:
     )
     task: str | None = _protocol(
         None,
-        "What a label is: classification, regression, or a plugin's task. It is never guessed.",
+        "What a label is: classification, regression, multilabel, or a plugin's task. It is never "
+        "guessed.",
         "NAME",
         kind="task",
         shown=defaults.TASK,
@@ -230,7 +237,7 @@ class CompareKeywords(ReadKeywords, Protocol):
         spelling="--metric",
         kind="metric",
         repeats=True,
-        shown="balanced_accuracy, accuracy; in regression r2, rmse",
+        shown="balanced_accuracy, accuracy; in regression r2, rmse; in multilabel micro_f1, …",
     )
     baseline: Any = _component(
         defaults.RANDOM,

@@ -56,7 +56,7 @@ def check(
 def make_state(
     X: Any,
     labeled: Sequence[int] = (),
-    y: Sequence[float] = (),
+    y: Sequence[Any] = (),
     *,
     model: Any = None,
     n_classes: int | None = None,
@@ -68,9 +68,9 @@ def make_state(
     Args:
         X: The pool, (N, d). It is taken as it is, with no scaling.
         labeled: Positions in ``X`` of the labelled rows.
-        y: Their classes, from 0 to K − 1, or in regression their numbers.
+        y: Their classes, from 0 to K − 1, their numbers, or tuples of their tags from 0.
         model: A spec, a `Model` or an estimator. By default it is the task's usual one.
-        n_classes: K, if ``y`` does not show the last class.
+        n_classes: The number of classes or tags, if ``y`` does not show the last.
         seed: For ``state.rng`` and the model.
         task: The kind of label, such as ``regression``.
 
@@ -85,9 +85,10 @@ def make_state(
         [1]
     """
     registry = load_plugins(())
-    target = registry.task(task).target.numbered(n_classes or int(max(1, *y, 1)) + 1)
+    largest = max((np.max(label, initial=1) for label in y), default=1)
+    target = registry.task(task).target.numbered(n_classes or int(largest) + 1)
     recipe = recipe_for("model", target.default_model if model is None else model, registry)
     built = recipe.builder(registry)()
     ledger = Ledger(frozen(as_features(X).copy()), target, Fitter(built), seed)
-    ledger.add(list(labeled), list(y))
+    ledger.add(list(labeled), list(map(target.parse, y)))
     return State(ledger, np.random.default_rng(seed))

@@ -8,6 +8,7 @@ from albench.contracts.arrays import Floats
 from albench.contracts.errors import ContractError
 from albench.contracts.metric import Evaluation, Metric
 from albench.contracts.model import Constant, Model, Predictions
+from albench.contracts.target import Labels
 
 _AS_FRESH = "what a fresh fit to the same sample does, or else set path_dependent = True"
 _AS_BEFORE = "the same after a later fit has started from it"
@@ -42,7 +43,15 @@ class OutputCheck(Metric):
                     fresh = self._build().train(sample.plus(*pair)).predictions(X)
                     _same(ahead, fresh, "a look-ahead", _AS_FRESH)
                 _same(outputs, classifier.predictions(X), "a model", _AS_BEFORE)
-        return float(abs(predictions.labels - evaluation.y).mean())
+        return _error(predictions, evaluation.y)
+
+
+def _error(predictions: Predictions, y: Labels) -> float:
+    target = predictions.classifier.sample.target
+    errors = (
+        abs(predictions.labels - y) if target.is_numeric else ~target.same(predictions.labels, y)
+    )
+    return float(errors.mean())
 
 
 def _same(outputs: list[Floats], other: Predictions, subject: str, rule: str) -> None:

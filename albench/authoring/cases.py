@@ -40,11 +40,11 @@ class Case:
         """The test set is a shifted copy of the pool."""
         X, size = np.asarray(self.X, np.float64), len(self.y)
         both = np.vstack([X, X + 0.01]), np.tile(self.y, 2)
-        ends = self.y[-1], min(self.y)
+        ends = both[1][np.array([both[1].argmin(), -1])]
         votes = {"row": range(2 * size), "annotator": ["a", "b"] * size, "label": both[1]}
         dataset = Dataset(
             *both,
-            labeler=lambda points: np.where(points[:, 0] > 1, *ends),
+            labeler=lambda points: ends[(points[:, 0] > 1).astype(np.intp)],
             task=self.task,
             votes=votes if with_votes else None,
         )

@@ -51,11 +51,11 @@ class Trials:
         return traits_of(self.build())
 
     def tasks(self, wanted: str | None) -> list[str]:
-        """The task wanted, or else all that it serves together with the model."""
+        """The task wanted, or else all that it declares and serves together with the model."""
         served = [(self.recipe, self._traits)]
         if self.model is not None:
             served.append((self.model, traits_of(self.model.builder(self.registry)())))
-        own = [task for task in self.registry.entries["task"] if self._traits.serves(task)]
+        own = [task for task in self.registry.entries["task"] if serves(self._traits.tasks, task)]
         shared = [task for task in own if all(traits.serves(task) for _, traits in served)]
         names = [wanted] if wanted else shared or own or [defaults.TASK]
         tasks: list[str] = [self.registry.task(name) for name in names]

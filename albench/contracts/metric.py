@@ -34,7 +34,7 @@ class Evaluation:
 
     @property
     def confusion(self) -> Ints:
-        """Counts of test rows, (K, K), by true class and then predicted class."""
+        """Counts of test rows, (K, K), by true and then predicted class; (T, 2, 2) for tags."""
         if self._confusion is None:
             self._confusion = self.predictions.confusion(self.y)
         return self._confusion

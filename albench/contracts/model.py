@@ -5,7 +5,7 @@ warm starts and incremental updates. None refers to its successors, so a strateg
 references from its model to the test set.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any, Literal, final
 
@@ -27,7 +27,8 @@ class Model(Component):
     """A way to learn. Implement ``fit``. An object serves one run, so it may keep caches.
 
     Attributes:
-        tasks: The tasks that it serves, such as ``regression``, or ``any``.
+        tasks: The tasks that it serves, such as ``regression``, or ``any``. A model for
+            ``classification`` alone serves ``multilabel`` too, by one fit for each tag.
         path_dependent: True if a fit depends on ``previous``, and not on its sample alone, as that
             of a warm-started network does.
         device: Where it computes. Off the ``cpu``, a comparison starts one worker by default.
@@ -96,14 +97,14 @@ class Model(Component):
         """
         if not sample.enough_to_fit:
             return Constant(self, sample)
-        return self.fit(sample, None if isinstance(previous, Constant) else previous)
+        return sample.target.fit(self, sample, None if isinstance(previous, Constant) else previous)
 
 
 class Classifier:
     """What a model has learnt. Implement the methods for what the model offers.
 
-    Columns stand for all K classes, seen or not. It must not change once it is made. `Model` has an
-    example of a subclass.
+    Columns stand for all K classes, or all T tags, seen or not. It must not change once it is made.
+    `Model` has an example of a subclass.
 
     Args:
         learner: The `Model` that made it, which is kept as an attribute.
@@ -132,7 +133,7 @@ class Classifier:
             X: Prepared rows, (n, d).
 
         Returns:
-            An array (n, K) whose rows sum to 1.
+            An array (n, K) whose rows sum to 1, or each tag's own probability, (n, T).
 
         Raises:
             RuntimeError: If the model does not offer ``probabilities``.
@@ -147,6 +148,7 @@ class Classifier:
 
         Returns:
             An array (n,) in favour of class 1 if K = 2, else (n, K) with −∞ for unseen classes.
+            For tags it is (n, T), and above 0 in favour of a tag.
 
         Raises:
             RuntimeError: If the model does not offer ``decision``.
@@ -199,14 +201,15 @@ class Classifier:
             X: Prepared rows, (n, d).
 
         Returns:
-            Classes from 0 to K − 1, (n,).
+            Classes from 0 to K − 1 or, for each row, a tuple of the tags that are likely, (n,).
         """
-        if "probabilities" in self.learner.offers:
-            scores = self.predict_proba(X)
-        else:
-            scores = self.decision_function(X)
-        labels: Ints = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
-        return labels
+
+        def likeliest(block: Predictions) -> Labels:
+            if "probabilities" in self.learner.offers:
+                return self.sample.target.likeliest(self.predict_proba(block.X), 0.5)
+            return self.sample.target.likeliest(self.decision_function(block.X), 0)
+
+        return Predictions(self, X).by_blocks(likeliest)
 
     def predictions(self, X: Matrix, previous: "Predictions | None" = None) -> "Predictions":
         """All outputs for some rows, each computed when it is first read.
@@ -288,6 +291,8 @@ class Predictions:
 
     #: True if it holds a number for each row and class from the start, so blocks save no memory.
     is_eager: bool = False
+    #: In a block of `by_blocks`, the positions of its rows among all.
+    rows: Ints | slice = slice(None)
 
     def __init__(self, classifier: Classifier, X: Matrix) -> None:
         self.classifier = classifier
@@ -295,7 +300,7 @@ class Predictions:
 
     @cached_property
     def proba(self) -> Floats:
-        """Class probabilities, (n, K)."""
+        """The probabilities of the classes, (n, K), or of the tags, (n, T)."""
         return _checked(self.classifier.predict_proba(self.X))
 
     @cached_property
@@ -305,7 +310,7 @@ class Predictions:
 
     @cached_property
     def labels(self) -> Labels:
-        """Predicted classes or, in regression, numbers, (n,)."""
+        """The predicted classes, numbers or tuples of tags, (n,)."""
         return _checked(self.classifier.predict(self.X))
 
     @cached_property
@@ -332,33 +337,53 @@ class Predictions:
     @cached_property
     def margin(self) -> Floats:
         """The gap between the two best probabilities or, without those, decision scores, (n,)."""
-        return _gap(self.proba if self._probabilistic else self.decision)
+        scores = (self.proba, 0.5) if self._probabilistic else (self.decision, 0)
+        return frozen(self.classifier.sample.target.margins(*scores))
 
     @cached_property
     def log_margin(self) -> Floats:
         """The same gap between log-probabilities, which is ``|f|`` for a linear model, (n,)."""
-        return _gap(np.log(np.maximum(self.proba, 1e-300))) if self._probabilistic else self.margin
+        if not self._probabilistic:
+            return self.margin
+        target, logs = self.classifier.sample.target, np.log(np.maximum(self.proba, 1e-300))
+        if target.is_multiple:
+            logs -= np.log(np.maximum(1 - self.proba, 1e-300))
+        return frozen(target.margins(logs, 0))
 
     @cached_property
     def uncertainty(self) -> Floats:
         """The margin turned into a worth from 0 to 1: 1 − margin, or ``1 / (1 + |f|)``, (n,)."""
-        margin = self._margin_by_blocks() if self._too_many_outputs else self.margin
-        return frozen(1 - margin if self._probabilistic else 1 / (1 + margin))
+        margin = self.by_blocks(lambda block: block.margin)
+        return frozen(np.asarray(1 - margin if self._probabilistic else 1 / (1 + margin)))
 
     @property
     def _too_many_outputs(self) -> bool:
         """Whether to work in blocks, as all outputs (n, K) are too many and not computed yet."""
         if hasattr(self.X, "prepared_blocks"):
             return True
-        large = self.X.shape[0] * self.classifier.sample.n_classes > _MOST_OUTPUTS
+        large = self.X.shape[0] * self.classifier.sample.target.n_outputs > _MOST_OUTPUTS
         return large and not self.is_eager and not {"margin", "proba"} & vars(self).keys()
 
-    def _margin_by_blocks(self) -> Floats:
-        width = max(self.classifier.sample.n_classes, min(self.X.shape[1], _BLOCK_CELLS // 256))
-        margin = np.empty(self.X.shape[0])
+    def by_blocks(self, compute: Callable[["Predictions"], NDArray[Any]]) -> NDArray[Any]:
+        """Work out a value for each row, without holding all outputs if they are too many.
+
+        Args:
+            compute: From the predictions for m of the rows to a value for each, (m,).
+
+        Returns:
+            The values, (n,).
+        """
+        if not self._too_many_outputs:
+            return compute(self)
+        outputs, found = self.classifier.sample.target.n_outputs, None
+        width = max(outputs, min(self.X.shape[1], _BLOCK_CELLS // 256))
         for rows, block in linked_blocks(self.X, max(1, _BLOCK_CELLS // width)):
-            margin[rows] = self.classifier.predictions(block).margin
-        return margin
+            part = self.classifier.predictions(block)
+            part.rows = rows
+            values = compute(part)
+            found = np.empty(self.X.shape[0], values.dtype) if found is None else found
+            found[rows] = values
+        return np.asarray(found)
 
     @property
     def _probabilistic(self) -> bool:
@@ -372,9 +397,9 @@ class Predictions:
 
         Returns:
             An array (K, K), whose cell [i, j] counts the rows of class i that are predicted as j.
+            For tags it has such a table of no and yes for each, (T, 2, 2).
         """
-        k = self.classifier.sample.n_classes
-        return np.bincount(y * k + self.labels, minlength=k * k).reshape(k, k)
+        return self.classifier.sample.target.confusion(y, self.labels)
 
     def look_ahead(self, row: int, label: float) -> "Predictions":
         """What these predictions would be with one more label.
@@ -417,13 +442,11 @@ class Constant(Classifier):
     """Stands in while no model can be fitted. It predicts the labels' shares, or their mean."""
 
     def predict_proba(self, X: Matrix) -> Floats:
-        seen = np.bincount(self.sample.y, minlength=self.sample.n_classes)
-        weights = seen if seen.any() else np.ones(len(seen))
-        return np.tile(weights / weights.sum(), (X.shape[0], 1))
+        return np.tile(self.sample.target.shares(self.sample.y), (X.shape[0], 1))
 
     def decision_function(self, X: Matrix) -> Floats:
         p = self.predict_proba(X)
-        return p[:, 1] - p[:, 0] if p.shape[1] == 2 else p
+        return p[:, 1] - p[:, 0] if self.sample.n_classes == 2 else p
 
     def predict(self, X: Matrix) -> Labels:
         target = self.sample.target
@@ -445,12 +468,3 @@ def _checked(outputs: NDArray[Any]) -> NDArray[Any]:
     ):
         raise ContractError("the model predicted NaN")
     return frozen(outputs)
-
-
-def _gap(scores: Floats) -> Floats:
-    if scores.ndim == 1:
-        return frozen(np.abs(scores))
-    if scores.shape[1] == 2:
-        return frozen(np.abs(scores[:, 1] - scores[:, 0]))
-    top = np.partition(scores, -2, axis=1)
-    return frozen(top[:, -1] - top[:, -2])

@@ -101,12 +101,12 @@ class State:
 
     @property
     def y(self) -> Labels:
-        """The labels of ``labeled``, (n,): classes from 0 to K − 1 or, in regression, numbers."""
+        """The labels of ``labeled``, (n,): classes from 0 to K − 1, numbers, or tuples of tags."""
         return self._ledger.y
 
     @property
     def n_classes(self) -> int:
-        """The number of classes, K, whether seen yet or not. It is 0 in regression."""
+        """The number of classes, K, whether seen yet or not. It is 0 for numbers and for tags."""
         return self._ledger.target.n_classes
 
     @property

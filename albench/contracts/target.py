@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from albench.contracts.arrays import Floats, Ints
+from albench.contracts.arrays import Floats, Ints, Matrix
 from albench.contracts.component import Component
 from albench.contracts.errors import ContractError, InputError
 
 if TYPE_CHECKING:
-    from albench.contracts.model import Predictions
+    from albench.contracts.model import Classifier, Model, Predictions
+    from albench.contracts.sample import Sample
 
-#: Encoded labels, one to a row: classes from 0 to K − 1, numbers, or what another target holds.
+#: Encoded labels, one to a row: classes from 0 to K − 1, numbers, tuples of tags, and so on.
 Labels = NDArray[Any]
 
 _NO_CLASSES: Ints = np.empty(0, np.intp)
@@ -35,9 +36,12 @@ class Target(Component):
         default_suite: The suite whose data sets and strategies are used, likewise.
         is_numeric: True if a label is a quantity with a unit. Files may then spell it with
             thousands, currencies and decimal commas.
+        is_multiple: True if a label is a set of tags. Files may then give it in several columns,
+            or as a list.
+        base_task: The task whose models serve this one too, by way of `fit`.
         inapplicable: The capabilities of models that have no meaning in this task.
-        n_classes: The number of classes, K, if there are any.
-        classes: The user's label for each class, ascending.
+        n_classes: The number of classes, K, if each label is one of them.
+        classes: The user's name for each class or tag, ascending.
 
     Example:
         >>> y, target = albench.make("task", "classification").read(["b", None, "a"], 3)
@@ -51,6 +55,8 @@ class Target(Component):
     campaign_metric: ClassVar[str]
     default_suite: ClassVar[str | None] = None
     is_numeric: ClassVar[bool] = False
+    is_multiple: ClassVar[bool] = False
+    base_task: ClassVar[str | None] = None
     inapplicable: ClassVar[Collection[str]] = ()
     #: The type of an encoded label.
     dtype: ClassVar[type] = np.float64
@@ -63,6 +69,11 @@ class Target(Component):
 
     n_classes: int = 0
     classes: Sequence[Any] = ()
+
+    @property
+    def n_outputs(self) -> int:
+        """How many columns a model's probabilities have: one for each class or tag."""
+        return self.n_classes
 
     # Between the user's labels and encoded ones
 
@@ -298,6 +309,32 @@ class Target(Component):
         """
         raise NotImplementedError
 
+    def indicator(self, y: Labels) -> Matrix:
+        """Spell out which classes or tags each label has.
+
+        Args:
+            y: Encoded labels with no gap, (n,).
+
+        Returns:
+            A CSR array of 0 and 1, (n, ``n_outputs``).
+        """
+        from scipy import sparse
+
+        parts = np.ones(len(y)), y, np.arange(len(y) + 1)
+        return sparse.csr_array(parts, (len(y), self.n_outputs))
+
+    def shares(self, y: Labels) -> Floats:
+        """Choose the probabilities of every row while there is no model.
+
+        Args:
+            y: Encoded labels with no gap, (n,). There may be none.
+
+        Returns:
+            The share of the labels that have each class or tag, (``n_outputs``,).
+        """
+        seen = np.bincount(y, minlength=self.n_classes) if len(y) else np.ones(self.n_classes)
+        return np.asarray(seen / seen.sum())
+
     def rare(self, y: Labels) -> int:
         """Find the class that a search seeks, and that a metric such as F1 is about.
 
@@ -353,7 +390,59 @@ class Target(Component):
         """
         return f"labels for {self.task}"
 
+    # Making predictions
+
+    def fit(self, model: "Model", sample: "Sample", previous: "Classifier | None") -> "Classifier":
+        """Fit a model that serves this task or ``base_task``. `Model.train` calls this.
+
+        Args:
+            model: The model.
+            sample, previous: As for `Model.fit`.
+
+        Returns:
+            The fitted model.
+        """
+        return model.fit(sample, previous)
+
+    def likeliest(self, scores: Floats, threshold: float) -> Labels:
+        """Turn a model's scores into labels.
+
+        Args:
+            scores: Probabilities or the decision function, (n, ``n_outputs``) or (n,).
+            threshold: Above it, a score that stands alone says yes: 0.5 for a probability, else 0.
+
+        Returns:
+            The encoded labels, (n,).
+        """
+        return (scores > threshold).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+
+    def margins(self, scores: Floats, threshold: float) -> Floats:
+        """Measure how far the likeliest label leads the next.
+
+        Args:
+            scores, threshold: As for `likeliest`.
+
+        Returns:
+            A number of at least 0 for each row, (n,).
+        """
+        if scores.ndim == 1:
+            return np.abs(scores)
+        top = scores if scores.shape[1] == 2 else np.partition(scores, -2, axis=1)
+        return np.asarray(np.abs(top[:, -1] - top[:, -2]))
+
     # Judging predictions
+
+    def confusion(self, y: Labels, predicted: Labels) -> Ints:
+        """Count the rows by their true and their predicted class.
+
+        Args:
+            y, predicted: Encoded labels with no gap, (n,).
+
+        Returns:
+            An array (K, K). For T tags it is (T, 2, 2), in which 1 stands for having the tag.
+        """
+        k = self.n_classes
+        return np.bincount(y * k + predicted, minlength=k * k).reshape(k, k)
 
     def confidence(self, predictions: "Predictions") -> Floats:
         """Say how sure a model is, for a campaign's export.

@@ -32,7 +32,8 @@ class Dataset:
         X: An array, a sparse matrix or a data frame, (n, d). Gaps, text and dates are welcome.
             Or n texts, images or sequences: a list, an array (n, h, w[, c]) of images, or the pair
             ``(steps, lengths)`` in which hmmlearn takes sequences.
-        y: A label for each row, (n,), matched by position.
+        y: A label for each row, (n,), matched by position. For ``multilabel`` it is a list of tags
+            for each row, or a matrix or a frame with a 0/1 column for each tag, (n, T).
         name: Its name in every table.
         origin: Where it comes from, for the manifest.
         costs: What each row's label costs, (n,), for the oracle ``cost``.
@@ -41,8 +42,8 @@ class Dataset:
             ``"test"`` marks the test rows. The rest is the pool, which each seed shuffles.
         groups: A group for each row, (n,). No group lies on both sides of a split.
         times: A number or a date for each row, (n,). The latest rows are the test set.
-        task: ``classification``, ``regression``, an installed plugin's task, or a `Target`. It is
-            never guessed.
+        task: ``classification``, ``regression``, ``multilabel``, an installed plugin's task, or a
+            `Target`. It is never guessed.
         embed: The encoders of its columns, as in ``{"text": "sentence"}``, or one encoder for all
             the columns that it can read. They run when the data set is compared on.
         keep: A column that looks like an ID is left out, unless it is named here by its name or its
@@ -54,8 +55,8 @@ class Dataset:
     Attributes:
         X: The features as floats, or as a frame if some columns are text or are to be encoded.
         given: The rows as they were given, for models that prepare their own input.
-        y: Classes from 0 to K − 1 or, in regression, the numbers.
-        classes: The label that each class stands for, ascending. It is empty in regression.
+        y: Classes from 0 to K − 1, the numbers, or tuples of tags from 0 to T − 1.
+        classes: The user's name for each class or tag, ascending. It is empty in regression.
         votes: The votes, with their labels encoded like ``y``; or None.
         target: The column that the labels came from, if it was read from a file.
         notes: What the user should be told about it.
@@ -129,7 +130,8 @@ class Dataset:
 
     def __repr__(self) -> str:
         rows, features = self.X.shape
-        kind = f"{len(self.classes)} classes" if self.classes else self.task
+        noun = "tags" if self.label_kind.is_multiple else "classes"
+        kind = f"{len(self.classes)} {noun}" if self.classes else self.task
         return f"<Dataset {self.name}: {rows} rows, {features} features, {kind}>"
 
     def subset(self, rows: Ints) -> "Dataset":
@@ -236,7 +238,7 @@ def _arrays_of(X: Any) -> list[Any]:
         own = [np.frombuffer(block.identity.encode(), np.uint8) for block in X.blocks]
         return own if X.ordinary is None else own + _arrays_of(X.ordinary)
     if isinstance(X, np.ndarray):
-        return [X]
+        return [np.frombuffer(repr(X.tolist()).encode(), np.uint8) if X.dtype.hasobject else X]
     if is_frame(X):
         return [sys.modules["pandas"].util.hash_pandas_object(X, index=False).to_numpy()]
     return [X.data, X.indices, X.indptr]

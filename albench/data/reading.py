@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from albench import defaults
 from albench.contracts.errors import InputError
 from albench.contracts.target import Labels, Target
 from albench.data.dataset import Dataset, NamedError
@@ -14,7 +13,9 @@ from albench.data.encoding.blocks import EncodedRows
 from albench.data.formats.files import about, read_table, unzipped
 from albench.data.formats.options import ReadOptions, checked_options
 from albench.data.formats.table import Table
+from albench.data.formats.typed import is_list
 from albench.data.guessing.contents import (
+    find_labels,
     id_columns,
     id_names,
     read_division,
@@ -59,19 +60,17 @@ read.__doc__ = documented(read.__doc__, READING)
 
 
 def read_dataset(path: Path, options: ReadOptions) -> Dataset:
-    table = whole = read_table(path, options)
+    table = read_table(path, options)
     with about(path):
         if path.is_dir() and "label" not in table.names:
             raise InputError("its images have no labels. Put them in a folder for each class.")
-        target = None if options.target is None else table.find(options.target)
-        if target is None and table.labels is None:
-            others = table.find_all(options.no_features)
-            target = max(set(range(len(table.names))) - others, default=None)
+        table, target = find_labels(table, options)
+        whole = table
         ids = id_columns(table, options, target)
         labels = read_target(table, target, options)
         gaps = np.asarray(pd.isna(labels))
         if gaps.any():
-            table, labels = _labelled_part(table, target, labels)
+            table, labels = _labelled_part(table, target, labels, options)
         try:
             features = read_features(table, options, target, ids)
         except TotalRowError:
@@ -86,7 +85,7 @@ def read_dataset(path: Path, options: ReadOptions) -> Dataset:
                 name_of(path),
                 origin=_origin(path),
                 costs=features.costs,
-                task=options.task or defaults.TASK,
+                task=options.label_kind.including(table.tags),
                 embed=features.embed,
                 keep=True,
                 **read_division(table, options),
@@ -107,13 +106,18 @@ def read_dataset(path: Path, options: ReadOptions) -> Dataset:
     return dataset
 
 
-def _labelled_part(table: Table, target: int | None, labels: Any) -> tuple[Table, Any]:
+def _labelled_part(
+    table: Table, target: int | None, labels: Any, options: ReadOptions
+) -> tuple[Table, Any]:
     """The rows that have a label, with a notice about the others."""
     where = "the labels" if target is None else f"the target, {table.title(target)},"
     gaps = pd.isna(labels)
     cells = (table.labels if target is None else table.column(target)).filter(gaps)
-    words = [cell for cell in cells.unique().to_pylist() if isinstance(cell, str) and cell.strip()]
+    spelt = [] if is_list(cells) else cells.unique().to_pylist()
+    words = [cell for cell in spelt if isinstance(cell, str) and cell.strip()]
     advice = f". If {words[0]!r} is a label, list the gaps with --missing" if words else ""
+    if options.label_kind.is_multiple and not table.tags:
+        advice = advice or ". The label of a row with no tags is written []"
     if gaps.all():
         raise InputError(f"{where} is empty in every row. Label some, or check --target{advice}.")
     part = table.take(np.flatnonzero(~gaps))

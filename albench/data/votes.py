@@ -78,7 +78,7 @@ def encoded_label(label: Any, target: Target) -> Any:
     spelt_alike = [one for one in target.classes if str(one) == str(label)]
     for candidate in [label, *spelt_alike]:
         try:
-            y = target.encode(np.array([candidate], object))
+            y = target.encode(np.fromiter([candidate], object, 1))
         except (KeyError, TypeError, ValueError, InputError):
             continue
         if y.shape == (1,) and target.is_valid(y):

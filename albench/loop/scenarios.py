@@ -56,7 +56,7 @@ class SeveralAnnotators(Scenario):
     """The strategy chooses rows and annotators. The budget counts votes, or their cost."""
 
     methods = ("query_votes", "query", "score")
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
     repeats_rows = True
     has_annotators = True
 

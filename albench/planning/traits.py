@@ -6,11 +6,13 @@ from typing import Any
 
 from albench.contracts.capabilities import ANY_TASK, names, serves
 from albench.contracts.errors import InputError
+from albench.contracts.model import Model
 from albench.contracts.oracle import Oracle, has_annotators
 from albench.contracts.reference import Reference
 from albench.contracts.strategy import Strategy, all_needs, held, own_methods, served_tasks
 from albench.registry.plugins import Registry
 from albench.registry.recipes import Fingerprint, Recipe
+from albench.targets import BUILT_IN
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Traits:
         favours_errors: Whether a scorer gives wrong predictions the higher score.
         depends_on_unit: Whether a scorer's values follow the unit of the labels.
         parts: For each strategy that a strategy holds, by the name of its class, the tasks served.
+        adapted: The further tasks that a model serves, since their targets adapt it.
         fingerprint: Of the recipe and the built component together.
     """
 
@@ -39,10 +42,11 @@ class Traits:
     whole_pool: bool = False
     promised_recall: float | None = None
     parts: dict[str, set[str]] = field(default_factory=dict)
+    adapted: set[str] = field(default_factory=set)
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
 
     def serves(self, task: str) -> bool:
-        return serves(self.tasks, task)
+        return serves(self.tasks | self.adapted, task)
 
 
 #: The traits of a comparison's components, by kind and name.
@@ -91,8 +95,10 @@ def traits_of(component: Any) -> Traits:
         methods = own_methods(type(component))
         parts = {type(part).__name__: served_tasks(part) for part in held(component)}
         return Traits(served_tasks(component), all_needs(component), methods=methods, parts=parts)
+    tasks = names(getattr(component, "tasks", ANY_TASK))
+    adapted = {task for task, target in BUILT_IN.items() if target().base_task in tasks}
     return Traits(
-        names(getattr(component, "tasks", ANY_TASK)),
+        tasks,
         names(getattr(component, "needs", ())),
         names(getattr(component, "offers", ())),
         higher_is_better=bool(getattr(component, "higher_is_better", True)),
@@ -105,4 +111,5 @@ def traits_of(component: Any) -> Traits:
         device=str(getattr(component, "device", "cpu")),
         whole_pool=bool(getattr(component, "whole_pool", False)),
         promised_recall=getattr(component, "promised_recall", None),
+        adapted=adapted if isinstance(component, Model) else set(),
     )

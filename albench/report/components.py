@@ -148,7 +148,7 @@ def _facts(kind: str, entry: Registration, built: Any, registry: Registry) -> di
         return {"Tasks": [built.get("task", defaults.TASK)]}
     traits = traits_of(built)
     return {
-        "Tasks": sorted(traits.tasks),
+        "Tasks": sorted(traits.tasks | traits.adapted),
         "Scenarios": list(scenarios_for(traits.methods, registry)) if traits.methods else [],
         "Needs of the model": [in_words(need) for need in sorted(traits.needs)],
         "Offers": sorted(traits.offers),

@@ -1,4 +1,4 @@
-"""The two targets that albench cannot do without: a data set finds them with no plugin loaded."""
+"""The built-in targets. A data set finds them with no plugin loaded."""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,6 +8,7 @@ from albench.contracts.hooks import hookimpl
 from albench.contracts.target import Target
 from albench.targets.classes import Classes
 from albench.targets.numbers import Numbers
+from albench.targets.tags import Tags
 
 
 def classification() -> Target:
@@ -20,7 +21,12 @@ def regression() -> Target:
     return Numbers()
 
 
-BUILT_IN = {"classification": classification, "regression": regression}
+def multilabel() -> Target:
+    """Each label is a set of tags, which may be empty."""
+    return Tags()
+
+
+BUILT_IN = {"classification": classification, "regression": regression, "multilabel": multilabel}
 
 
 @hookimpl

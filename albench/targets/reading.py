@@ -14,11 +14,9 @@ MAX_CLASSES = 5_000
 # Their squares would overflow.
 _MAX_NUMBER = 1e100
 _REGRESSION = 'To predict a number, pass --task regression (task="regression" in Python).'
-_MULTI_LABEL = (
-    "Multi-label targets are not supported: give each row one label, or treat each tag as a "
-    "target of its own."
-)
-_TAG_SEPARATOR = re.compile(r"\s*[,;|#]\s*")
+MULTI_LABEL = 'For rows with several tags, pass --task multilabel (task="multilabel" in Python).'
+TAG_SEPARATOR = "In a file, --tag-separator names what stands between them."
+_SEPARATORS = re.compile(r"\s*[,;|#]\s*")
 _BRACKETED = re.compile(r"[\[({].*[\])}]")
 
 
@@ -27,7 +25,7 @@ def encode_classes(y: Any, rows: int) -> tuple[Ints, list[Any]]:
     import pandas as pd
 
     codes, found = pd.factorize(_one_for_each_row(y, rows))
-    labels = [_plain(label) for label in found.tolist()]
+    labels = [plain_label(label) for label in found.tolist()]
     numeric = all(isinstance(label, Real) for label in labels)
     labelled = int((codes >= 0).sum())
     fractional = numeric and any(isinstance(label, float) for label in labels)
@@ -56,7 +54,7 @@ def encode_numbers(y: Any, rows: int) -> Floats:
     wrong = values.notna().to_numpy() & ~(np.abs(numbers) <= _MAX_NUMBER)
     if wrong.any() or values.dtype.kind in "mM":
         row = int(wrong.argmax())
-        shown = float(numbers[row]) if abs(numbers[row]) > _MAX_NUMBER else _plain(values[row])
+        shown = float(numbers[row]) if abs(numbers[row]) > _MAX_NUMBER else plain_label(values[row])
         raise InputError(
             f"in regression each label is a number of size at most {_MAX_NUMBER:g}, but row {row} "
             f"has {shown!r}. Mend it, or check the target and the task."
@@ -95,6 +93,8 @@ def _is_a_histogram(counts: Ints) -> bool:
 def _one_for_each_row(y: Any, rows: int) -> Any:
     """An array (rows,), with None for a masked or empty label."""
     if hasattr(y, "toarray"):
+        if y.ndim == 2 and y.shape[1] > 1:
+            raise InputError(f"the labels have {y.shape[1]} columns. {MULTI_LABEL}")
         y = y.toarray()
     if hasattr(y, "to_pylist"):
         y = y.to_pylist()  # Arrow's nulls become None.
@@ -104,7 +104,7 @@ def _one_for_each_row(y: Any, rows: int) -> Any:
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim == 2 and len(values) == rows:
-        raise InputError(f"the labels have {values.shape[1]} columns. {_MULTI_LABEL}")
+        raise InputError(f"the labels have {values.shape[1]} columns. {MULTI_LABEL}")
     if values.shape != (rows,):
         raise InputError(
             f"there are {rows} rows, but the labels have the shape {values.shape}. "
@@ -118,7 +118,7 @@ def _one_for_each_row(y: Any, rows: int) -> Any:
 def _single(label: Any) -> Any:
     if isinstance(label, list | tuple | set | frozenset | dict | np.ndarray):
         if len(label) > 1 or isinstance(label, dict):
-            raise InputError(f"a row has the labels {label!r}. {_MULTI_LABEL}")
+            raise InputError(f"a row has the labels {label!r}. {MULTI_LABEL}")
         label = next(iter(label), None)
     # An array of texts turns NaN, and pandas' own mark for a gap, into these words.
     return None if isinstance(label, str) and label.strip() in ("", "nan", "<NA>") else label
@@ -127,7 +127,7 @@ def _single(label: Any) -> Any:
 def _refuse_tags(labels: list[Any]) -> None:
     """A label such as "sport;news" holds tags if its parts also occur in other combinations."""
     tags = {
-        label: [tag.strip("'\" ") for tag in _TAG_SEPARATOR.split(label.strip("[](){} "))]
+        label: [tag.strip("'\" ") for tag in _SEPARATORS.split(label.strip("[](){} "))]
         for label in labels
         if isinstance(label, str)
     }
@@ -140,9 +140,11 @@ def _refuse_tags(labels: list[Any]) -> None:
         # An interval such as "(10, 20]" is one class.
         quoted_list = _BRACKETED.fullmatch(label) and re.search("['\"]", label)
         if len(set(parts)) > 1 and (quoted_list or len(free.intersection(parts)) > 1):
-            raise InputError(f"the label {label!r} holds several tags. {_MULTI_LABEL}")
+            raise InputError(
+                f"the label {label!r} holds several tags. {MULTI_LABEL} {TAG_SEPARATOR}"
+            )
 
 
-def _plain(label: Any) -> Any:
+def plain_label(label: Any) -> Any:
     label = label.item() if isinstance(label, np.generic) else label
     return int(label) if isinstance(label, float) and label.is_integer() else label

@@ -14,5 +14,6 @@ Natural: TypeAlias = Annotated[int, Ge(0)]
 Bandwidth: TypeAlias = Positive | list[Positive] | Literal["auto", "scott", "median"]
 DensityMethod: TypeAlias = Literal["auto", "exact", "nystrom"]
 
-#: The ``tasks`` of a component that serves both, unless one of its parameters rules one out.
+#: The ``tasks`` of components that serve these, unless one of their parameters rules one out.
+ANY_TASK: Collection[str] = ("any",)
 BOTH_TASKS: Collection[str] = ("classification", "regression")

@@ -14,7 +14,7 @@ class Full(Reference):
     """The score with every label of the pool."""
 
     whole_pool = True
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
 
 
 @dataclass(eq=False)
@@ -33,7 +33,7 @@ class Greedy(Reference):
 
     candidates: Count = 20
     whole_batches: bool = False
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
 
     def query(self, state: State, n: int, hidden: Hidden) -> Ints:
         sample, free = state.sample, state.unlabeled
@@ -62,7 +62,7 @@ def _plus(sample: Sample, rows: Ints, hidden: Hidden) -> Sample:
 
 
 def _least_sure(state: State, free: Ints, n: int) -> Ints:
-    classifies = state.task == "classification" and state.has_model
+    classifies = state.task != "regression" and state.has_model
     if classifies and {"probabilities", "decision"} & set(state.model.offers):
         return np.asarray(free[best(state.predictions.uncertainty[free], n)])
     return free[:n]

@@ -101,7 +101,7 @@ def test_an_archives_labels_are_found_or_asked_for(tmp_path):
         albench.read(path)
     assert albench.read(path, target=-1).y.tolist() == LABELS
     np.savez(path, X=X, y=np.eye(2)[y])
-    with pytest.raises(albench.InputError, match="Multi-label"):
+    with pytest.raises(albench.InputError, match="--task multilabel"):
         albench.read(path)
 
 
@@ -115,7 +115,7 @@ def test_libsvm_files_agree_on_their_columns(tmp_path):
 def test_libsvm_is_known_by_its_look(tmp_path):
     dataset = read(tmp_path, "0 qid:1\n1 qid:1 1:2 2:3 # a\n0 qid:2 2:4\n", "t.txt")
     assert dataset.X.toarray().tolist() == [[0, 0], [2, 3], [0, 4]]
-    with pytest.raises(albench.InputError, match=r"line 2.*Multi-label"):
+    with pytest.raises(albench.InputError, match=r"line 2.*--task multilabel"):
         read(tmp_path, "1 1:2\n1,2 1:3\n", "t.svm")
 
 

@@ -81,9 +81,14 @@ def test_a_number_among_text_is_not_read_again(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [
-        ("t.jsonl", '{"x": 1, "y": ["a"]}\n{"x": 2, "y": ["a", "b"]}', {}, "row 1.*Multi-label"),
-        ("t.jsonl", '{"x": 1, "y": [0, 1]}\n{"x": 2, "y": [1, 0]}', {}, "Multi-label"),
-        ("t.jsonl", '{"y": [0, 1], "x": 1}', {"target": "y"}, "Multi-label"),
+        (
+            "t.jsonl",
+            '{"x": 1, "y": ["a"]}\n{"x": 2, "y": ["a", "b"]}',
+            {},
+            "row 1.*--task multilabel",
+        ),
+        ("t.jsonl", '{"x": 1, "y": [0, 1]}\n{"x": 2, "y": [1, 0]}', {}, "--task multilabel"),
+        ("t.jsonl", '{"y": [0, 1], "x": 1}', {"target": "y"}, "--task multilabel"),
         ("t.jsonl", '{"x": 1}\n\n{"x": 2\n', {}, "line 3 is not JSON"),
         ("t.jsonl", '{"x": 1}\n[2]\n', {}, "line 2 is not an object"),
         ("t.json", '[{"x": 1},\n{"x": 2,,}]', {}, "line 2 is not JSON"),

@@ -74,7 +74,7 @@ TAGS = [["sport"], ["news"], ["sport", "news"]] * 20
 )
 def test_several_tags_in_a_row_are_refused(y):
     for call in (lambda: albench.Dataset(X, y), lambda: albench.select(X, 1, y=y)):
-        with pytest.raises(albench.InputError, match="Multi-label targets are not supported"):
+        with pytest.raises(albench.InputError, match="--task multilabel"):
             call()
 
 

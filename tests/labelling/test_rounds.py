@@ -216,7 +216,7 @@ def test_label_studio_gets_tasks_and_its_exports_come_back(select):
         assert "numbers from 0.5 to 3.5, 8 unlabelled" in done.stderr
 
     for annotations, message in (([choice("a"), choice("b")], "'a' (full.json, row 0) and 'b'"),
-                                 ([choice("a", "b")], "Multi-label")):  # fmt: skip
+                                 ([choice("a", "b")], "--task multilabel")):  # fmt: skip
         Path("full.json").write_text(json.dumps([export[0] | {"annotations": annotations}]))
         assert message in select("--labeled", "full.json").stderr
 
@@ -247,7 +247,7 @@ def test_doccano_exports_come_back_in_their_archive(cli):
     assert "(cold 1, warm 1)" in done.stderr
     assert sorted(picks()) == [1, 3]
     Path("all.csv").write_text("id,text,n,label,Comments\n1,red,1.5,warm#cold,\n")
-    assert "Multi-label" in cli("select", "pool.csv", "-n", 2, "--labeled", "all.csv").stderr
+    assert "--task multilabel" in cli("select", "pool.csv", "-n", 2, "--labeled", "all.csv").stderr
 
 
 def test_libsvm_files_share_their_columns_whichever_uses_index_zero(cli):

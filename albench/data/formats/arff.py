@@ -15,9 +15,12 @@ from albench.data.formats.attributes import Attribute, declared, tokens
 from albench.data.formats.limits import check_filled, check_text
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.formats.text import ending, open_text, write_like
+from albench.data.formats.text import ending, open_text, unzipped, write_like
+from albench.data.guessing.tags import with_tag_columns
+from albench.targets.reading import MULTI_LABEL
 
 _NUMBERED = re.compile(rf"% {ROW_COLUMN} (\d{{1,18}})")
+_MEKA = re.compile(r":.*?(?<!\w)-C\s+(-?\d{1,9})")
 
 #: A value for each attribute or, in a sparse row, for some of their positions.
 Values = list[Any] | dict[int, Any]
@@ -58,12 +61,56 @@ def read_arff(path: Path, options: ReadOptions) -> Table:
     if numeric and isinstance(rows[0], dict):
         table.matrix = _sparse_matrix(rows, len(attributes))
         table.levels = {i: one.levels for i, one in enumerate(attributes) if one.levels}
+    else:
+        check_filled(len(rows), len(attributes), sum(map(len, rows)))
+        columns = zip(*(_dense(row, attributes) for row in rows), strict=True)
+        table.columns = [one.column(cells) for one, cells in zip(attributes, columns, strict=True)]
+        table.declared_text = {i for i, one in enumerate(attributes) if one.parse is str}
+    if options.target is not None:
         return table
-    check_filled(len(rows), len(attributes), sum(map(len, rows)))
-    columns = zip(*(_dense(row, attributes) for row in rows), strict=True)
-    table.columns = [one.column(values) for one, values in zip(attributes, columns, strict=True)]
-    table.declared_text = {i for i, one in enumerate(attributes) if one.parse is str}
+    tags = _mulan_tags(path, table.names) or _meka_tags(text[:start], attributes)
+    if tags and options.label_kind.is_multiple:
+        return with_tag_columns(table, tags, options)
+    if tags:
+        table.why_no_target = (
+            f"{len(tags)} of its attributes are tags. {MULTI_LABEL} Otherwise name one --target."
+        )
+    elif options.label_kind.is_multiple and not options.tag_separator:
+        table.why_no_target = (
+            "nothing says which of its attributes are tags. Put Mulan's XML file beside it under "
+            "the same name, or give --target once for each tag."
+        )
     return table
+
+
+def _mulan_tags(path: Path, names: list[str]) -> list[int]:
+    """The attributes that an XML file beside it names, as yeast.xml does for yeast-train.arff."""
+    from xml.etree import ElementTree
+
+    stem, places = unzipped(path).stem, {name: place for place, name in enumerate(names)}
+    starts = (stem[: cut.start()] for cut in re.finditer(r"[-_.]|$", stem))
+    beside = [file for start in starts if (file := path.parent / f"{start}.xml").is_file()]
+    for file in [file for file in beside if b"<labels" in file.read_bytes()][-1:]:
+        try:
+            tags = [one.get("name", "") for one in ElementTree.parse(file).iterfind(".//{*}label")]
+        except ElementTree.ParseError as error:
+            raise InputError(f"{file.name}, which names its tags, is not XML ({error}).") from None
+        for tag in (tag for tag in tags if tag not in places):
+            raise InputError(f"{file.name} names the tag {tag!r}, which is none of its attributes.")
+        return sorted({places[tag] for tag in tags})
+    return []
+
+
+def _meka_tags(header: list[str], attributes: list[Attribute]) -> list[int]:
+    """The first n attributes if the relation's name says ``-C n``, or with −n the last."""
+    relation = next((line for line in header if line.lstrip().lower().startswith("@relation")), "")
+    own, _, filters = relation.partition("weka.filters")
+    # Weka keeps the old name when it moves attributes, and adds the filter to it.
+    if not (found := _MEKA.search(own)) or re.search(r"\.(Remove|Reorder)-", filters):
+        return []
+    count, places = int(found[1]), list(range(len(attributes)))
+    tags = places[:count] if count >= 0 else places[count:]
+    return tags if len(tags) > 1 else []
 
 
 def _read_header(text: list[str]) -> tuple[list[Attribute], int]:

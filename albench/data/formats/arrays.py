@@ -38,7 +38,7 @@ def read_arrays(path: Path, options: ReadOptions) -> Table:
         )
     X = stored[key]
     if X.ndim > 2 or "lengths" in stored:
-        return _with_labels(_items_table(stored, key), stored)
+        return _with_labels(_items_table(stored, key), stored, options)
     check_shape(*X.shape)
     if not is_large(X):
         check_memory(16.0 * X.size)
@@ -52,7 +52,7 @@ def read_arrays(path: Path, options: ReadOptions) -> Table:
         np.savez(out, **{**own, ROW_COLUMN: rows})
 
     table = Table([str(i) for i in range(X.shape[1])], write, matrix=X, has_header=False)
-    return _with_labels(table, stored)
+    return _with_labels(table, stored, options)
 
 
 def _items_table(stored: dict[str, Any], key: str) -> Table:
@@ -81,11 +81,13 @@ def _items_table(stored: dict[str, Any], key: str) -> Table:
     )
 
 
-def _with_labels(table: Table, stored: dict[str, Any]) -> Table:
+def _with_labels(table: Table, stored: dict[str, Any], options: ReadOptions) -> Table:
     labels = next((stored[name] for name in _LABEL_NAMES if name in stored), None)
     if labels is not None and labels.ndim == 2 and min(labels.shape) > 1:
-        raise InputError(f"its labels have the shape {labels.shape}. {MULTI_LABEL}")
-    if labels is not None:
+        if not options.label_kind.is_multiple:
+            raise InputError(f"its labels have the shape {labels.shape}. {MULTI_LABEL}")
+        table.labels = pa.FixedSizeListArray.from_arrays(labels.ravel(), labels.shape[1])
+    elif labels is not None:
         plain = labels.astype(str) if labels.dtype.kind == "S" else labels
         table.labels = pa.array(plain.ravel(), from_pandas=True)
     elif spare := [n for n, a in stored.items() if a.shape == (len(table),) and n != ROW_COLUMN]:

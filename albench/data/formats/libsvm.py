@@ -31,7 +31,9 @@ def read_libsvm(path: Path, options: ReadOptions) -> Table:
     for number, line in text.items():
         first, *rest = line.partition("#")[0].split(None, 1)
         if "," in first and ":" not in first:
-            raise InputError(f"line {number} has the labels {first[:40]}. {MULTI_LABEL}")
+            if not options.label_kind.is_multiple:
+                raise InputError(f"line {number} has the labels {first[:40]}. {MULTI_LABEL}")
+            first = f"[{first}]"
         labels.append("" if ":" in first else first)
         features.append(f"0 {line if ':' in first else ''.join(rest)}".strip())
         # Indices ascend, so the last shows a file that is too wide before it is parsed.

@@ -11,6 +11,7 @@ from albench.data.encoding.choices import read_choices
 from albench.options import OPTIONS, READING, ReadKeywords, plain
 from albench.options import Column as Column
 from albench.targets import target_for
+from albench.targets.reading import MULTI_LABEL
 
 #: `Dataset`'s keywords that say how to split it, and the options that name their columns.
 DIVIDING = {"test": "split_column", "groups": "group_column", "times": "time_column"}
@@ -23,6 +24,11 @@ class ReadOptions(ReadKeywords):
 
     def __post_init__(self) -> None:
         read_choices(self.embed)
+        if len(self.targets) < 2:  # The command line gives a list.
+            object.__setattr__(self, "target", next(iter(self.targets), None))
+        if (self.tag_separator or self.targets[1:]) and not self.label_kind.is_multiple:
+            option = "--tag-separator" if self.tag_separator else "more than one --target"
+            raise InputError(f"{self.label_kind.task} has no use for {option}. {MULTI_LABEL}")
         for name in READING:
             allowed = OPTIONS[name].choices
             if allowed and getattr(self, name) not in (None, *allowed):
@@ -38,6 +44,14 @@ class ReadOptions(ReadKeywords):
     @property
     def label_kind(self) -> Target:
         return target_for(self.task or defaults.TASK)
+
+    @property
+    def targets(self) -> list[Column]:
+        return listed(plain(self.target))
+
+    @property
+    def between_tags(self) -> str | None:
+        return _DELIMITERS.get(self.tag_separator or "", self.tag_separator or None)
 
     @property
     def separator(self) -> str | None:

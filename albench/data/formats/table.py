@@ -10,6 +10,7 @@ import numpy as np
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError, suggest
 from albench.data.formats.options import Column
+from albench.targets.reading import MULTI_LABEL
 
 #: The column in which `select` writes each row's 0-based number.
 ROW_COLUMN = "albench_row"
@@ -33,6 +34,8 @@ class Table:
             declares as numbers.
         metadata: The columns that describe a row and are no features, such as a paper's DOI.
         vectors: The columns into which each column of vectors was spread, by its name.
+        lists: The lists themselves, by position, where a column of them was unwrapped or spread.
+        tags: The names of the 0/1 columns from which ``labels`` were gathered, if they were.
         first_index: The index of a LIBSVM file's first column, 0 or 1.
         why_no_target: Why the last column must not be taken for the target unasked, if so.
         source_rows: The file's row that each row is, if some were left out.
@@ -56,6 +59,8 @@ class Table:
     number_cells: dict[int, Any] = field(default_factory=dict)
     metadata: set[int] = field(default_factory=set)
     vectors: dict[str, range] = field(default_factory=dict)
+    lists: dict[int, Any] = field(default_factory=dict)
+    tags: list[str] = field(default_factory=list)
     first_index: int | None = None
     why_no_target: str | None = None
     source_rows: Ints | None = None
@@ -94,6 +99,7 @@ class Table:
             self,
             write=lambda out, chosen, new_column: self.write(out, rows[chosen], new_column),
             columns=[column.take(rows) for column in self.columns],
+            lists={position: lists.take(rows) for position, lists in self.lists.items()},
             matrix=None if self.matrix is None else self.matrix[rows],
             lines=None if self.lines is None else [self.lines[row] for row in rows],
             labels=None if self.labels is None else self.labels.take(rows),
@@ -125,7 +131,7 @@ class Table:
         if given in self.vectors:
             raise InputError(
                 f"column {given!r} holds a list in each row, where one value is needed. "
-                "Multi-label targets are not supported."
+                f"{MULTI_LABEL}"
             )
         hint = f"Columns are numbered 0 to {len(self.names) - 1}."
         if not str(given).removeprefix("-").isdecimal():

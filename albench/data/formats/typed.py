@@ -77,14 +77,18 @@ def _add_values(table: Table, name: str, values: list[Any]) -> None:
     elif list in found:
         lists = [v if type(v) is list else [] if v in (None, "") else [v] for v in values]
         items = [item for one in lists for item in one]
-        if max(map(len, lists)) <= 1:
-            _add_values(table, name, [one[0] if one else None for one in lists])
-            return
         flat = of_one_type(items)
         flat = pa.array(map(spelt, items), pa.large_string()) if flat is None else flat
         ends = pc.cumulative_sum(pa.array([0, *map(len, lists)], pa.int64()))
-        absent = pa.array([not one for one in lists])
-        add_array(table, name, pa.LargeListArray.from_arrays(ends, flat, mask=absent))
+        start, empty = len(table.names), pa.array([not one for one in lists])
+        if max(map(len, lists)) <= 1:
+            _add_values(table, name, [one[0] if one else None for one in lists])
+        else:
+            add_array(table, name, pa.LargeListArray.from_arrays(ends, flat, mask=empty))
+        # Among features an empty list is a gap. Among labels it may be the label "no tags".
+        if table.names[start:] and table.names[start] in (name, f"{name}[0]"):
+            absent = pa.array([value in (None, "") for value in values])
+            table.lists[start] = pa.LargeListArray.from_arrays(ends, flat, mask=absent)
     elif (column := of_one_type(values)) is not None:
         add_array(table, name, column)
     else:
@@ -111,11 +115,12 @@ def add_array(table: Table, name: str, column: Any) -> None:
         for field, part in zip(kind, column.flatten(), strict=True):
             add_array(table, f"{name}.{field.name}", part)
     elif is_list(column) and _longest(column) <= 1:
+        table.lists[len(table.names)] = column
         add_array(table, name, only_items(column))
     elif is_list(column) and _is_vector(column):
         start, length = len(table.names), _longest(column)
         check_filled(len(column), length, len(column.flatten()), start)
-        table.vectors[name] = range(start, start + length)
+        table.vectors[name], table.lists[start] = range(start, start + length), column
         items, present = column.flatten(), pc.is_valid(column)
         firsts = pc.cumulative_sum(pc.if_else(present, length, None), -length, skip_nulls=True)
         table.names += [f"{name}[{place}]" for place in range(length)]

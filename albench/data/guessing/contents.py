@@ -1,7 +1,7 @@
 """Splits a table into features, labels and costs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from albench.data.guessing.identifiers import id_note, ids_in_matrix, is_id, may
 from albench.data.guessing.labels import MULTI_LABEL
 from albench.data.guessing.labels import read_labels as read_labels
 from albench.data.guessing.nominal import matrix_features
+from albench.data.guessing.tags import tag_labels, with_tag_columns
 from albench.data.guessing.totals import refuse_total_row
 
 
@@ -36,6 +37,23 @@ class Features:
     notes: list[str]
     given: Any
     embed: list[Choice]
+
+
+def find_labels(table: Table, options: ReadOptions) -> tuple[Table, int | None]:
+    """The column of labels; or None, and a table that keeps them apart."""
+    if not options.targets:
+        if table.labels is not None:
+            return table, None
+        others = table.find_all(options.no_features)
+        return table, max(set(range(len(table.names))) - others, default=None)
+    if not options.label_kind.is_multiple:
+        return table, table.find(options.targets[0])
+    first, *rest = positions = sorted(table.find_all(options.targets))
+    if not rest:
+        return table, first
+    if first in table.lists and not options.targets[1:]:  # Lists of one length were spread.
+        return replace(table, metadata={*table.metadata, *rest}), first
+    return with_tag_columns(table, positions, options), None
 
 
 def feature_columns(table: Table, options: ReadOptions, target: int | None) -> list[int]:
@@ -147,8 +165,11 @@ def read_division(table: Table, options: ReadOptions) -> dict[str, Any]:
 
 def read_target(table: Table, position: int | None, options: ReadOptions) -> Any:
     """The labels in a column, or those that the format keeps apart."""
+    is_multiple = options.label_kind.is_multiple
     if position is None:
-        return read_labels(table.labels, options)
+        return (
+            tag_labels(table, None, options) if is_multiple else read_labels(table.labels, options)
+        )
     if options.target is None:
         if table.why_no_target:
             raise InputError(table.why_no_target)
@@ -157,6 +178,8 @@ def read_target(table: Table, position: int | None, options: ReadOptions) -> Any
                 f"its last column, {name!r}, holds lists. Name the labels with --target. "
                 f"{MULTI_LABEL}"
             )
+    if is_multiple:
+        return tag_labels(table, position, options)
     if options.label_kind.is_numeric:
         # Numbers are spelt as in the features, with thousands, currencies and decimal commas.
         return np.asarray(Converter(table, options).convert(position))

@@ -13,8 +13,7 @@ from albench.contracts.errors import InputError
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.typed import is_list, only_items
 from albench.data.guessing.cells import GAPS, cleaned, declared_cells, is_text
-
-MULTI_LABEL = "Multi-label targets are not supported: give each row one label."
+from albench.targets.reading import MULTI_LABEL as MULTI_LABEL
 
 _NUMBER = re.compile(r"[-+−]?\d{1,100}([.,]\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(\.0+)?", re.ASCII)
@@ -125,8 +124,8 @@ def _refuse_reordered_tags(labels: list[str]) -> None:
         tags = tuple(sorted(_TAG_SEPARATOR.split(label)))
         if all(tags) and (twin := first.setdefault(tags, label)) != label:
             raise InputError(
-                f"the labels {twin!r} and {label!r} hold the same tags. {MULTI_LABEL} If they are "
-                "two classes, pass --label-case keep."
+                f"the labels {twin!r} and {label!r} hold the same tags. {MULTI_LABEL} "
+                "If they are two classes, pass --label-case keep."
             )
 
 

@@ -25,7 +25,7 @@ def find_target(
 ) -> tuple[int | None, str | None]:
     """The position of the pool's own column of labels, and that column's name in any file."""
     if options.target is not None:
-        position = table.lookup(options.target)
+        position = table.lookup(options.targets[0])
         return position, str(options.target) if position is None else table.names[position]
     if table.labels is not None:
         return None, None

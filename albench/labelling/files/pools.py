@@ -84,7 +84,7 @@ def _folders_are_no_labels(table: Table, options: ReadOptions, has_label_files: 
         return False
     if position in map(table.lookup, listed(options.drop)):
         return False
-    return has_label_files or options.target is None or table.lookup(options.target) != position
+    return has_label_files or options.target is None or table.lookup(options.targets[0]) != position
 
 
 class Pool:

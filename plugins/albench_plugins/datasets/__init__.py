@@ -39,5 +39,6 @@ def albench_datasets() -> _Factories:
         "subsample": derived.subsample,
         **_serving("classification", classes),
         **_serving("regression", numbers),
+        **_serving("multilabel", {"topics": simulated.topics}),
         **public.public_sets(),
     }

@@ -23,8 +23,9 @@ def imbalanced(
     The class is ``label``, or else the rarest. The synthetic base is ``gaussians(rows=8000)``.
     """
     base = base or gaussians(rows=8000)
-    if base.task == "regression":
-        raise ValueError(f"it thins a class, and the labels of {base.name} are numbers")
+    if base.task != "classification":
+        kind = "numbers" if base.task == "regression" else f"for {base.task}"
+        raise ValueError(f"it thins a class, and the labels of {base.name} are {kind}")
     counts, names = np.bincount(base.y), [str(name) for name in base.classes]
     if label is not None and str(label) not in names:
         raise ValueError(f"there is no label {label!r}; the labels are {', '.join(names[:20])}")

@@ -1,4 +1,4 @@
-"""Simulated data sets. Each can label any point, and so serves query synthesis.
+"""Simulated data sets. Those of classes can label any point, and so serve query synthesis.
 
 The ten 2-D sets are reconstructions from the text of Mello (2013), section 4.1, which gives no
 parameters. They lie within about ±1, a scale that suits its bandwidth of 0.1.
@@ -117,6 +117,14 @@ def threshold(theta: Fraction = 0.37, rows: Count = 10_000, seed: Natural = 0) -
     """Uniform points on a line, of class 1 beyond ``theta``."""
     X = np.random.default_rng(seed).random((rows, 1))
     return Dataset(X, X[:, 0] > theta, origin="simulated", labeler=lambda new: new[:, 0] > theta)
+
+
+def topics(rows: Count = 600, features: Count = 30, tags: Count = 6, seed: Natural = 0) -> Dataset:
+    """Several tags a row, from common to rare. Each moves a Gaussian row in its own direction."""
+    rng = np.random.default_rng(seed)
+    y = rng.random((rows, tags)) < 0.5 / np.arange(1, tags + 1) ** 0.7
+    X = rng.normal(size=(rows, features)) + y @ rng.normal(0, 3.5 / features**0.5, (tags, features))
+    return Dataset(X, y, origin="simulated", task="multilabel")
 
 
 def gaussians(

@@ -9,6 +9,7 @@ from albench_plugins.metrics.counts import F1, Accuracy, BalancedAccuracy, Matth
 from albench_plugins.metrics.errors import MeanAbsoluteError, RootMeanSquaredError, RSquared
 from albench_plugins.metrics.ranking import AveragePrecision, LogLoss, RocAuc
 from albench_plugins.metrics.sample import RareFound, Recall, SampleError
+from albench_plugins.metrics.tags import HammingLoss, MacroF1, MicroF1, RankingLoss
 
 
 def scorer(name: str, /) -> Any:
@@ -26,11 +27,15 @@ def albench_metrics() -> dict[str, Callable[..., Any]]:
         "balanced_accuracy": BalancedAccuracy,
         "calibration_error": CalibrationError,
         "f1": F1,
+        "hamming_loss": HammingLoss,
         "ise": SampleError,
         "log_loss": LogLoss,
+        "macro_f1": MacroF1,
         "mae": MeanAbsoluteError,
         "mcc": Matthews,
+        "micro_f1": MicroF1,
         "r2": RSquared,
+        "ranking_loss": RankingLoss,
         "rare_found": RareFound,
         "recall": Recall,
         "rmse": RootMeanSquaredError,

@@ -14,7 +14,7 @@ class SampleError(Metric):
 
     bandwidth: Bandwidth = "auto"
     higher_is_better = False
-    tasks = ("classification", "regression")
+    tasks = ("any",)
     judges_model = False
 
     def score(self, evaluation: Evaluation) -> float:

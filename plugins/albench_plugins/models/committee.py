@@ -33,8 +33,8 @@ class Committee(Model):
             "regression": self.base or Ridge(),
         }
         if self.base is not None:
-            self.tasks, self.may_refuse = self.base.tasks, self.base.may_refuse
-            self.device = self.base.device
+            self.tasks = tuple(task for task in BOTH_TASKS if task in self.base.tasks)
+            self.device, self.may_refuse = self.base.device, self.base.may_refuse
 
     @property
     def offers(self) -> Collection[str]:

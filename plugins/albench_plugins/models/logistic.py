@@ -9,6 +9,7 @@ import numpy as np
 from albench import Classifier, Floats, Ints, Matrix, Model, Predictions, Sample
 from albench_plugins.models import logistic_solver
 from albench_plugins.models.logistic_solver import Solution
+from albench_plugins.models.logistic_tags import TagLogistic
 from albench_plugins.models.weighted import WeightedPredictions
 from albench_plugins.parameters import Positive
 
@@ -18,7 +19,8 @@ class Logistic(Model):
     """Logistic regression with an L2 penalty, warm-started.
 
     It minimises C · Σ log-loss + ½ ‖W‖² as scikit-learn does: one weight vector if the labels hold
-    two classes, else one for each class seen, and unpenalised intercepts.
+    two classes, else one for each class seen, and unpenalised intercepts. For tags it fits one
+    such model of two classes for each, all at once.
 
     By default it converges. ``tol`` lets a fit to dense rows with many features or classes stop by
     scikit-learn's rule, whose default is 1e-4: when no slope of that objective exceeds tol · C · n.
@@ -27,6 +29,7 @@ class Logistic(Model):
 
     C: Positive = 1.0
     tol: Positive | None = None
+    tasks = ("classification", "multilabel")
     offers = ("probabilities", "decision", "logistic")
     can_stream = True
 
@@ -34,6 +37,8 @@ class Logistic(Model):
         self.path_dependent = self.tol is not None
 
     def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
+        if sample.target.is_multiple:
+            return TagLogistic(self, sample, float(self.C), previous)
         start = previous.start_for(sample.classes) if isinstance(previous, _Fitted) else None
         y = sample.classes.searchsorted(sample.y)
         solution = logistic_solver.solve(

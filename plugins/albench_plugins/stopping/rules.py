@@ -17,7 +17,7 @@ class Divergence(StoppingRule):
 
     delta: Positive = 0.05
     bandwidth: Bandwidth = "auto"
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
 
     def should_stop(self, state: State) -> bool:
         return pool_density(state, self.bandwidth).error(state.labeled) <= self.delta
@@ -28,14 +28,14 @@ class StablePredictions(StoppingRule):
     """Stop when consecutive models agree: the mean Cohen's κ of the last pairs exceeds ``kappa``.
 
     They are compared on a fixed sample of rows that were unlabelled at first. An undefined κ never
-    stops. In regression κ is the weighted one, in which a disagreement counts as its size. After
-    Bloodgood and Vijay-Shanker (2009).
+    stops. In regression κ is the weighted one, in which a disagreement counts as its size. With
+    tags it is over all pairs of a row and a tag. After Bloodgood and Vijay-Shanker (2009).
     """
 
     kappa: Fraction = 0.99
     window: Count = 3
     sample: Count = 2000
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
     _rows: Ints | None = field(default=None, init=False, repr=False)
     _last: NDArray[Any] | None = field(default=None, init=False, repr=False)
     _kappas: list[float] = field(default_factory=list, init=False, repr=False)
@@ -47,16 +47,19 @@ class StablePredictions(StoppingRule):
         if self._last is not None and len(labels):
             if state.task == "regression":
                 self._kappas.append(_weighted_kappa(self._last, labels))
+            elif (target := state.sample.target).is_multiple:
+                self._kappas.append(_kappa(target.confusion(self._last, labels).sum(axis=0)))
             else:
-                self._kappas.append(_kappa(self._last, labels, state.n_classes))
+                self._kappas.append(_kappa(target.confusion(self._last, labels)))
         self._last = labels
         recent = self._kappas[-self.window :]
         return len(recent) == self.window and sum(recent) / self.window > self.kappa
 
 
-def _kappa(a: Ints, b: Ints, classes: int) -> float:
-    chance = np.bincount(a, minlength=classes) @ np.bincount(b, minlength=classes) / len(a) ** 2
-    return float(((a == b).mean() - chance) / (1 - chance)) if chance < 1 else np.nan
+def _kappa(confusion: Ints) -> float:
+    size = int(confusion.sum())
+    chance = confusion.sum(axis=0) @ confusion.sum(axis=1) / size**2
+    return float((confusion.trace() / size - chance) / (1 - chance)) if chance < 1 else np.nan
 
 
 def _weighted_kappa(a: Floats, b: Floats) -> float:
@@ -72,16 +75,17 @@ def _weighted_kappa(a: Floats, b: Floats) -> float:
 class Confidence(StoppingRule):
     """Stop when the mean of 1 − max p over the unlabelled rows is below ``threshold``.
 
-    In regression it is the mean predictive variance, as a share of the variance of the labels.
+    In regression it is the mean predictive variance, as a share of the variance of the labels. With
+    tags, p is that of the whole set.
     """
 
     threshold: Fraction = 0.05
     needs = ("probabilities|variance",)
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
 
     def should_stop(self, state: State) -> bool:
         if state.task == "regression":
             doubt = state.predictions.variance[state.unlabeled] / state.y.var()
         else:
-            doubt = 1 - state.predictions.proba[state.unlabeled].max(axis=1)
+            doubt = 1 - state.sample.target.confidence(state.predictions)[state.unlabeled]
         return bool(len(doubt) == 0 or doubt.mean() < self.threshold)

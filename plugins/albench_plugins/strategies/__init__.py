@@ -21,6 +21,7 @@ from albench_plugins.strategies.informative.eer import ExpectedErrorReduction
 from albench_plugins.strategies.informative.gradients import ExpectedGradientLength
 from albench_plugins.strategies.informative.information import BALD, EPIG
 from albench_plugins.strategies.informative.max_variance import MaxVariance
+from albench_plugins.strategies.informative.tags import MMC, MeanMargin, TagCount
 from albench_plugins.strategies.informative.uncertainty import Entropy, LeastConfidence, Margin
 from albench_plugins.strategies.informative.variance import VarianceReduction
 from albench_plugins.strategies.matching.divergence import Divergence
@@ -79,6 +80,8 @@ def albench_strategies() -> dict[str, Callable[..., albench.Strategy]]:
         "margin": Margin,
         "max_herding": MaxHerding,
         "max_variance": MaxVariance,
+        "mean_margin": MeanMargin,
+        "mmc": MMC,
         "parametric": Parametric,
         "power": Power,
         "prob_cover": ProbCover,
@@ -87,6 +90,7 @@ def albench_strategies() -> dict[str, Callable[..., albench.Strategy]]:
         "redistricting": Redistricting,
         "relevance": Relevance,
         "symmetric": Symmetric,
+        "tag_count": TagCount,
         "typiclust": TypiClust,
         "uherding": UHerding,
         "uncertainty_threshold": UncertaintyThreshold,

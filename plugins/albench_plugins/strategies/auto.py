@@ -67,7 +67,7 @@ class Auto(Strategy):
     fit a round, and O(300²) for each row that has a vote.
     """
 
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
     _judged: tuple[int, Judgement] | None = None
 
     def can_stream(self, shape: tuple[int, int], model: Model) -> bool:

@@ -24,6 +24,15 @@ def quick_regression() -> dict[str, Any]:
     }
 
 
+def quick_multilabel() -> dict[str, Any]:
+    """Strategies for rows with several tags on two small simulated data sets, offline."""
+    return {
+        "task": "multilabel",
+        "datasets": ["topics", "topics(tags=20, features=100)"],
+        "strategies": ["auto", "margin", "mean_margin", "mmc", "tag_count"],
+    }
+
+
 def quick_search() -> dict[str, Any]:
     """A search for the rare class of two imbalanced data sets, offline."""
     return {
@@ -38,6 +47,7 @@ def quick_search() -> dict[str, Any]:
 def albench_suites() -> dict[str, Callable[..., dict[str, Any]]]:
     suites: list[Callable[..., dict[str, Any]]] = [
         quick,
+        quick_multilabel,
         quick_regression,
         quick_search,
         benchmark.annotators,

@@ -25,7 +25,7 @@ class CostAware(Strategy):
 
     base: Strategy = field(default_factory=Margin)
     power: NonNegative = 1.0
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def __post_init__(self) -> None:
         require_scores(self.base)

@@ -35,7 +35,7 @@ class Density(Strategy):
     novelty: NonNegative = 0.0
     bandwidth: Bandwidth = "auto"
     density: DensityMethod = "auto"
-    tasks = ("classification", "regression")
+    tasks = ("any",)
     _pool: Similarity | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -29,7 +29,7 @@ class Diverse(Strategy):
 
     base: Strategy = field(default_factory=Margin)
     shortlist: Count = 10
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def __post_init__(self) -> None:
         require_scores(self.base)

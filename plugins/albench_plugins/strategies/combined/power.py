@@ -31,7 +31,7 @@ class Power(Strategy):
 
     base: Strategy = field(default_factory=Margin)
     beta: NonNegative = 1.0
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def __post_init__(self) -> None:
         require_scores(self.base)

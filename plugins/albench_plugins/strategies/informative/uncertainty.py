@@ -23,11 +23,13 @@ class Margin(Strategy):
     """The rows whose two likeliest classes are closest.
 
     It minimises p(y₁|x) − p(y₂|x). For a model with only a decision function it minimises |f|, or
-    the gap between the two largest scores, and fits no calibration.
+    the gap between the two largest scores, and fits no calibration. With tags it minimises the
+    smallest margin of any tag, |2 p − 1| (Brinker 2006).
 
     Cost: one prediction of the pool.
     """
 
+    tasks = ("classification", "multilabel")
     needs = ("margins",)
 
     def can_stream(self, shape: tuple[int, int], model: Model) -> bool:

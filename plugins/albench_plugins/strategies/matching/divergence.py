@@ -38,7 +38,7 @@ class Divergence(Strategy):
     bandwidth: Bandwidth = "auto"
     candidates: Count | None = 500
     sample: Count | None = 1000
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def score(self, state: State) -> Floats:
         return self._worth(state, state.labeled, state.unlabeled)

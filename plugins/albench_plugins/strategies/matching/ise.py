@@ -39,7 +39,7 @@ class ISE(Strategy):
 
     bandwidth: Bandwidth | list[list[float]] | Literal["covariance"] = "auto"
     density: DensityMethod = "auto"
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
         usual = isinstance(self.bandwidth, str) and self.bandwidth == self.density == "auto"

@@ -8,7 +8,7 @@ import numpy as np
 from albench import Floats, InputError, Ints, State, Strategy
 from albench_plugins.fisher_scores import HiddenMarkovScores, mixture_scores
 from albench_plugins.kernels.herding import Herding
-from albench_plugins.parameters import BOTH_TASKS, Count
+from albench_plugins.parameters import Count
 
 
 @dataclass(eq=False)
@@ -35,7 +35,7 @@ class Parametric(Strategy):
 
     model: Literal["auto", "gmm", "hmm"] = "auto"
     components: Count = 5
-    tasks = BOTH_TASKS
+    tasks = ("any",)
 
     def score(self, state: State) -> Floats:
         return -self._herding(state).lengths(state.labeled)[state.unlabeled]

@@ -28,7 +28,7 @@ class ClusterStart(Strategy):
 
     then: Strategy = field(default_factory=Margin)
     labels: Count = 20
-    tasks = ("classification", "regression")
+    tasks = ("any",)
     _queue: list[int] = field(default_factory=list, init=False, repr=False)
 
     def query(self, state: State, n: int) -> Ints:

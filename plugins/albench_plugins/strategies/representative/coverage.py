@@ -29,7 +29,7 @@ class CoreSet(Strategy):
     Cost: O(N d) a pick.
     """
 
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def score(self, state: State) -> Floats:
         return np.sqrt(np.minimum(self._nearest(state).to(state.labeled)[state.unlabeled], 1e300))
@@ -67,7 +67,7 @@ class MaxHerding(Strategy):
     bandwidth: Bandwidth = "auto"
     candidates: Count | None = 5000
     sample: Count | None = 5000
-    tasks = ("classification", "regression")
+    tasks = ("any",)
     _coverage: "_Coverage | None" = field(default=None, init=False, repr=False)
 
     def query(self, state: State, n: int) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from albench import Floats, Ints, State, Strategy, best
 from albench_plugins.kernels import Points, pool_points
 from albench_plugins.kernels.jit import kernel
-from albench_plugins.parameters import BOTH_TASKS
+from albench_plugins.parameters import ANY_TASK
 from albench_plugins.strategies.maths.nearest import Nearest
 
 _CENTRAL_ROWS = 5000
@@ -22,7 +22,7 @@ class GreedySampling(Strategy):
 
     With f the model's prediction, each pick maximises the least, over the labelled rows j, of
 
-        ‖x − x_j‖                     x, or GSx, which needs no labels and also serves classes
+        ‖x − x_j‖                     x, or GSx, which needs no labels and serves any task
         |f(x) − y_j|                  y, or GSy
         ‖x − x_j‖ · |f(x) − y_j|      both, or iGS
 
@@ -38,7 +38,7 @@ class GreedySampling(Strategy):
     """
 
     space: Literal["x", "y", "both"] = "both"
-    tasks = BOTH_TASKS
+    tasks = ANY_TASK
 
     def __post_init__(self) -> None:
         if self.space != "x":

@@ -26,7 +26,7 @@ class LCMD(Strategy):
     Cost: O(N d) a pick.
     """
 
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def query(self, state: State, n: int) -> Ints:
         clusters = per_embedding(state, "lcmd", lambda _: _Clusters(embedding_points(state)))

@@ -34,7 +34,7 @@ class ProbCover(Strategy):
     purity: Fraction = 0.95
     clusters: Count | None = None
     sample: Count = 5000
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def query(self, state: State, n: int) -> Ints:
         return subpools(state, self.sample).batch(state, n, partial(self._choose, state))

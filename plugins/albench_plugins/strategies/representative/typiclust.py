@@ -43,7 +43,7 @@ class TypiClust(Strategy):
 
     neighbours: Count = 20
     sample: Count | None = 2000
-    tasks = ("classification", "regression")
+    tasks = ("any",)
 
     def query(self, state: State, n: int) -> Ints:
         sample = self.sample or len(state.unlabeled) + len(state.labeled)

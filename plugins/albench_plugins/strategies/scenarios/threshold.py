@@ -25,7 +25,7 @@ class UncertaintyThreshold(Strategy):
 
     threshold: Positive | None = None
     needs = ("margins|variance",)
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
 
     def accept(self, state: State, row: int) -> bool:
         recent = slice(max(0, row + 1 - _WINDOW), row + 1)
