@@ -14,7 +14,7 @@ class InputError(ValueError):
         ...     albench.make("strategy", "margn")
         ... except albench.InputError as error:
         ...     print(error)
-        unknown strategy 'margn'. Did you mean margin?
+        unknown strategy 'margn'. Did you mean margin or mean_margin?
     """
 
 
