@@ -1,13 +1,18 @@
+import gc
 import os
+import random
 import shutil
+import sys
 from pathlib import Path
 
 import hypothesis
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from threadpoolctl import threadpool_limits
 
 from albench.cli import main
+from albench.execution import user_modules
 
 hypothesis.settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=30, database=None
@@ -18,6 +23,47 @@ hypothesis.settings.load_profile("quick")
 os.environ["ALBENCH_DATA"] = str(
     Path(__file__).parent.parent / (os.environ.get("ALBENCH_TEST_DATA") or "no-public-data")
 )
+
+
+# The tests start many processes, each of which would otherwise compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keeps the garbage collector from searching the imported libraries again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(autouse=True)
+def fixed_global_generators():
+    """A test that forgets a seed still repeats, whichever tests ran before it."""
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def send_no_test_module():
+    """Workers get the variables of the user's modules. For all test files that takes seconds."""
+    is_users = user_modules._is_users
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            user_modules, "_is_users", lambda name: not name.startswith("tests.") and is_users(name)
+        )
+        yield
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Reports are written without their figures, which take seconds to draw."""
+    monkeypatch.setattr("albench.report.folder.all_figures", lambda *_: ())
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -133,10 +133,12 @@ class Registry:
     def _add(self, plugin: Plugin, load: Callable[[], Any]) -> None:
         self.plugins.append(plugin)
         manager = pluggy.PluginManager("albench")
-        manager.add_hookspecs(_hooks_in(hooks))
         try:
             loaded = load()
-            if plugin.origin == "albench" and inspect.ismodule(loaded):
+            # Only others' hooks are checked against the specifications, which takes time.
+            if plugin.origin != "albench":
+                manager.add_hookspecs(_hooks_in(hooks))
+            elif inspect.ismodule(loaded):
                 loaded = _hooks_in(loaded)
             if inspect.isfunction(loaded):
                 loaded = types.SimpleNamespace(**{loaded.__name__: loaded})

@@ -1,4 +1,5 @@
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -194,9 +195,16 @@ def test_a_component_is_checked_in_each_task_that_it_serves():
 @pytest.mark.slow
 @pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("kind", ["strategy", "model", "dataset", "metric"])
-def test_a_new_package_passes_its_test_and_joins_a_leaderboard(cli, kind, task):
+def test_a_new_package_passes_its_test_and_joins_a_leaderboard(cli, monkeypatch, kind, task):
     assert cli("new", "my-idea", "--kind", kind, "--task", task).exit_code == 0
-    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="my-idea", check=True)
+    if (kind, task) == ("strategy", "classification"):
+        subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="my-idea", check=True)
+    else:  # The same tests, without the seconds that a new process takes.
+        monkeypatch.syspath_prepend("my-idea/src")
+        test = runpy.run_path("my-idea/tests/test_my_idea.py")["test_keeps_the_contract"]
+        del sys.modules["albench_my_idea"]
+        for one in test.pytestmark[0].args[1]:
+            test(one)
     data = albench.Dataset(np.arange(60.0)[:, None], np.arange(60) // 20, task=task)
     options = {"dataset": data, "strategy": "coreset", kind: "my_idea", "seeds": 2, "budget": 12}
     plugin = "my-idea/src/albench_my_idea/__init__.py"

@@ -29,7 +29,7 @@ def test_a_task_with_sparse_labels_is_scored_as_by_hand():
 
 
 @pytest.mark.slow
-def test_it_runs_in_a_stream_and_in_workers_and_is_reported_without_its_plugin(cli):
+def test_it_runs_in_a_stream_and_in_workers_and_is_reported_without_its_plugin(cli, no_figures):
     words = "-d words.csv --task letters --scenario stream --seeds 2 --budget 12 --jobs 1 --out out"
     done = cli("compare", *words.split(), "--no-report", "--plugin", PLUGIN)
     assert done.exit_code == 0, done.stderr
@@ -98,7 +98,7 @@ def test_runs_of_a_plugins_target_or_scenario_are_not_reused_without_a_version()
 
 def test_a_component_that_does_not_declare_the_task_is_refused():
     with pytest.raises(albench.InputError, match="the strategy margin does not serve letters"):
-        albench.compare("words.csv", "margin", task="letters", plugins=PLUGIN)
+        albench.compare("words.csv", "margin", task="letters", plugins=PLUGIN, jobs=1)
 
 
 def test_a_scenario_may_buy_a_row_again_from_another_annotator():
@@ -117,7 +117,7 @@ def test_a_scenario_may_buy_a_row_again_from_another_annotator():
 
 def test_a_strategy_without_the_scenarios_method_is_refused():
     with pytest.raises(albench.InputError, match=r"bisection has no assign.*These do: all_three"):
-        albench.compare("iris", "bisection", scenario="panel", plugins=PLUGIN)
+        albench.compare("iris", "bisection", scenario="panel", plugins=PLUGIN, jobs=1)
 
 
 def test_they_are_listed_and_suggested(cli):

@@ -47,7 +47,7 @@ def test_empty_texts_do_not_tip_the_split():
     assert {len(split_of(frame, ORIGINAL % 2, seed).test) for seed in range(4)} == {64}
 
 
-def test_a_table_of_few_values_is_split_by_rows_and_its_overlap_is_reported(tmp_path):
+def test_a_table_of_few_values_is_split_by_rows_and_its_overlap_is_reported(tmp_path, no_figures):
     X = np.random.default_rng(1).integers(0, 2, (200, 6))
     split = split_of(X, X[:, 0], 0)
     assert len(split.test) == 80

@@ -79,7 +79,7 @@ def test_the_only_column_stays_and_an_unknown_one_cannot_be_kept(load):
         load(table("id", IDS["id"]), keep="di")
 
 
-def test_the_report_says_what_was_left_out(load, tmp_path):
+def test_the_report_says_what_was_left_out(load, tmp_path, no_figures):
     data, out = load(table("id", IDS["id"])), tmp_path / "out"
     results = albench.compare(data, "random", seeds=3, budget=40, batch_size=10, jobs=1, out=out)
     assert results.leaderboard.aulc.max() < 0.6

@@ -73,18 +73,17 @@ def words(plugin, *strategies, seeds=1):
     return ["compare", "-d", "iris", *chosen, "--plugin", plugin, *sizes]
 
 
-def assert_unharmed(results, seeds=1):
-    expected = albench.compare("iris", "margin", **{**TINY, "seeds": seeds}).curves
+def assert_unharmed(results):
+    expected = albench.compare("iris", "margin", **TINY).curves
     others = results.curves[results.curves.strategy.isin(["random", "margin"])]
     assert others.reset_index(drop=True).equals(expected)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", ["leak_arrays", "leak_numbers"])
-def test_a_leak_under_a_limit_fails_only_its_own_runs(plugin, how):
-    options = {**TINY, "seeds": 2, "plugins": plugin, "timeout": 200}
-    results = albench.compare("iris", [f"harmful({how})", "margin"], **options)
-    assert_unharmed(results, seeds=2)
+def test_a_leak_under_a_limit_fails_only_its_own_runs(plugin):
+    strategies = ["harmful(leak_arrays)", "harmful(leak_numbers)", "margin"]
+    results = albench.compare("iris", strategies, plugins=plugin, **TINY, timeout=200)
+    assert_unharmed(results)
     errors = results.runs.error[results.runs.status == "failed"]
     assert ["memory" in error.lower() for error in errors] == [True, True]
 

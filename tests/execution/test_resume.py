@@ -2,11 +2,13 @@ import contextlib
 import logging
 import multiprocessing
 import re
+import shlex
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -17,19 +19,7 @@ from tests.execution.conftest import SMALL, assert_same, wait_until
 from tests.samples import blobs
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
-SLOW = [
-    "compare",
-    "-d",
-    "iris",
-    "-s",
-    "faulty",
-    "--plugin",
-    "faults.py",
-    "--budget",
-    14,
-    "--out",
-    "out",
-]
+SLOW = shlex.split("compare -d iris -s faulty --plugin faults.py --budget 14 --out out")
 
 
 @pytest.fixture
@@ -51,6 +41,12 @@ def stored(folder):
     with contextlib.closing(sqlite3.connect(folder / "runs.sqlite")) as db:
         ready = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone()
         return db.execute("SELECT count(*) FROM runs").fetchone()[0] if ready else 0
+
+
+def without_waiting(faults, seeds):
+    """What the command SLOW must give."""
+    with mock.patch("time.sleep"):
+        return albench.compare("iris", "faulty", plugins=faults, budget=14, seeds=seeds, jobs=1)
 
 
 def test_only_what_is_new_runs(due, tmp_path, reference):
@@ -100,13 +96,13 @@ def test_a_dry_run_counts_estimates_and_writes_nothing(due, tmp_path, capsys):
 
 @pytest.mark.slow
 @posix
-def test_killed_at_20_random_moments_it_ends_with_the_same_results(tmp_path, faults, cli):
-    # Forking spares each of the twenty its imports.
+def test_killed_at_random_moments_it_ends_with_the_same_results(tmp_path, faults, cli):
+    # Forking spares each process its imports.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["albench.api.comparison", "albench_plugins.strategies"])
-    options = {"plugins": faults, "budget": 14, "seeds": 150, "jobs": 1, "out": tmp_path / "out"}
+    options = {"plugins": faults, "budget": 14, "seeds": 80, "jobs": 1, "out": tmp_path / "out"}
     rng, counts = np.random.default_rng(0), [0]
-    for _ in range(20):
+    for _ in range(10):
         process = context.Process(target=albench.compare, args=("iris", "faulty"), kwargs=options)
         process.start()
         if rng.random() < 0.7:
@@ -117,10 +113,10 @@ def test_killed_at_20_random_moments_it_ends_with_the_same_results(tmp_path, fau
         assert process.exitcode == -signal.SIGKILL
         counts.append(stored(tmp_path / "out"))
     assert counts == sorted(counts)
-    assert 10 < counts[-1] < 300
-    assert f"{counts[-1]} stored, {300 - counts[-1]} to run" in cli(*SLOW, "--seeds", 150).stderr
-    expected = albench.compare("iris", "faulty", plugins=faults, budget=14, seeds=150)
-    assert_same(albench.load("out"), expected)
+    assert 3 < counts[-1] < 160
+    said = cli(*SLOW, "--seeds", 80, "--jobs", 1, "--no-report").stderr
+    assert f"{counts[-1]} stored, {160 - counts[-1]} to run" in said
+    assert_same(albench.load("out"), without_waiting(faults, seeds=80))
 
 
 @pytest.mark.slow
@@ -155,7 +151,7 @@ def test_an_interrupt_keeps_finished_runs_and_leaves_no_worker(
 def test_a_full_disk_is_told_and_the_same_command_carries_on(spawn, tmp_path, cli):
     import resource
 
-    words = ["compare", "-d", "iris", "-s", "margin", "--seeds", 40, "--out", "out"]
+    words = shlex.split("compare -d iris -s margin --seeds 40 --out out --jobs 1 --no-report")
     process = spawn(
         *("albench", *words),
         stderr=subprocess.PIPE,

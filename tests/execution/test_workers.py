@@ -11,7 +11,7 @@ def test_two_workers_give_what_one_does(reference):
     assert_same(albench.compare(**SMALL, jobs=2), reference)
 
 
-def test_merged_shards_give_the_whole(cli, reference):
+def test_merged_shards_give_the_whole(cli, reference, no_figures):
     for shard in "123":
         albench.compare(**SMALL, jobs=1, shard=f"{shard}/3", out=shard)
     assert "Incomplete: 6 of 24 runs" in repr(albench.load("1", "2"))
@@ -37,7 +37,7 @@ def test_shards_that_do_not_belong_together_are_refused(cli, tmp_path, change, m
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
-def test_each_kind_of_fault_costs_only_its_own_run(cli, faults):
+def test_each_kind_of_fault_costs_only_its_own_run(cli, faults, no_figures):
     expected = {
         "'raise'": ("failed", "RuntimeError: it broke"),
         "exit": ("failed", "exited with status 3"),
@@ -79,7 +79,7 @@ def test_an_existing_dask_client_gives_the_same_results(reference):
 @pytest.mark.slow
 def test_a_real_cluster_survives_a_killed_worker_and_a_crashing_plugin(spawn, tmp_path, faults):
     pytest.importorskip("distributed")
-    from tests.execution.test_resume import stored
+    from tests.execution.test_resume import SLOW, stored, without_waiting
 
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     spawn("dask", "scheduler", *local, "--port", 0, "--scheduler-file", "at.json")
@@ -90,25 +90,13 @@ def test_a_real_cluster_survives_a_killed_worker_and_a_crashing_plugin(spawn, tm
     workers = [
         spawn("dask", "worker", address, *local, "--nthreads", 1, "--no-nanny") for _ in "ab"
     ]
-    words = [
-        "-d",
-        "iris",
-        "--plugin",
-        faults,
-        "--budget",
-        14,
-        "--scheduler",
-        address,
-        "--out",
-        "out",
-    ]
-    command = spawn("albench", "compare", *words, "-s", "faulty", "--seeds", 100)
+    words = [*SLOW, "--scheduler", address, "--no-report"]
+    command = spawn("albench", *words, "--seeds", 100)
     wait_until(lambda: stored(tmp_path / "out") > 4 and all(one.children() for one in workers))
     workers[0].kill()
     assert stored(tmp_path / "out") < 200
     assert command.wait(200) == 0
-    expected = albench.compare("iris", "faulty", plugins=faults, budget=14, seeds=100)
-    assert_same(albench.load(tmp_path / "out"), expected)
+    assert_same(albench.load(tmp_path / "out"), without_waiting(faults, seeds=100))
     crashing = ["faulty(how=exit)", "faulty(how=loop)", "ise"]
     options = {"plugins": faults, "seeds": 1, "timeout": 4, "scheduler": address}
     statuses = albench.compare("iris", crashing, **options).runs.status.tolist()

@@ -175,15 +175,16 @@ def test_options_that_do_not_fit_are_refused(options, message):
         albench.compare("iris", **{"strategies": [], **options})
 
 
-@pytest.mark.slow
-def test_a_stored_run_keeps_its_annotators_until_a_vote_or_the_aggregator_changes(tmp_path, capsys):
+def test_a_stored_run_keeps_its_annotators_until_a_vote_or_the_aggregator_changes(tmp_path, caplog):
+    caplog.set_level("INFO", "albench")
     options = {"out": tmp_path, "report": False}
     first = run(voted(), **options)
     pd.testing.assert_frame_equal(albench.load(tmp_path).queries, first.queries)
 
     def due(data, **more):
-        albench.compare(data, [], seeds=2, budget=16, jobs=1, dry_run=True, **options, **more)
-        return " 0 to run" not in capsys.readouterr().out
+        caplog.clear()
+        run(data, **options, **more)
+        return " 0 to run" not in caplog.text
 
     assert not due(voted())
     assert due(voted(), aggregator="majority")

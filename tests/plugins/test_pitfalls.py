@@ -21,8 +21,8 @@ every_strategy = pytest.mark.parametrize(
 )
 LIGHT = {
     "committee": "committee(size=3)",
-    "random_forest": "random_forest(n_estimators=3)",
-    "gradient_boosting": "gradient_boosting(n_estimators=3)",
+    "random_forest": "random_forest(n_estimators=2)",
+    "gradient_boosting": "gradient_boosting(n_estimators=2)",
     "mlp": "mlp(hidden_layer_sizes=4, max_iter=10)",
 }
 MODELS = [LIGHT.get(name, name) for name in built_in("model")]

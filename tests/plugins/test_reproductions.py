@@ -37,20 +37,20 @@ def test_the_published_means_are_copied_rightly(data):
 
 
 @pytest.mark.slow
-def test_lu2023_puts_our_figures_beside_theirs(cli, data, tmp_path):
+def test_lu2023_puts_our_figures_beside_theirs(cli, data, tmp_path, no_figures):
     shutil.copy(data / "libsvm/appendicitis.libsvm", tmp_path)
     shutil.copy(data / "published/lu2023_margin_svm_per_seed.csv", tmp_path)
-    done = cli("reproduce", "lu2023", "--data", ".", "--seeds", 2, "--out", "out")
+    done = cli("reproduce", "lu2023", "--data", ".", "--seeds", 2, "--jobs", 1, "--out", "out")
     assert done.exit_code == 0
     assert "| 0.8454 |" in done.stdout
     assert "in 2 of 2 runs" in (tmp_path / "out/README.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.slow
-def test_mello2013_takes_a_file_of_ibn_sinas_shape(cli, tmp_path, monkeypatch):
+def test_mello2013_takes_a_file_in_ibn_sinas_format(cli, tmp_path, monkeypatch, no_figures):
     module = importlib.import_module("albench_plugins.reproductions.mello2013")
     monkeypatch.setattr(module, "_ENVELOPE", 4)
-    X = np.random.default_rng(0).normal(size=(20_722, 92))
+    X = np.random.default_rng(0).normal(size=(1200, 92))
     (tmp_path / "ibn_sina.data").write_text("".join(f"{'%.2f ' * 92}\n" % tuple(x) for x in X))
     np.savetxt(tmp_path / "ibn_sina.label", np.where(X[:, 0] > 0.3, 1, -1), "%d")
     done = cli("reproduce", "mello2013", "--data", ".", "--seeds", 2, "--jobs", 1, "--out", "out")

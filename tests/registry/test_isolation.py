@@ -46,7 +46,7 @@ def test_a_broken_package_is_named_and_all_else_works(cli, tmp_path, monkeypatch
 
 
 @pytest.mark.slow
-def test_a_plugin_file_runs_in_several_workers(cli, tmp_path):
+def test_a_plugin_file_runs_in_several_workers(cli, tmp_path, no_figures):
     (tmp_path / "good.py").write_text(GOOD)
     words = ["-d", "iris", "-s", "leftmost(column=1)", "--seeds", 3, "--budget", 15, "--jobs", 2]
     done = cli("compare", "--plugin", "good.py", *words)

@@ -20,11 +20,6 @@ def store(tmp_path):
     return Path(shutil.copy(FORMATS / "1.sqlite", tmp_path / "old/runs.sqlite"))
 
 
-@pytest.fixture
-def no_reports(monkeypatch):
-    monkeypatch.setattr("albench.Results.write_report", lambda *_, **__: None)
-
-
 def assert_whole(path):
     """The store of each format holds the same runs. Neither they nor the files may ever change."""
     results, expected = albench.load(path), json.loads((FORMATS / "1.json").read_text())
@@ -39,7 +34,7 @@ def test_a_store_of_each_format_opens_whole_and_is_not_written_to(store, number)
     assert store.read_bytes() == (FORMATS / f"{number}.sqlite").read_bytes()
 
 
-def test_comparing_into_an_old_store_loses_none_of_its_runs(store, no_reports, caplog):
+def test_comparing_into_an_old_store_loses_none_of_its_runs(store, no_figures, caplog):
     caplog.set_level("INFO", "albench")
     keys = database.read_store(store).keys.values()
     albench.compare("moons(rows=60)", "margin", seeds=1, budget=12, jobs=1, out=store.parent)
@@ -49,7 +44,7 @@ def test_comparing_into_an_old_store_loses_none_of_its_runs(store, no_reports, c
         assert all(opened.records(key) for key in keys)
 
 
-def test_the_reports_of_an_old_store_are_rebuilt(cli, store):
+def test_the_reports_of_an_old_store_are_rebuilt(cli, store, no_figures):
     assert cli("report", "old").exit_code == 1
     assert "Stopping rules" in (store.parent / "leaderboard.md").read_text(encoding="utf-8")
 
@@ -136,7 +131,7 @@ def test_a_path_that_is_no_uri_opens(store):
 @pytest.mark.filterwarnings("ignore:flock not supported")
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
 @pytest.mark.slow
-def test_a_file_system_with_no_flock(tmp_path, monkeypatch, no_reports, number):
+def test_a_file_system_with_no_flock(tmp_path, monkeypatch, no_figures, number):
     def refuse(*_):
         raise OSError(number, "no flock here")
 
@@ -155,7 +150,7 @@ class Unlucky(albench.Strategy):
 
 
 @pytest.mark.slow
-def test_merging_again_keeps_what_was_retried(cli, no_reports):
+def test_merging_again_keeps_what_was_retried(cli, no_figures):
     options = {"datasets": "iris", "strategies": Unlucky(), "seeds": 2, "budget": 12, "jobs": 1}
     for shard in (1, 2):
         albench.compare(**options, shard=f"{shard}/2", out=f"part{shard}")
