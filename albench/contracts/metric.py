@@ -17,7 +17,7 @@ class Evaluation:
         predictions: The model's `Predictions` on the test rows.
         state: The pool and the labels bought, as a `State`.
         rare: The class with the fewest rows in the data set; of equals, the last. −1 in regression.
-        pool_y: The true labels of the pool's rows, (N,).
+        pool_y: The true labels of the pool's rows, (N,). An outlier's is −1.
     """
 
     __slots__ = ("_confusion", "pool_y", "predictions", "rare", "state", "y")

@@ -15,7 +15,8 @@ class Hidden:
     """What only a reference may read. albench makes it, and passes it to `Reference.query`.
 
     Attributes:
-        y: The label that the oracle would give for each row of ``state.X``, (N,).
+        y: The label that the oracle would give for each row of ``state.X``, (N,). An outlier's
+            is −1, and a reference is offered no outlier.
         score: A function from a `Sample` to the test score of the model trained on it. The score
             is the first metric's, with its sign turned if need be, so that higher is better.
     """

@@ -44,6 +44,7 @@ class LedgerView(Protocol):
     rate: float
     jobs: int
     fallbacks: int
+    outliers: Ints
     vote_ledger: VoteLedgerView | None
 
     @property
@@ -98,6 +99,14 @@ class State:
     def unlabeled(self) -> Ints:
         """Positions in ``X`` of the u rows that can be queried, (u,), ascending."""
         return self._ledger.unlabeled if self._offered is None else self._offered
+
+    @property
+    def outliers(self) -> Ints:
+        """Positions in ``X`` of the rows that were bought and belong to no class, (o,).
+
+        Only an open set has any. They are in neither ``labeled`` nor ``unlabeled``.
+        """
+        return self._ledger.outliers
 
     @property
     def y(self) -> Labels:

@@ -14,7 +14,7 @@ from albench import defaults
 from albench.contracts.arrays import Floats, Ints, frozen
 from albench.contracts.errors import InputError
 from albench.contracts.originals import is_frame, take
-from albench.contracts.target import Target
+from albench.contracts.target import Labels, Target
 from albench.data.copies import Copies
 from albench.data.division import Division
 from albench.data.encoding.blocks import EncodedRows
@@ -23,6 +23,7 @@ from albench.data.encoding.columns import Builder, encode, rows_as_given, with_i
 from albench.data.features import as_features, as_given, unmasked
 from albench.data.guessing.identifiers import id_note, without_ids
 from albench.targets import target_for
+from albench.targets.classes import Classes
 
 
 class Dataset:
@@ -71,6 +72,9 @@ class Dataset:
         >>> data.subset(np.array([0, 1]))
         <Dataset tiny: 2 rows, 1 features, 2 classes>
     """
+
+    #: The share of the pool that each class gets, by its label, if `subset` has set that.
+    pool_shares: dict[Any, float] | None = None
 
     def __init__(
         self,
@@ -134,11 +138,15 @@ class Dataset:
         kind = f"{len(self.classes)} {noun}" if self.classes else self.task
         return f"<Dataset {self.name}: {rows} rows, {features} features, {kind}>"
 
-    def subset(self, rows: Ints) -> "Dataset":
+    def subset(self, rows: Ints, *, outliers: Any = None, pool_shares: Any = None) -> "Dataset":
         """Take some of the rows, with their labels, votes, costs, groups and times.
 
         Args:
             rows: 0-based row numbers, (m,).
+            outliers: Which of them belong to no class, as a mask (m,). Their ``y`` becomes −1. Such
+                a row costs a label in a pool, and is never learnt from or tested on.
+            pool_shares: A share for each of ``classes``, (K,). Each seed's pool is thinned to these
+                shares, and its test set stays as it is.
 
         Returns:
             A data set of those rows, numbered anew from 0.
@@ -146,9 +154,18 @@ class Dataset:
         Raises:
             InputError: If all their labels are equal.
         """
+        if (outliers is not None or pool_shares is not None) and type(
+            self.label_kind
+        ) is not Classes:
+            raise InputError(f"{self.name} is for {self.task}, and this pool needs classes.")
+        y = self.y[rows]
+        gaps = ~self.label_kind.known(y) | np.asarray(False if outliers is None else outliers, bool)
+        if gaps.any():
+            # Another row's label stands in for theirs, so that their own classes are dropped.
+            y[gaps] = y[gaps.argmin()]
         part = Dataset(
             take(self.X if self._source is None else self._source, rows),
-            self.label_kind.decode(self.y[rows]),
+            self.label_kind.decode(y),
             self.name,
             origin=self.origin,
             costs=None if self.costs is None else self.costs[rows],
@@ -163,7 +180,19 @@ class Dataset:
         part.target, part.notes, part.folder = self.target, list(self.notes), self.folder
         part.reading, part.votes = self.reading, self.votes_on(rows)
         part.left_out = self.left_out
+        if gaps.any():
+            part.y, part.votes = frozen(np.where(gaps, Classes.gap, part.y)), None
+        shares = self.pool_shares if pool_shares is None else _as_shares(pool_shares, self.classes)
+        part.pool_shares = shares and {label: shares[label] for label in part.classes}
         return part
+
+    @property
+    def known_y(self) -> Labels:
+        """The labels of the rows that are no outliers.
+
+        :meta private:
+        """
+        return self.label_kind.take(self.y, self.label_kind.known(self.y))
 
     def votes_on(self, rows: Ints) -> Any:
         """The votes on some rows, which are numbered anew from 0; or None if there is none.
@@ -210,6 +239,8 @@ class Dataset:
             digest.update(name.encode() + column.tobytes())
         if self.votes is not None:
             digest.update(ascii(self.votes.to_dict("list")).encode())
+        if self.pool_shares:
+            digest.update(ascii(self.pool_shares).encode())
         return digest.hexdigest()
 
     def _feature_arrays(self) -> Iterable[Any]:
@@ -259,6 +290,13 @@ def _as_votes(votes: Any, rows: int, target: Target) -> Any:
     from albench.data.votes import checked_votes  # It imports pandas, which arrays do not need.
 
     return checked_votes(votes, rows, target)
+
+
+def _as_shares(given: Any, classes: list[Any]) -> dict[Any, float]:
+    shares = np.asarray(given, np.float64)
+    if shares.shape != (len(classes),) or not (np.isfinite(shares) & (shares > 0)).all():
+        raise InputError(f"the pool needs one positive share for each of {len(classes)} classes.")
+    return dict(zip(classes, (shares / shares.sum()).tolist(), strict=True))
 
 
 def _as_costs(costs: Any, rows: int) -> Floats:

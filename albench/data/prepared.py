@@ -38,7 +38,7 @@ class PreparedSplit:
         if len(split.test):
             self.test_X = self._preparation.apply(take(dataset.features, split.test))
         self.test_y = frozen(dataset.y[split.test])
-        self.rare = target.rare(dataset.y)
+        self.rare = target.rare(dataset.known_y)
 
     def pool_view(self) -> Matrix:
         """The prepared pool for one run. Each run gets its own view, so none can affect another."""

@@ -144,7 +144,10 @@ def _origin(path: Path) -> str:
 
 
 def describe(dataset: Dataset) -> str:
-    return summary(dataset.name, dataset.features, dataset.target, dataset.y, dataset.label_kind)
+    known, kind = dataset.known_y, dataset.label_kind
+    outliers = dataset.y.shape[0] - known.shape[0]
+    line = summary(dataset.name, dataset.features, dataset.target, known, kind)
+    return f"{line}, {outliers:,} rows of no class" if outliers else line
 
 
 def summary(name: str, X: Any, target: str | None, y: Labels, kind: Target) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
+from albench.contracts.target import Labels, Target
 from albench.data.dataset import Dataset
 from albench.seeds import stream
 
@@ -27,11 +28,43 @@ def draw_split(
 ) -> Split:
     """One seed's split, by the data set's own rule if it has one. Otherwise copies stay together.
 
+    Outliers that fall on the test side are left out, so the pool has the data set's share of them.
+
     Args:
         test_size: The share of the rows to hold out. With 0, all rows are the pool.
         in_time_order: Whether the pool follows the data set's times, as in a stream.
     """
-    division, strata = dataset.division, dataset.label_kind.strata(dataset.y)
+    pool, test = _sides(dataset, seed, test_size, in_time_order)
+    test = test[dataset.label_kind.known(dataset.y)[test]]
+    if dataset.pool_shares:
+        pool = _thinned(dataset, pool, stream(seed, "pool shares"))
+    return Split(pool, test, np.arange(min(initial, len(pool))))
+
+
+def strata_of(target: Target, y: Labels) -> Ints:
+    """The target's strata, and one more for the outliers."""
+    if (known := target.known(y)).all():
+        return target.strata(y)
+    return np.where(known, y, target.n_classes)
+
+
+def _thinned(dataset: Dataset, pool: Ints, rng: np.random.Generator) -> Ints:
+    """The largest random part of a pool that has the wanted shares. Each class keeps a row.
+
+    The order stays, and so does the share of outliers.
+    """
+    assert dataset.pool_shares is not None
+    shares, strata = [*dataset.pool_shares.values()], strata_of(dataset.label_kind, dataset.y[pool])
+    *counts, outliers = np.bincount(strata, minlength=len(shares) + 1)
+    size = min(count / share for count, share in zip(counts, shares, strict=True) if count)
+    wanted = [max(1, round(size * share)) for share in shares]
+    wanted.append(round(outliers * sum(wanted) / sum(counts)))
+    kept = [rng.permutation(np.flatnonzero(strata == k))[:n] for k, n in enumerate(wanted)]
+    return pool[np.sort(np.concatenate(kept))]
+
+
+def _sides(dataset: Dataset, seed: int, test_size: float, in_time_order: bool) -> tuple[Ints, Ints]:
+    division, strata = dataset.division, strata_of(dataset.label_kind, dataset.y)
     rng = stream(seed, "split")
     if test_size == 0:
         is_test = np.zeros(len(strata), bool)
@@ -46,13 +79,31 @@ def draw_split(
         their_strata = np.unique(strata[firsts], return_inverse=True)[1]
         is_test = np.isin(groups, firsts[stratified(their_strata, seed, test_size, 0).test])
     else:
-        return stratified(strata, seed, test_size, initial)
+        split = stratified(strata, seed, test_size, 0)
+        return split.pool, split.test
     pool, test = rng.permutation(np.flatnonzero(~is_test)), np.flatnonzero(is_test)
     if division.groups is not None:
         _check_groups_apart(dataset.name, division.groups, pool, test)
     if in_time_order and division.times is not None:
         pool = pool[np.argsort(division.times[pool], kind="stable")]
-    return Split(pool, test, np.arange(min(initial, len(pool))))
+    return pool, test
+
+
+def notes_on_pool(dataset: Dataset, split: Split) -> list[str]:
+    """What a report must say of a pool that is not like its test set."""
+    notes, kind, y = [], dataset.label_kind, dataset.y
+    if outliers := (~kind.known(y))[split.pool].mean():
+        notes.append(
+            f"{outliers:.0%} of the pool's rows belong to no class. Each costs a label, and none "
+            "is learnt from or tested on"
+        )
+    if dataset.pool_shares:
+        pool, test = (np.bincount(y[rows][y[rows] >= 0]) for rows in (split.pool, split.test))
+        notes.append(
+            f"the classes have {pool.min():,} to {pool.max():,} rows in the pool, and "
+            f"{test.min():,} to {test.max():,} in the test set (first seed)"
+        )
+    return notes
 
 
 def notes_on_leaks(dataset: Dataset, split: Split) -> list[str]:

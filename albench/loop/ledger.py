@@ -48,6 +48,7 @@ class Ledger:
         free: For each row, whether it may be queried.
         count: How many rows are labelled.
         fallbacks: How often the choice fell back on pool order.
+        outliers: The rows that were bought, and belong to no class.
         relevant: In a search, the class that is sought.
         vote_ledger: With several annotators, the votes from which the labels are derived.
     """
@@ -64,6 +65,7 @@ class Ledger:
         self.jobs = jobs
         self.notes: list[str] = []
         self.fallbacks = 0
+        self.outliers: Ints = frozen(np.empty(0, np.intp))
         self.costs: Floats | None = None
         self.class_costs: Floats | None = None
         self.relevant: int | None = None

@@ -15,15 +15,19 @@ from albench.store.record import Record
 
 def with_hidden_labels(reference: Reference, simulation: Simulation) -> Strategy:
     """A reference in the form of a strategy, which a scenario can ask."""
-    return _Informed(reference, _hidden(simulation))
+    return _Informed(reference, _hidden(simulation), np.flatnonzero(simulation.is_outlier))
 
 
 class _Informed(Strategy):
-    def __init__(self, reference: Reference, hidden: Hidden) -> None:
-        self._reference, self._hidden = reference, hidden
+    def __init__(self, reference: Reference, hidden: Hidden, outliers: Ints) -> None:
+        self._reference, self._hidden, self._outliers = reference, hidden, outliers
 
     def query(self, state: State, n: int) -> Ints:
-        return self._reference.query(state, n, self._hidden)
+        """It knows the outliers of an open set, and takes them only when no other row is left."""
+        offered = state.without(self._outliers) if len(self._outliers) else state
+        if len(offered.unlabeled) < n:
+            return np.append(offered.unlabeled, np.intersect1d(state.unlabeled, self._outliers))[:n]
+        return self._reference.query(offered, n, self._hidden)
 
 
 def _hidden(simulation: Simulation) -> Hidden:

@@ -200,9 +200,10 @@ class ClassSelection(Scenario):
 def _random_draw(simulation: Simulation, draw: int) -> None:
     """One of an envelope's random training sets at each size. Even its first rows are its own."""
     order = stream(simulation.seed, "draw", draw).permutation(len(simulation.ledger.free))
-    simulation.start(order[: len(simulation.data.split.initial)])
+    simulation.start(order[: (taken := len(simulation.data.split.initial))])
     while n := simulation.room:
-        simulation.buy(order[simulation.ledger.count : simulation.ledger.count + n].tolist())
+        simulation.buy(order[taken : taken + n].tolist())
+        taken += n
         simulation.end_round()
 
 

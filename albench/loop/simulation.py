@@ -92,6 +92,8 @@ class Simulation:
         )
         self.ledger, self.state = self.learner.ledger, self.learner.state
         self.truth, self.oracle = data.truth, components.oracle
+        self.is_outlier = ~data.target.known(data.truth.y)
+        self._has_outliers = bool(self.is_outlier.any())
         self.scoring = Scoring(data, components.metrics, self.ledger, seed)
         self._imputes = imputes(strategy)
         shared = components.query_model is None and not self._imputes
@@ -181,7 +183,7 @@ class Simulation:
             return 0
         room = self.protocol.batch_in(self.round)
         if not self._repeats:
-            room = min(room, len(self.ledger.free) - self.ledger.count)
+            room = min(room, len(self.ledger.free) - self.ledger.count - len(self.ledger.outliers))
         return room if self.is_priced else min(room, int(self.horizon - self.spent))
 
     @property
@@ -238,6 +240,12 @@ class Simulation:
         self, rows: list[int], labels: Labels | None, costs: Floats | None, annotator: str | None
     ) -> None:
         target = self.data.target
+        self._count(rows, costs)
+        if self._has_outliers:
+            outliers = [row for row in rows if self.is_outlier[row]]
+            self.learner.tell(outliers, [None] * len(outliers))
+            self.ledger.outliers = frozen(np.array([*self.ledger.outliers, *outliers], np.intp))
+            rows = [row for row in rows if not self.is_outlier[row]]
         if labels is None and not self._repeats and self.answers.ndim == 1:
             # One answer a row leaves nothing to settle. Annotations would add a tenth to a step.
             self.ledger.add(rows, [self.answers[row] for row in rows])
@@ -245,7 +253,6 @@ class Simulation:
         else:
             given = target.unpack(target.take(self.answers, rows) if labels is None else labels)
             self.learner.tell(rows, given[: len(rows)], annotator)
-        self._count(rows, costs)
 
     def _count(self, rows: list[int], costs: Floats | None) -> None:
         self.spent += len(rows) if costs is None else float(costs.sum())
@@ -332,6 +339,10 @@ class Simulation:
 def checked_answers(
     oracle: Oracle, truth: Truth, target: Target, rng: np.random.Generator
 ) -> Answers:
+    """An oracle sees an outlier with a random row's label, so that its price betrays nothing."""
+    if len(outliers := np.flatnonzero(~(known := target.known(truth.y)))):
+        borrowed = target.take(truth.y, rng.choice(np.flatnonzero(known), len(outliers)))
+        truth = replace(truth, y=target.put(truth.y, outliers, borrowed))
     answers = oracle.answer(truth, rng)
     labels = answers.labels if is_sparse(answers.labels) else np.asarray(answers.labels)
     costs = answers.costs
@@ -339,6 +350,8 @@ def checked_answers(
         raise ContractError(f"an oracle must give {target.valid} for each row")
     if costs is not None and not (np.shape(costs) == labels.shape[:1] and (costs > 0).all()):
         raise ContractError("an oracle's costs must be one positive number for each row")
+    if len(outliers):
+        labels = target.put(labels, outliers, target.gaps(len(outliers)))
     return replace(answers, labels=labels)
 
 

@@ -224,6 +224,16 @@ def tell_about_metrics(setup: Setup, known: TraitsByName, target: Target, datase
 
 def _check_split(setup: Setup, dataset: Dataset) -> None:
     name, rows = dataset.name, dataset.X.shape[0]
+    has_outliers = dataset.known_y.shape[0] < rows
+    if has_outliers and setup.protocol.scenario != "pool":
+        raise InputError(
+            f"{name} has rows of no class, which only the scenario pool can offer, and not "
+            f"{setup.protocol.scenario}. Leave out --scenario, and any oracle that makes one."
+        )
+    if dataset.pool_shares and not setup.scenario.has_test_set:
+        raise InputError(f"{name} needs a test set for its pool to differ from. Use imbalanced().")
+    if (has_outliers or dataset.pool_shares) and setup.splits is not None:
+        raise InputError(f"{name} decides which rows its pool holds. Leave out --splits.")
     if dataset.division.rule != "random":
         if setup.splits is not None:
             raise InputError(f"{name} has a split, groups or times of its own. Leave out --splits.")
@@ -246,7 +256,8 @@ def _tell_about_sides(dataset: Dataset, data: PreparedSplit) -> None:
         return
     sizes = f"{len(data.split.pool):,}", f"{len(data.split.test):,}"
     _log.info("%s: a pool of %s rows, and a test set of %s", dataset.name, *sizes)
-    pool, test = (set(data.target.classes_in(y)) for y in (data.truth.y, data.test_y))
+    in_pool = data.target.take(data.truth.y, data.target.known(data.truth.y))
+    pool, test = (set(data.target.classes_in(y)) for y in (in_pool, data.test_y))
     for side, lacking in (("pool", test - pool), ("test set", pool - test)):
         if lacking:
             shown = ", ".join(str(dataset.classes[k]) for k in sorted(lacking)[:10])

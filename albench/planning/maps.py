@@ -3,6 +3,7 @@
 import numpy as np
 
 from albench.data.prepared import PreparedSplit
+from albench.data.splits import strata_of
 from albench.store.record import PoolMap
 
 
@@ -18,4 +19,4 @@ def pool_map(data: PreparedSplit) -> PoolMap:
     else:
         first = X[:, :2] if isinstance(X, np.ndarray) else X[:, :2].toarray()
         xy = np.pad(first, ((0, 0), (0, 2 - first.shape[1])))
-    return PoolMap(data.split.pool, data.target.strata(data.truth.y), xy.ravel())
+    return PoolMap(data.split.pool, strata_of(data.target, data.truth.y), xy.ravel())

@@ -11,7 +11,7 @@ from albench.contracts.scenario import Scenario
 from albench.contracts.target import Target
 from albench.data.dataset import Dataset
 from albench.data.encoding.choices import as_flags
-from albench.data.splits import Split, notes_on_leaks
+from albench.data.splits import Split, notes_on_leaks, notes_on_pool
 from albench.loop.answer_cache import AnswerCache
 from albench.loop.scenarios import ClassSelection, SeveralAnnotators
 from albench.planning.compatibility import (
@@ -333,10 +333,11 @@ def _facts(
     dataset: Dataset, file: str | None, options: Options, setup: Setup, seeds: int
 ) -> DatasetFacts:
     embed = as_flags(dataset.reading.get("embed") or dataset.embed or options.embed)
+    split = setup.split(dataset, 0)
     facts = DatasetFacts(
         rows=dataset.X.shape[0],
         features=dataset.X.shape[1],
-        classes=dataset.label_kind.counts(dataset.y),
+        classes=dataset.label_kind.counts(dataset.known_y),
         checksum=dataset.checksum,
         origin=dataset.origin,
         file=file,
@@ -344,7 +345,7 @@ def _facts(
         task=dataset.task,
         reading=dataset.reading | {"embed": embed},
         spread=dataset.label_kind.spread(dataset.y),
-        notes=notes_on_leaks(dataset, setup.split(dataset, 0)),
+        notes=notes_on_leaks(dataset, split) + notes_on_pool(dataset, split),
         split=dataset.division.rule if setup.scenario.has_test_set else "none",
     )
     if setup.splits is not None:

@@ -23,6 +23,8 @@ def albench_datasets() -> _Factories:
         "gaussians": simulated.gaussians,
         "imbalanced": derived.imbalanced,
         "iris": real.iris,
+        "open_set": derived.open_set,
+        "shifted": derived.shifted,
         "threshold": simulated.threshold,
         "wine": real.wine,
         **simulated.thesis_sets(),

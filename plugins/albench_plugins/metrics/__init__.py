@@ -8,7 +8,7 @@ from albench_plugins.metrics.calibration import CalibrationError
 from albench_plugins.metrics.counts import F1, Accuracy, BalancedAccuracy, Matthews
 from albench_plugins.metrics.errors import MeanAbsoluteError, RootMeanSquaredError, RSquared
 from albench_plugins.metrics.ranking import AveragePrecision, LogLoss, RocAuc
-from albench_plugins.metrics.sample import RareFound, Recall, SampleError
+from albench_plugins.metrics.sample import RareFound, Recall, SampleError, UsefulShare
 from albench_plugins.metrics.tags import HammingLoss, MacroF1, MicroF1, RankingLoss
 
 
@@ -41,4 +41,5 @@ def albench_metrics() -> dict[str, Callable[..., Any]]:
         "rmse": RootMeanSquaredError,
         "roc_auc": RocAuc,
         "scorer": scorer,
+        "useful_share": UsefulShare,
     }

@@ -26,6 +26,16 @@ class SampleError(Metric):
         return closeness(state)
 
 
+class UsefulShare(Metric):
+    """The share of the rows bought that belong to a class: the query precision of an open set."""
+
+    judges_model = False
+
+    def score(self, evaluation: Evaluation) -> float:
+        useful = len(evaluation.state.labeled)
+        return useful / (useful + len(evaluation.state.outliers))
+
+
 class RareFound(Metric):
     """How many rows of the rarest class have been labelled."""
 
