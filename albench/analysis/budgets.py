@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from albench.analysis.blocks import blocks
-from albench.analysis.scores import DatasetScores, band
+from albench.analysis.blocks import blocks, sum_by_seed
+from albench.analysis.scores import Band, DatasetScores, band, half_width
 from albench.contracts.arrays import Floats
 from albench.contracts.errors import InputError
 
@@ -15,14 +15,10 @@ _PERCENT = np.linspace(0, 100, 101)
 
 
 class MeanCurve(NamedTuple):
-    """``mean`` and the half-width of its 95% band are (entrants, T).
-
-    If ``relative``, the data sets' axes differ, and ``axis`` runs from 0 to 100 along each.
-    """
+    """If ``relative``, the data sets' axes differ, and ``axis`` runs from 0 to 100 along each."""
 
     axis: Floats
-    mean: Floats
-    half: Floats
+    band: Band
     relative: bool
 
 
@@ -34,9 +30,9 @@ def mean_gain_curve(datasets: list[DatasetScores]) -> MeanCurve:
     for one in datasets:
         at = one.axis[0] + axis / 100 * np.ptp(one.axis) if relative else axis
         leads.append(np.apply_along_axis(partial(np.interp, at, one.axis), 2, one.leads()))
-    means, halves = np.swapaxes([band(*block) for block in blocks(datasets, leads)], 0, 1)
-    half = np.sqrt((halves**2).sum(axis=0)) / len(halves)
-    return MeanCurve(axis, means.mean(axis=0), half, relative)
+    halves = [half_width(*block) for block in blocks(datasets, leads)]
+    half = np.linalg.norm(halves, axis=0) / len(halves)
+    return MeanCurve(axis, band(sum_by_seed(datasets, leads) / len(datasets), half), relative)
 
 
 def checked_budgets(datasets: list[DatasetScores], chosen: Sequence[float]) -> list[float]:

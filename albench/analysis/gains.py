@@ -9,12 +9,12 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import bdtr, chdtri, ndtri, stdtr, stdtrit
+from scipy.special import bdtr, bdtri, chdtri, ndtri, stdtr, stdtrit
 
 from albench.analysis.significance import ALPHA, without_rounding
 from albench.contracts.arrays import Floats
 
-#: How often the number of seeds or data sets that a report asks for would decide.
+#: The power of the tests at the sample sizes and the differences that a report quotes.
 POWER = 0.8
 _SEED_COUNTS = np.unique(np.geomspace(2, 1e6, 700).round())
 
@@ -32,6 +32,9 @@ class Gain(Protocol):
 
     def needed(self, factor: float, margin: float) -> Floats:
         """How many units would show a difference or equality, if the estimate is right."""
+
+    def detectable(self, factor: float) -> Floats:
+        """The smallest true gain that the test finds with the probability `POWER`, or NaN."""
 
 
 @dataclass(frozen=True)
@@ -88,13 +91,22 @@ class MeanGain:
     def needed(self, factor: float, margin: float) -> Floats:
         counts, size = _SEED_COUNTS, np.abs(self.estimate)
         freedom = _freedom(np.ones(len(self.seeds)), counts[:, None] - 1)
-        reach = (stdtrit(freedom, POWER) - stdtrit(freedom, ALPHA / 2 / factor)) / np.sqrt(counts)
+        smallest = _standard_errors_needed(freedom, factor) / np.sqrt(counts)
         spread = np.sqrt(self.variances @ self.seeds) / len(self.seeds)
         with np.errstate(divide="ignore", invalid="ignore"):
             allowed = np.maximum(size, margin - size) / spread
-        found = np.append(counts, np.nan)[np.searchsorted(-reach, -allowed)]
+        found = np.append(counts, np.nan)[np.searchsorted(-smallest, -allowed)]
         found[self.error == 0] = np.ceil(fewest_signs(factor) / len(self.seeds))
         return np.asarray(np.maximum(found, np.floor(self.seeds.min()) + 1))
+
+    def detectable(self, factor: float) -> Floats:
+        found = _standard_errors_needed(self.freedom, factor) * self.error
+        return np.where(self.error > 0, found, np.nan)
+
+
+def _standard_errors_needed(freedom: Floats, factor: float) -> Floats:
+    """How many standard errors a gain must be for a t test to have the power `POWER`."""
+    return np.asarray(stdtrit(freedom, POWER) - stdtrit(freedom, ALPHA / 2 / factor))
 
 
 def _freedom(variances: Floats, own: Floats) -> Floats:
@@ -151,9 +163,20 @@ class MedianGain:
         # Half a data set on each side, since a clean record so far will not stay clean.
         share = (np.maximum(self._majority(), within) + 0.5) / (count + 1)
         lead = np.where(self.tested & (share > 0.5), share - 0.5, np.nan)
-        reach = ndtri(POWER) * np.sqrt(share * (1 - share)) - ndtri(ALPHA / 2 / factor) / 2
-        found = np.ceil((reach / lead) ** 2 + 1 / lead)
+        distance = ndtri(POWER) * np.sqrt(share * (1 - share)) - ndtri(ALPHA / 2 / factor) / 2
+        found = np.ceil((distance / lead) ** 2 + 1 / lead)
         return np.asarray(np.maximum(found, max(count + 1, fewest_signs(factor))))
+
+    def detectable(self, factor: float) -> Floats:
+        count = self.gains.shape[1]
+        allowed = (self._tails() * factor < ALPHA).sum() - 1
+        if allowed < 0:
+            return np.full(len(self.gains), np.nan)
+        # The share of losses at which no more than the allowed number occur often enough.
+        losses = bdtri(allowed, count, POWER)
+        spread = np.abs(self.gains - self.estimate[:, None])
+        found = np.quantile(spread, 1 - 2 * losses, axis=1, method="weibull")
+        return np.where(self.tested & (found > 0), found, np.nan)
 
     def _majority(self) -> Any:
         return np.maximum((self.gains > 0).sum(axis=1), (self.gains < 0).sum(axis=1))

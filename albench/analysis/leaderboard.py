@@ -12,7 +12,7 @@ from albench.analysis.findings import default_margin
 from albench.analysis.gains import MeanGain, MedianGain
 from albench.analysis.pairing import Roles
 from albench.analysis.questions import SIMILAR, THESE, Answer
-from albench.analysis.scores import DatasetScores, mean_gain, saving
+from albench.analysis.scores import FEW_SEEDS, DatasetScores, mean_gain, saving
 from albench.analysis.units import measure
 from albench.contracts.arrays import Ints
 from albench.store.manifest import Manifest
@@ -29,12 +29,13 @@ class Leaderboard:
         spent: What the curves' axis counts: labels, or cost.
         settings: The protocol and the other options that all runs share.
         is_search: Whether the runs are searches for the rare class.
+        is_suite: Whether they are those of a published suite.
         baseline: The position of the baseline.
         references: The positions of the references.
         sweeps: For each spec that held a sweep, the positions of its variants.
         variants: The same by name, with those that a subset leaves out.
-        order: The ranked entrants, by their mean rank over the data sets.
-        newcomers: Those of them that were added to a suite with published runs, in that order.
+        order: The ranked entrants, best mean AULC first. Every table follows it.
+        own: Those of them that are the user's: added to a published suite, or not built in.
         margin: The largest gain that counts as none.
         failed: Whether each entrant has a failed run among the seeds that count.
     """
@@ -45,15 +46,15 @@ class Leaderboard:
         condition: str,
         metric: str,
         datasets: list[DatasetScores],
-        effort: pd.DataFrame,
+        extra_columns: pd.DataFrame,
         margin: float | None,
     ) -> None:
         self.condition, (self.model, self.oracle) = condition, manifest.conditions[condition]
         self.metric, self.sign = metric, 1 if manifest.metrics[metric] else -1
         self.measure = measure(manifest, metric)
         self.strategies, self.datasets = manifest.strategies, datasets
-        self._manifest, self._effort, self.spent = manifest, effort, manifest.axis
-        self.is_search = manifest.options.scenario == "search"
+        self._manifest, self._extra_columns, self.spent = manifest, extra_columns, manifest.axis
+        self.is_search, self.is_suite = manifest.options.scenario == "search", bool(manifest.suite)
         roles = Roles.of(manifest)
         self.baseline, self.baseline_name = roles.baseline, manifest.baseline
         self.references, ranked = roles.references, roles.ranked
@@ -68,8 +69,9 @@ class Leaderboard:
         self.mean_rank = self._ranks.mean(axis=1)
         self._sizes = np.array([one.size for one in datasets])
         overall = (self._means.mean(axis=1) / self._sizes.max()).round(12)
-        self.order = ranked[np.lexsort((-overall[ranked], self.mean_rank[ranked]))]
-        self.newcomers = [i for i in self.order if self.strategies[i] in manifest.newcomers]
+        self.order = ranked[np.lexsort((self.mean_rank[ranked], -overall[ranked]))]
+        own = {*manifest.newcomers, *manifest.own_strategies} - manifest.published.keys()
+        self.own = [int(i) for i in self.order if self.strategies[i] in own]
         self.margin = default_margin(self._means[self.baseline]) if margin is None else margin
 
     @cached_property
@@ -93,6 +95,11 @@ class Leaderboard:
     def _median_gain(self, first: Ints, second: Ints) -> MedianGain:
         gains = significance.without_rounding(self._means[first] - self._means[second], self._sizes)
         return MedianGain(gains, ~self.failed[first] & ~self.failed[second], self._sizes.min())
+
+    @property
+    def has_few_seeds(self) -> bool:
+        """Whether a data set has too few independent seeds to estimate their spread well."""
+        return min(one.independent for one in self.datasets) <= FEW_SEEDS
 
     @cached_property
     def friedman(self) -> float:
@@ -118,7 +125,7 @@ class Leaderboard:
         """An entrant's gain in those runs that both it and the baseline finished, or NaN."""
         gains = []
         for one in self.datasets:
-            kept = ~one.lost[entrant] & ~one.lost[self.baseline]
+            kept = ~one.failed_runs[entrant] & ~one.failed_runs[self.baseline]
             if kept.any():
                 gains.append((one.aulc[entrant] - one.aulc[self.baseline])[kept].mean())
         return float(self.sign * np.mean(gains)) if gains else np.nan
@@ -137,7 +144,7 @@ class Leaderboard:
             "wins": (outcomes > 0).sum(axis=1),
             "ties": np.where(np.isnan(self.mean_rank), 0, (outcomes == 0).sum(axis=1)),
             "losses": (outcomes < 0).sum(axis=1),
-            **{name: column.to_numpy() for name, column in self._effort.items()},
+            **{name: column.to_numpy() for name, column in self._extra_columns.items()},
             **self._summaries(datasets),
             "group": self.these.letters,
             "role": self._roles(),
@@ -177,7 +184,7 @@ class Leaderboard:
         return self._frame(columns, scores.finished)
 
     def pairwise_table(self) -> pd.DataFrame:
-        """Every pair of ranked entrants once, the one with the better mean rank first."""
+        """Every pair of ranked entrants once, the one with the better AULC first."""
         first, second = (self.order[ends] for ends in np.triu_indices(len(self.order), 1))
         names = np.array(self.strategies, object)
         wilcoxon = significance.wilcoxon(self._median_gain(first, second).gains / self._sizes.min())

@@ -16,29 +16,31 @@ from albench.contracts.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Question:
-    """``unit`` is what more evidence would consist of, and ``method`` serves as a caption.
+    """``unit`` is the test's unit of observation, and ``gain`` and ``test`` are for captions.
 
-    Pairs without the baseline are tested at 5% / ``strictness``. That fits into what the
-    comparisons with the baseline leave unspent, which is more for the sign test.
+    Pairs without the baseline are tested at 5% / ``strictness``, so that all claims together are
+    wrong about 5% of the time. The sign test is conservative, and needs less of that caution.
     """
 
     title: str
     unit: str
-    method: str
+    gain: str
+    test: str
     strictness: int
 
 
 THESE = Question(
     "On these data sets",
     "seed",
-    "The gain is the mean over these data sets, with a paired t test over the seeds within each "
-    "and Holm's correction.",
+    "the mean over these data sets",
+    "a paired t test over the seeds within each data set",
     strictness=5,
 )
 SIMILAR = Question(
     "On data like these",
     "data set",
-    "The gain is the median over data sets, with the sign test and Holm's correction.",
+    "the median over data sets",
+    "the sign test over data sets",
     strictness=2,
 )
 
@@ -67,7 +69,9 @@ class Answer:
         failed: Any,
         margin: float,
     ) -> None:
-        self.title, self.unit, self.method = question.title, question.unit, question.method
+        self.title, self.unit = question.title, question.unit
+        self.test = f"{question.test}, with Holm's correction"
+        self.method = f"The gain is {question.gain}, and the test is {self.test}."
         self._ranked, self._margin, self._size = ranked, margin, len(failed)
         self.gain, self.low, self.high, self.p = np.full((4, self._size, self._size), np.nan)
         self.outcome = np.full((self._size, self._size), "", object)
@@ -110,6 +114,19 @@ class Answer:
         return np.where(self.outcome == INCONCLUSIVE, needed, np.nan)
 
     @cached_property
+    def detectable(self) -> tuple[float, float]:
+        """The smallest gain that is found four times in five: over the baseline, and in any pair.
+
+        Each is the median over pairs at Holm's first step, or NaN if the tests can find nothing.
+        """
+        found = [np.nan, np.nan]
+        for position, (_, _, gain, factor) in enumerate(self._families):
+            each = gain.detectable(factor)
+            if len(known := each[~np.isnan(each)]):
+                found[position] = float(np.median(known))
+        return found[1], found[0]
+
+    @cached_property
     def rank(self) -> Floats:
         """One more than the number of entrants that lead it. A tie counts half."""
         return self._if_ranked(1 + (self.gain < 0).sum(axis=1) + (self.gain == 0).sum(axis=1) / 2)
@@ -132,8 +149,8 @@ class Answer:
     @cached_property
     def groups(self) -> list[list[int]]:
         """Two entrants share a group exactly if neither is shown to be better."""
-        apart = self.p[np.ix_(self.order, self.order)] < significance.ALPHA
-        return [self.order[members].tolist() for members in significance.groups(apart)]
+        apart = self.p[np.ix_(self._ranked, self._ranked)] < significance.ALPHA
+        return [self._ranked[members].tolist() for members in significance.groups(apart)]
 
     @cached_property
     def letters(self) -> list[str]:

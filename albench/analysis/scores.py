@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -16,6 +17,17 @@ from albench.analysis.search import work_saved
 from albench.analysis.significance import ALPHA, ranks_of, variance_of_mean, without_rounding
 from albench.analysis.units import Unit
 from albench.contracts.arrays import Floats, Ints
+
+#: Up to this many seeds say too little about their own spread for a band or a forecast.
+FEW_SEEDS = 3
+
+
+class Band(NamedTuple):
+    """Mean curves with the edges of their bands, each (entrants, T)."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
 
 
 @dataclass(frozen=True)
@@ -41,13 +53,13 @@ class DatasetScores:
     Attributes:
         values: The curves on ``axis``, (entrants, seeds, T).
         aulc: Their mean scores, (entrants, seeds).
-        lost: Which runs failed, (entrants, seeds).
+        failed_runs: Which runs failed, (entrants, seeds).
         failed: Whether any of an entrant's runs failed.
         finished: Whether any of them finished.
         independent: How many of the seeds differ from each other.
         margin: The largest gain that counts as none.
         unit: How the stored scores became these.
-        size: How large the scores are, against which rounding is judged.
+        size: The scores' order of magnitude, to tell a difference from a rounding error.
     """
 
     def __init__(
@@ -66,20 +78,20 @@ class DatasetScores:
         self.axis = shared_axis([record for i in roles.ranked for record in paired.records[i]])
         flat = [record for row in paired.records for record in row]
         curves = summarise(flat, metric, self.axis, (len(paired.records), len(paired.seeds)), unit)
-        self.lost = np.isnan(curves.aulc)
+        self.failed_runs = np.isnan(curves.aulc)
         candidates = sign * curves.aulc[roles.ranked]
         row, seed = np.unravel_index(np.nanargmin(candidates), candidates.shape)
         for array in vars(curves).values():
-            array[self.lost] = array[roles.ranked[row], seed]
-        self.failed = np.asarray(self.lost.any(axis=1))
-        self.finished = np.asarray(~self.lost.all(axis=1))
+            array[self.failed_runs] = array[roles.ranked[row], seed]
+        self.failed = np.asarray(self.failed_runs.any(axis=1))
+        self.finished = np.asarray(~self.failed_runs.all(axis=1))
         self.values, self.aulc = curves.values, curves.aulc
         self.log_area, self.final = curves.log_area.mean(axis=1), curves.final.mean(axis=1)
         self.size = max(unit.natural, float(np.median(np.abs(self.aulc))))
         means = sign * self.aulc.mean(axis=1)
         self.ranks = np.full(len(means), np.nan)
-        standing = np.where(self.failed, -np.inf, means / self.size)
-        self.ranks[roles.ranked] = ranks_of(standing[roles.ranked])
+        to_rank = np.where(self.failed, -np.inf, means / self.size)
+        self.ranks[roles.ranked] = ranks_of(to_rank[roles.ranked])
         self.margin = default_margin(means[[roles.baseline]]) if margin is None else margin
         self.envelope = self._envelope(curves, metric)
 
@@ -116,14 +128,15 @@ class DatasetScores:
         return work_saved(self._paired.records)
 
     @cached_property
-    def curve(self) -> tuple[Floats, Floats]:
-        """The mean over seeds, and the half-width of its plain 95% interval: each (entrants, T)."""
-        return band(self.values, self.independent)
+    def curve(self) -> Band:
+        """The mean over seeds, with its `band`."""
+        return band(self.values, half_width(self.values, self.independent))
 
     @cached_property
-    def gain_curve(self) -> tuple[Floats, Floats]:
+    def gain_curve(self) -> Band:
         """The same for the paired lead over the baseline."""
-        return band(self.leads(), self.independent)
+        leads = self.leads()
+        return band(leads, half_width(leads, self.independent))
 
     def leads(self) -> Floats:
         """Each run's lead over the baseline's, (entrants, seeds, T)."""
@@ -158,11 +171,21 @@ class DatasetScores:
         return Envelope(sign * best, sign * mean, sign * worst, percentile)
 
 
-def band(values: Floats, independent: float) -> tuple[Floats, Floats]:
-    """The mean over the seeds on axis 1, and the half-width of its plain 95% interval."""
+def half_width(values: Floats, independent: float) -> Floats:
+    """Half of the plain 95% interval of a mean over the seeds on axis 1."""
     error = np.sqrt(variance_of_mean(values, independent))
-    half = stdtrit(independent - 1, 1 - ALPHA / 2) * error
-    return values.mean(axis=1), np.nan_to_num(half)
+    return np.asarray(np.nan_to_num(stdtrit(independent - 1, 1 - ALPHA / 2) * error))
+
+
+def band(values: Floats, half: Floats) -> Band:
+    """The mean ± ``half`` of runs (entrants, seeds, T), or with few seeds their lowest and highest.
+
+    A metric does not declare its range, so a band ends at the most extreme value of any run.
+    """
+    mean = values.mean(axis=1)
+    if values.shape[1] <= FEW_SEEDS:
+        return Band(mean, values.min(axis=1), values.max(axis=1))
+    return Band(mean, *np.clip([mean - half, mean + half], values.min(), values.max()))
 
 
 def mean_gain(datasets: list[DatasetScores], first: Ints, second: Ints) -> MeanGain:

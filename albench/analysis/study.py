@@ -1,4 +1,4 @@
-"""A whole comparison, analysed as far as it is asked to be."""
+"""The analysis of a whole comparison. Each part is computed when it is first used."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -7,15 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from albench.analysis.findings import BETTER, WORSE
-from albench.analysis.gains import fewest_signs
 from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.pairing import PairedRuns, Roles, paired_runs
 from albench.analysis.scores import DatasetScores
 from albench.analysis.subsets import on_datasets
-from albench.analysis.units import Unit, notes_on_units
+from albench.analysis.units import Unit
 from albench.store.database import Comparison
-from albench.store.manifest import DatasetFacts
 from albench.store.record import Record
 
 _LEADERBOARD = (
@@ -57,7 +54,7 @@ class Study:
             }
             if not scored:
                 continue
-            effort = self._effort(condition)
+            extra_columns = self._failures_and_times(condition)
             for position, metric in enumerate(self.metrics):
                 sign, margin = 1 if self.manifest.metrics[metric] else -1, self.margins.get(metric)
                 datasets = [
@@ -73,7 +70,7 @@ class Study:
                     for name, paired in scored.items()
                 ]
                 boards.append(
-                    Leaderboard(self.manifest, condition, metric, datasets, effort, margin)
+                    Leaderboard(self.manifest, condition, metric, datasets, extra_columns, margin)
                 )
         return boards
 
@@ -102,7 +99,7 @@ class Study:
             if self._of(condition) and not any(
                 board.condition == condition for board in self.boards
             ):
-                failures = self._effort(condition).assign(model=model, oracle=oracle)
+                failures = self._failures_and_times(condition).assign(model=model, oracle=oracle)
                 failures = failures.assign(strategy=self.strategies, wins=0, ties=0, losses=0)
                 tables += [failures.assign(metric=metric) for metric in self.metrics]
         return stacked(tables, _LEADERBOARD)
@@ -119,62 +116,16 @@ class Study:
         )
 
     @cached_property
-    def failures(self) -> Counter[tuple[str, str, str]]:
-        """How many runs failed, by strategy, data set and error."""
+    def failures(self) -> Counter[tuple[str, str, str, str]]:
+        """How many runs failed, by condition, strategy, data set and error."""
         records = self.comparison.records
         failed = sorted(run for run, record in records.items() if record.status != "ok")
-        return Counter((run.strategy, run.dataset, records[run].error) for run in failed)
-
-    @cached_property
-    def notes(self) -> list[str]:
-        """What a reader must know before trusting the tables."""
-        records, notes = self.comparison.records, []
-        if missing := self.missing:
-            planned = len(self.comparison.keys)
-            notes.append(f"Incomplete: {missing:,} of {planned:,} runs are not done.")
-        used = sum(len(one.seeds) for one in self.paired.values()) * len(self.strategies)
-        if unpaired := sum(not run.draw for run in records) - used:
-            notes.append(f"{unpaired:,} runs are left out: another strategy lacks their seed.")
-        for (dataset, condition), paired in self.paired.items():
-            notes += self._notes_on(dataset, condition, paired)
-        facts = self.manifest.datasets
-        if fixed := [name for name, one in facts.items() if one.split in ("own", "time")]:
-            notes.append(
-                f"All seeds share one test set on {', '.join(fixed)}. Intervals over seeds cover "
-                "the order of the pool there, and not the luck of that test set."
-            )
-        notes += _notes_on_twins(facts) + notes_on_units(self.manifest)
-        notes += [f"In {name}, {note}." for name, one in facts.items() for note in one.notes]
-        notes += self.manifest.notes
-        if self.manifest.suite:
-            notes += filter(None, map(_pairs_told_apart, self.ranking_boards))
-        told = Counter((run.strategy, note) for run, one in records.items() for note in one.notes)
-        if newcomers := set(self.manifest.newcomers).intersection(self.strategies):
-            told = Counter({key: count for key, count in told.items() if key[0] in newcomers})
-        for (name, note), count in sorted(told.items(), key=lambda one: (-one[1], one[0]))[:10]:
-            notes.append(f"{name}, {count:,} run{'s' * (count > 1)}: {note}")
-        return list(dict.fromkeys(notes))
-
-    def _notes_on(self, dataset: str, condition: str, paired: PairedRuns) -> list[str]:
-        if not paired.any_finished(self._roles.ranked):
-            return [f"Every run of {condition} on {dataset} failed, so it is not ranked."]
-        notes, seeds = [], len(paired.seeds)
-        if paired.independent < seeds:
-            notes.append(
-                f"The {seeds} seeds of {dataset} repeat a split, so they count as "
-                f"{paired.independent:.3g}. Give each seed its own split or order of the pool."
-            )
-        if dropped := seeds - len(paired.where_finished(self._roles.baseline).seeds):
-            notes.append(
-                f"The baseline {self.manifest.baseline} failed on {dropped} of {seeds} seeds of "
-                f"{dataset} with {condition}. Those seeds are left out for every strategy."
-            )
-        return notes
+        return Counter((r.condition, r.strategy, r.dataset, records[r].error) for r in failed)
 
     def _of(self, condition: str) -> dict[str, PairedRuns]:
         return {dataset: one for (dataset, own), one in self.paired.items() if own == condition}
 
-    def _effort(self, condition: str) -> pd.DataFrame:
+    def _failures_and_times(self, condition: str) -> pd.DataFrame:
         """For each strategy: the runs that went wrong, and the time that it takes."""
         rows = []
         for position in range(len(self.strategies)):
@@ -190,31 +141,6 @@ class Study:
                 }
             )
         return pd.DataFrame(rows)
-
-
-def _notes_on_twins(facts: Mapping[str, DatasetFacts]) -> list[str]:
-    """The sign test cannot know that two data sets are one, and takes them for two."""
-    twins: dict[object, list[str]] = {}
-    for name, one in facts.items():
-        twins.setdefault((one.rows, one.spread, *sorted(one.classes.values())), []).append(name)
-    return [
-        f"{', '.join(names)} have the same counts of rows and labels. If they hold the same rows, "
-        "keep only one of them for a claim about data like these."
-        for names in twins.values()
-        if len(names) > 1 and len(facts) >= fewest_signs(1)
-    ]
-
-
-def _pairs_told_apart(board: Leaderboard) -> str:
-    """How sharp a suite is, which depends mostly on how many data sets it has."""
-    if len(board.datasets) < 2 or len(board.order) < 3:
-        return ""
-    findings = board.similar.outcome[np.ix_(board.order, board.order)]
-    apart = np.isin(findings[np.triu_indices(len(findings), 1)], (BETTER, WORSE))
-    return (
-        f"With the data set as the unit, the tests for {board.condition} tell apart "
-        f"{apart.sum():,} of the {apart.size:,} pairs of strategies ({apart.mean():.0%})."
-    )
 
 
 def _query_time(records: list[Record]) -> float:

@@ -102,7 +102,7 @@ class Results:
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """A row for each model, oracle, metric and strategy, by ``mean_rank``, references last.
+        """A row for each model, oracle, metric and strategy, by ``aulc``, with references last.
 
         ``gain``, ``gain_low``, ``gain_high``, ``p_value`` and ``finding`` compare a strategy with
         the baseline on these data sets, and ``rank_low`` and ``rank_high`` bound its ``rank``.

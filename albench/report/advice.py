@@ -12,7 +12,8 @@ from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.study import Study
 from albench.data.formats.options import listed
 from albench.options import command
-from albench.report.verdict import with_outcome
+from albench.report.captions import entrant_names
+from albench.report.verdict import ENOUGH_SEEDS, with_outcome
 from albench.report.wording import interval, number
 
 
@@ -30,11 +31,11 @@ def advice(study: Study, board: Leaderboard) -> tuple[str, str] | None:
 
 
 def _choice(board: Leaderboard) -> tuple[int, str] | None:
-    answer, baseline = board.these, board.baseline_name
+    answer, baseline, names = board.these, board.baseline_name, entrant_names(board)
     if better := with_outcome(answer, BETTER, board.baseline):
         top = board.table.loc[better[0]]
         if board.is_search:
-            return better[0], f"Use {top.strategy}. To choose the next rows to read:"
+            return better[0], f"Use {names[better[0]]}. To choose the next rows to read:"
         unit = "labels" if board.spent == "labels" else "in cost"
         saving = f"it scores better than {baseline}, but is not shown to save {unit}"
         if top.saved_low > 0.5:
@@ -43,17 +44,20 @@ def _choice(board: Leaderboard) -> tuple[int, str] | None:
                 f"interval {interval(top.saved_low, top.saved_high, '.0f')})"
             )
         return better[0], (
-            f"Use {top.strategy}. Within a budget of {board.datasets[0].axis[-1]:,.0f}, {saving}. "
-            "To choose the next rows:"
+            f"Use {names[better[0]]}. Within a budget of {board.datasets[0].axis[-1]:,.0f}, "
+            f"{saving}. To choose the next rows:"
         )
     if undecided := with_outcome(answer, INCONCLUSIVE, board.baseline):
         top = board.table.loc[undecided[0]]
         if top.gain <= 0 or math.isnan(top.seeds_needed):
             return None
         guess = next(i for i in answer.order if answer.outcome[i, board.baseline] != FAILED)
+        seeds = f"{top.seeds_needed:.0f} to decide"
+        if board.has_few_seeds:
+            seeds = f"{max(top.seeds_needed, ENOUGH_SEEDS):.0f} or more"
         return guess, (
-            f"Compare again with --seeds {top.seeds_needed:.0f} to decide. If you must choose "
-            f"now, {board.strategies[guess]} is the best guess:"
+            f"Compare again with --seeds {seeds}. If you must choose "
+            f"now, {names[guess]} is the best guess:"
         )
     if with_outcome(answer, FAILED, board.baseline):
         return None

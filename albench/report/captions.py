@@ -1,40 +1,51 @@
 """What the figures, the page and the LaTeX tables call their axes, and how they explain marks."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from albench import defaults
 from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.questions import Answer
-from albench.analysis.scores import DatasetScores
+from albench.analysis.scores import FEW_SEEDS, DatasetScores
 from albench.analysis.study import Study
 from albench.contracts.errors import InputError
 from albench.plurals import counted
 from albench.registry.naming import value_text
 from albench.registry.specs import Spec, call_text, parse
 from albench.registry.sweeps import variants
+from albench.report.wording import printable
 from albench.store.manifest import Condition
 
-GROUPS = (
-    "Each column of dots is a group: two strategies share one exactly if neither is shown to be "
-    "better."
+BARS = (
+    "Two strategies have dots on the same bar exactly if the tests do not tell them apart. A bar "
+    "is thin where it passes a strategy that does not belong to it."
 )
-RANKS = "A line spans the ranks that the tests leave open."
 REFERENCES = "References see hidden labels, and are not ranked or tested."
 SWEEPS = "The best variant of a sweep was chosen on the same data, which flatters it."
 
 
 def entrant_names(board: Leaderboard) -> list[str]:
-    """A canonical name leaves out defaults. Beside its fellows, a variant needs its swept value."""
+    """What every table, figure and sentence calls each entrant."""
+    spelt = variant_names(board.variants)
+    return [spelt.get(name, name) for name in board.strategies]
+
+
+def variant_names(sweeps: Mapping[str, list[str]]) -> dict[str, str]:
+    """For each variant whose name omits its swept value, which is the default, a name with it."""
     spelt: dict[str, str] = {}
-    for sweep, names in board.variants.items():
+    for sweep, names in sweeps.items():
         most = max(name.count("=") for name in names)
-        # A sweep may bear a name of the user's own, or hold a value twice.
+        # A sweep may have a name that the user gave it, or hold a value twice.
         with contextlib.suppress(InputError, ValueError):
             texts = dict(zip(names, map(_spelt_out, variants(parse(sweep))), strict=True))
             spelt |= {name: text for name, text in texts.items() if name.count("=") < most}
-    return [spelt.get(name, name) for name in board.strategies]
+    return spelt
+
+
+def own_names(study: Study) -> set[str]:
+    """The user's own strategies, as tables name them."""
+    return {printable(entrant_names(board)[i]) for board in study.boards[:1] for i in board.own}
 
 
 def _spelt_out(value: Any) -> str:
@@ -57,6 +68,16 @@ def score(board: Leaderboard) -> str:
 
 def curves(study: Study, board: Leaderboard) -> str:
     return f"Curves of {score(board)} against {spent(study)}"
+
+
+def bands(datasets: Sequence[DatasetScores]) -> str:
+    """What the bands around the curves of these data sets show."""
+    few = [len(one.seeds) <= FEW_SEEDS for one in datasets]
+    spans = "span the lowest to the highest seed"
+    if all(few):
+        return f"Bands {spans}."
+    mixed = f" With up to {FEW_SEEDS} seeds, they {spans}." * any(few)
+    return f"Bands are 95% intervals, cut to the range of all runs.{mixed}"
 
 
 def gain(board: Leaderboard, answer: Answer) -> str:

@@ -13,7 +13,7 @@ from albench.analysis.study import Study
 from albench.contracts.arrays import Floats, Ints
 from albench.report import captions, style, tables
 from albench.report.picks import background, colouring, picks
-from albench.report.wording import interval, number, p_value, printable
+from albench.report.wording import interval, number, p_value, printable, shortened
 
 _POINTS = 100
 
@@ -23,13 +23,21 @@ def chart_data(study: Study) -> dict[str, Any]:
     if not study.boards:
         return {"strategies": [], "boards": []}
     mapped = [name for name in study.manifest.datasets if name in study.comparison.maps]
+    names = captions.entrant_names(study.boards[0])
+    short = shortened(names)
     return {
         "strategies": [
-            {"name": printable(name), "role": study.manifest.role(name), "look": _look(own)}
-            for name, own in zip(study.strategies, style.styles(study), strict=True)
+            {
+                "name": printable(names[i]),
+                "short": short[i],
+                "role": study.manifest.role(study.strategies[i]),
+                "own": i in study.boards[0].own,
+                "look": _look(look),
+            }
+            for i, look in enumerate(style.styles(study))
         ],
         "faint": _look(style.FAINT),
-        "mostColoured": style.MOST_COLOURED,
+        "grey": style.GREY,
         "mostBands": style.MOST_BANDS,
         "spent": captions.spent(study),
         "boards": [_board(study, board) for board in study.boards],
@@ -64,12 +72,14 @@ def _board(study: Study, board: Leaderboard) -> dict[str, Any]:
         "gain": f"gain over {board.baseline_name}",
         "order": lineup.ranked + lineup.references,
         "highlighted": lineup.highlighted,
+        "failed": board.failed.tolist(),
+        "meanRanks": _rounded(board.mean_rank, 6),
         "sweeps": list(board.sweeps.values()),
         "overview": {
             "x": _rounded(curve.axis[kept], 6),
             "spent": captions.spent(study, curve.relative),
             "finished": table.aulc.notna().tolist(),
-            "gain": [_rounded(part[:, kept]) for part in (curve.mean, curve.half)],
+            "gain": [_rounded(part[:, kept]) for part in curve.band],
         },
         "answers": [_answer(board, answer) for answer in tables.questions(board)],
         "aulc": _rounded(table.aulc.to_numpy(), 6),
@@ -94,12 +104,10 @@ def _answer(board: Leaderboard, answer: Answer) -> dict[str, Any]:
     ]
     return {
         "label": captions.gain(board, answer),
-        "order": answer.order.tolist(),
         "groups": answer.groups,
         "gains": _rounded(np.column_stack([gains, low, high])),
         "decided": [found in (BETTER, WORSE, EQUAL) for found in outcome],
         "texts": texts,
-        "ranks": _rounded(np.column_stack([answer.rank, answer.rank_low, answer.rank_high])),
     }
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from albench.report.wording import MISSING, interval, number, p_value, score
+from albench.report.wording import MISSING, OWN_MARK, interval, number, p_value, score
 
 
 class Column(NamedTuple):
@@ -36,7 +36,10 @@ def _failed(row: Any) -> str:
 
 #: The second question's table shows its ``similar_`` columns under these same headings.
 COLUMNS = {
-    "Strategy": Column(lambda row: row.strategy, "The strategy, as its spec or its given name."),
+    "Strategy": Column(
+        lambda row: row.strategy,
+        f"The strategy, as its spec or its given name. {OWN_MARK} marks your own.",
+    ),
     "Mean rank": Column(
         lambda row: number(row.mean_rank, ".2f"),
         "Its rank by AULC on each data set, averaged. 1 is best.",

@@ -8,6 +8,7 @@ import pandas as pd
 from albench.analysis.stops import stop_table
 from albench.analysis.study import Study
 from albench.data.formats.formulas import FORMULA
+from albench.report.notes import notes
 from albench.report.verdict import verdict
 
 
@@ -26,6 +27,10 @@ def as_json(study: Study) -> str:
             "metric": board.metric,
             "verdict": verdict(board),
             "friedman_p": board.friedman,
+            "detectable_gain": board.these.detectable[0],
+            "detectable_difference": board.these.detectable[1],
+            "similar_detectable_gain": board.similar.detectable[0],
+            "similar_detectable_difference": board.similar.detectable[1],
         }
         for board in study.boards
     ]
@@ -36,8 +41,9 @@ def as_json(study: Study) -> str:
         "pairwise": study.pairwise,
         "stops": stop_table(study),
     }
+    texts = [note.text for note in notes(study)]
     parts = [f'"{name}": [{",".join(map(_line, _records(f)))}\n]' for name, f in frames.items()]
-    return "{\n" + ",\n".join([*parts, f'"notes": {json.dumps(study.notes)}']) + "\n}\n"
+    return "{\n" + ",\n".join([*parts, f'"notes": {json.dumps(texts)}']) + "\n}\n"
 
 
 def _records(frame: pd.DataFrame) -> Any:

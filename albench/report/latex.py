@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from albench.report.wording import MISSING, printable
+from albench.report.wording import MISSING, OWN_MARK, printable
 
 _SPECIAL = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -23,6 +23,7 @@ _SPECIAL = {
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
     MISSING: "--",
+    OWN_MARK: r"$\triangleright$",
 }
 # The accents that pdfLaTeX knows without a package.
 _ACCENTS = set("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327")
@@ -85,10 +86,10 @@ class Table:
 
 
 def escaped(text: str) -> str:
-    return "".join(_SPECIAL.get(character, character) for character in _settable(text))
+    return "".join(_SPECIAL.get(character, character) for character in _for_pdflatex(text))
 
 
-def _settable(text: str) -> str:
+def _for_pdflatex(text: str) -> str:
     """With its code point in place of each character that pdfLaTeX cannot set."""
 
     def known(character: str) -> bool:
@@ -218,7 +219,10 @@ def _number(cell: Cell) -> str:
 
 
 def _stacked(text: str, room: float, anchor: str, side: str) -> str:
+    """A name or a heading, on several lines if need be. The user's own strategy is bold."""
     lines = list(map(escaped, _wrapped(text, room)))
+    if text.startswith(OWN_MARK):
+        lines = [rf"\textbf{{{line}}}" for line in lines]
     if len(lines) == 1:
         return lines[0]
     body = r"\\".join(lines)
@@ -228,7 +232,7 @@ def _stacked(text: str, room: float, anchor: str, side: str) -> str:
 def _wrapped(text: str, room: float) -> list[str]:
     """Specs hold few spaces, so a line may also end after their punctuation."""
     lines = [""]
-    for piece in re.findall(r"\(?[^ _/,(-]{1,14}[ _/,(-]?|.", _settable(text)):
+    for piece in re.findall(r"\(?[^ _/,(-]{1,14}[ _/,(-]?|.", _for_pdflatex(text)):
         if lines[-1] and _width(lines[-1] + piece) > room:
             lines.append("")
         lines[-1] += piece

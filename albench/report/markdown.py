@@ -2,12 +2,16 @@
 
 import html
 import re
+from collections.abc import Collection
+from itertools import starmap
 
 from albench.analysis.study import Study
 from albench.report import tables
 from albench.report.advice import advice
+from albench.report.captions import own_names
+from albench.report.notes import notes
 from albench.report.verdict import paragraphs
-from albench.report.wording import printable
+from albench.report.wording import OWN_MARK, printable
 
 
 def escaped(text: str) -> str:
@@ -18,18 +22,22 @@ def escaped(text: str) -> str:
     return html.escape(marked, quote=False)
 
 
-def _table(table: tables.TextTable) -> str:
+def _table(table: tables.TextTable, own: Collection[str] = ()) -> str:
+    def cell(column: int, text: str) -> str:
+        is_own = column == table.entrant_column and text in own
+        return f"{OWN_MARK} **{escaped(text).strip()}**" if is_own else escaped(text)
+
     rule = ["---" if i < table.names else "--:" for i in range(len(table.header))]
-    rows = [map(escaped, table.header), rule, *(map(escaped, row) for row in table.rows)]
+    rows = [map(escaped, table.header), rule, *(starmap(cell, enumerate(r)) for r in table.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def as_markdown(study: Study) -> str:
-    parts = ["# Leaderboard"]
+    parts, own = ["# Leaderboard"], own_names(study)
     key: dict[str, str] = {}
 
     def show(table: tables.TextTable, level: str) -> None:
-        parts.extend([f"{level} {escaped(table.title)}", _table(table), escaped(table.note)])
+        parts.extend([f"{level} {escaped(table.title)}", _table(table, own), escaped(table.note)])
         for column, meaning in table.key:
             # The margin in a column's meaning can differ from one metric to the next.
             if meaning not in key.setdefault(column, meaning):
@@ -47,7 +55,7 @@ def as_markdown(study: Study) -> str:
     for table in tables.extras(study):
         show(table, "##")
     parts += ["## Method", escaped(tables.protocol(study)), escaped(tables.method(study))]
-    parts += [*map(escaped, study.notes), *map(_code, study.manifest.commands)]
+    parts += [*(escaped(note.text) for note in notes(study)), *map(_code, study.manifest.commands)]
     if key:
         meanings = tables.TextTable("Key", ["Column", "Meaning"], list(map(list, key.items())), 2)
         parts += ["## Key", _table(meanings)]

@@ -13,10 +13,10 @@ from albench.analysis.study import Study
 from albench.report import captions, tables
 from albench.report.advice import advice
 from albench.report.chart_data import chart_data
-from albench.report.style import by_rank
+from albench.report.notes import notes
 from albench.report.tables import TextTable
 from albench.report.verdict import paragraphs
-from albench.report.wording import number, printable
+from albench.report.wording import OWN_MARK, number, printable
 
 _MARKS = {BETTER: " ▲", WORSE: " ▼", EQUAL: " ="}
 
@@ -27,6 +27,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
+_templates.globals["OWN_MARK"] = OWN_MARK
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 
@@ -35,22 +36,26 @@ def as_page(study: Study) -> str:
         {
             **_summary(study, board),
             "heading": tables.heading(board),
-            "questions": [answer.title for answer in tables.questions(board)],
+            "condition": board.condition,
+            "bands": captions.bands(board.datasets),
+            "questions": [tables.question(board, answer) for answer in tables.questions(board)],
             "baseline": board.baseline_name,
             "reminders": captions.reminders(board, [*board.order, *board.references]),
-            "spelt_out": list(zip(board.strategies, captions.entrant_names(board), strict=True)),
             "summaries": tables.summaries(board),
             "datasets": [tables.one_dataset(board, one) for one in board.datasets],
             "gains": tables.gains(board),
-            "ranked": by_rank(board),
+            "ranked": board.order.tolist(),
             "matrices": _matrices(board),
         }
         for board in study.boards
     ]
+    names = captions.entrant_names(study.boards[0]) if study.boards else []
     return _templates.get_template("report.html").render(
         boards=boards,
         data=chart_data(study),
-        positions={printable(name): i for i, name in enumerate(study.strategies)},
+        positions={printable(name): i for i, name in enumerate(names)},
+        own=captions.own_names(study),
+        notes=notes(study),
         references=list(map(printable, study.manifest.references)),
         extras=tables.extras(study),
         study=study,
@@ -64,7 +69,12 @@ def as_fragment(study: Study) -> str:
     """The verdict and the leaderboard, for a notebook."""
     boards = [_summary(study, board) for board in study.ranking_boards]
     return _templates.get_template("notebook.html").render(
-        boards=boards, extras=tables.extras(study), notes=study.notes, positions={}, references=[]
+        boards=boards,
+        extras=tables.extras(study),
+        notes=notes(study),
+        own=captions.own_names(study),
+        positions={},
+        references=[],
     )
 
 
@@ -83,12 +93,12 @@ def _matrices(board: Leaderboard) -> list[TextTable]:
 
 
 def _matrix(board: Leaderboard, title: str, cells: list[list[str]], meaning: str) -> TextTable:
-    """``cells`` follow `by_rank`, and a column is headed by the number of its entrant's row."""
-    names = [board.strategies[i] for i in by_rank(board)]
-    places = list(map(str, range(1, len(names) + 1)))
-    rows = [[place, name, *row] for place, name, row in zip(places, names, cells, strict=True)]
-    key = [("No.", "The number of this strategy's column."), ("Each number", meaning)]
-    return TextTable(title, ["No.", "Strategy", *places], rows, 2, key)
+    """``cells`` has a row and a column for each ranked entrant, in their order."""
+    every_name = captions.entrant_names(board)
+    names = [every_name[i] for i in board.order]
+    rows = [[name, *row] for name, row in zip(names, cells, strict=True)]
+    title = f"{title}, in {tables.heading(board)}"
+    return TextTable(title, ["Strategy", *names], rows, key=[("Each number", meaning)])
 
 
 def _wins(board: Leaderboard, answer: Answer) -> TextTable:
@@ -96,20 +106,20 @@ def _wins(board: Leaderboard, answer: Answer) -> TextTable:
         mark = _MARKS.get(answer.outcome[row, column], "")
         return "" if row == column else f"{board.wins[row, column]}{mark}"
 
-    ranked = by_rank(board)
+    ranked = board.order
     meaning = (
         f"On how many data sets, of {len(board.datasets)}, the row ranks above the column. The "
         f"test finds the row better (▲), worse (▼) or equal within {board.margin:.2g} (=). With no "
         "mark it is inconclusive, or runs failed."
     )
     cells = [[cell(row, column) for column in ranked] for row in ranked]
-    return _matrix(board, f"{answer.title}: every pair", cells, meaning)
+    return _matrix(board, f"{tables.question(board, answer)}: every pair", cells, meaning)
 
 
 def _penalties(board: Leaderboard) -> TextTable:
-    ranked = by_rank(board)
+    ranked = board.order
     square = penalty_matrix(board)[np.ix_(ranked, ranked)]
     cells = [[number(value, ".2f") for value in row] for row in square]
-    table = _matrix(board, "Penalty matrix: every pair over the rounds", cells, METHOD)
-    table.rows.append(["", "Column mean", *(f"{mean:.2f}" for mean in column_means(square))])
+    table = _matrix(board, "Penalty matrix", cells, METHOD)
+    table.footer = ["Column mean", *(f"{mean:.2f}" for mean in column_means(square))]
     return table

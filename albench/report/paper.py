@@ -1,7 +1,7 @@
 """The tables that a paper needs. `latex` sets them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,14 +14,14 @@ from albench.analysis.study import Study
 from albench.contracts.arrays import Floats
 from albench.report import captions, tables
 from albench.report.latex import Cell, Table
-from albench.report.style import by_rank
-from albench.report.wording import MISSING, number
+from albench.report.wording import MISSING, OWN_MARK, number
 
 #: What a column of a table averages: for each data set, its runs' scores (entrants, seeds).
 Column = list[tuple[DatasetScores, Floats]]
 
 _WITHIN = "A score is that of the last evaluation within the budget."
 _NEAREST = "A score is that of the evaluation nearest to the share of each data set's budget."
+_NOT_IN_PRINT = "Group", "Seeds needed", "Sets needed", "Fallback"
 _SHARES = 0.25, 0.5, 1.0
 
 
@@ -30,19 +30,33 @@ def leaderboards(study: Study) -> list[Table]:
     found = []
     for board in study.boards:
         for answer in tables.questions(board):
-            table = tables.answer(board, answer, brief=True)
+            table = tables.answer(board, answer).without(*_NOT_IN_PRINT)
             caption = (
                 f"{table.title}. {tables.protocol(study)} Gains are in AULC over "
                 f"{board.baseline_name}. {answer.method} {table.note} "
-                f"{captions.reminders(board, list(board.order))}"
+                f"{_reminders(board, list(board.order))}"
             )
-            names = captions.entrant_names(board)
+            names = _names(board)
             rows = [
-                [Cell(names[entrant]), *map(Cell, row[1:])]
-                for entrant, row in zip(answer.order, table.rows, strict=True)
+                [names[entrant], *map(Cell, row[1:])]
+                for entrant, row in zip(board.order, table.rows, strict=True)
             ]
             found.append(Table(caption.strip(), table.header, rows))
     return found
+
+
+def _names(board: Leaderboard, prefixes: Mapping[int, str] | None = None) -> list[Cell]:
+    """For each entrant, the cell that names it."""
+    cells = []
+    for i, name in enumerate(captions.entrant_names(board)):
+        text = (prefixes or {}).get(i, "") + name + " (reference)" * (i in board.references)
+        cells.append(Cell(f"{OWN_MARK} {text}" if i in board.own else text))
+    return cells
+
+
+def _reminders(board: Leaderboard, shown: list[int]) -> str:
+    own = f"{OWN_MARK} marks our own. " * bool(board.own)
+    return (own + captions.reminders(board, shown)).strip()
 
 
 def by_dataset(study: Study, board: Leaderboard) -> Table:
@@ -106,13 +120,12 @@ def _budgets(
 
 
 def penalties(board: Leaderboard) -> Table:
-    ranked = by_rank(board)
+    ranked = list(board.order)
     square = penalty_matrix(board)[np.ix_(ranked, ranked)]
-    spelt = captions.entrant_names(board)
-    names = [f"{place}. {spelt[i]}" for place, i in enumerate(ranked, 1)]
+    names = _names(board, {i: f"{place}. " for place, i in enumerate(ranked, 1)})
     rows = [
-        [Cell(name), *(Cell(number(value, ".2f")) for value in row)]
-        for name, row in zip(names, square, strict=True)
+        [names[i], *(Cell(number(value, ".2f")) for value in row)]
+        for i, row in zip(ranked, square, strict=True)
     ]
     means = column_means(square).round(2)
     rows.append([Cell("Column mean"), *(Cell(f"{v:.2f}", bold=v == means.min()) for v in means)])
@@ -133,7 +146,7 @@ def _scores(
     remark: str = "",
 ) -> Table:
     """A row for each entrant, with its mean ± sd over seeds. The references come last."""
-    entrants = by_rank(board) + board.references
+    entrants = list(board.order) + board.references
     percent = _in_percent(study, board)
     summaries = [_summary(column, 100 if percent else 1) for column in columns]
     # Percentages share their decimals. On other scales, each data set may need its own.
@@ -142,10 +155,8 @@ def _scores(
         _cells(board, column, summary, shared or _decimals(*summary))
         for column, summary in zip(columns, summaries, strict=True)
     ]
-    names = captions.entrant_names(board)
-    rows = [[Cell(names[i]), *(column[i] for column in cells)] for i in entrants]
-    for row in rows[len(board.order) :]:
-        row[0] = Cell(f"{row[0].text} (reference)")
+    names = _names(board)
+    rows = [[names[i], *(column[i] for column in cells)] for i in entrants]
     score = f"{captions.score(board)}{' × 100' if percent else ''}"
     sentences = [
         f"{title.format(score=score)}, with {captions.conditions(board)}.",
@@ -153,7 +164,7 @@ def _scores(
         "significant difference.",
         remark,
         tables.protocol(study),
-        captions.reminders(board, entrants),
+        _reminders(board, entrants),
     ]
     caption = " ".join(filter(None, sentences))
     return Table(caption, ["Strategy", *header], rows, footer=len(board.references))

@@ -1,6 +1,7 @@
 """The tables of a report as plain text cells, which each format then escapes in its own way."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,16 @@ from albench.analysis.significance import without_rounding
 from albench.analysis.stops import OF_SEARCH, stop_table
 from albench.analysis.study import Study
 from albench.analysis.units import measure
+from albench.data.formats.options import listed
 from albench.plurals import counted
-from albench.report.captions import conditions, entrant_names
+from albench.report.captions import conditions, entrant_names, variant_names
 from albench.report.columns import COLUMNS
 from albench.report.wording import MISSING, number, printable, score
 from albench.store.manifest import Condition
 
 _MARKS = {1: " ▲", 0: "", -1: " ▼"}
 _TESTED = ["95% interval", "p"]
-_SUMMARIES = ["Final", "Log area", "WSS@95", "Saved", "Saved, 95%"]
+_SUMMARIES = ["Log area", "WSS@95", "Saved", "Saved, 95%"]
 # These columns appear only where their source holds something.
 _OPTIONAL = {
     "Seeds needed": "seeds_needed",
@@ -42,7 +44,7 @@ class TextTable:
     """The first ``names`` columns hold text, and the rest numbers.
 
     ``key`` pairs columns with the sentences that explain them, and ``note`` is a remark to print
-    under the table.
+    under the table. A ``footer`` is a last row that sums up the others.
     """
 
     title: str
@@ -51,12 +53,25 @@ class TextTable:
     names: int = 1
     key: list[tuple[str, str]] = field(default_factory=list)
     note: str = ""
+    footer: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.title, self.header = printable(self.title), list(map(printable, self.header))
         self.rows = [list(map(printable, row)) for row in self.rows]
         self.key = [(printable(column), printable(meaning)) for column, meaning in self.key]
         self.note = printable(self.note)
+
+    @property
+    def entrant_column(self) -> int:
+        """The column that names each row's entrant."""
+        return self.header.index("Strategy") if "Strategy" in self.header[: self.names] else 0
+
+    def without(self, *columns: str) -> "TextTable":
+        """A copy that lacks these columns of numbers."""
+        kept = [at for at, name in enumerate(self.header) if name not in columns]
+        header, *rows = ([row[at] for at in kept] for row in [self.header, *self.rows])
+        key = [entry for entry in self.key if entry[0] not in columns]
+        return replace(self, header=header, rows=rows, key=key)
 
 
 def _of_frame(
@@ -71,7 +86,7 @@ def _of_frame(
             MISSING if row.Index == board.baseline and column.relative else column.cell(row)
             for column in columns.values()
         ]
-        for row in frame.itertuples()
+        for row in frame.assign(strategy=np.take(entrant_names(board), frame.index)).itertuples()
     ]
     margin = frame["margin"].max()
     words = {"baseline": board.baseline_name, "margin": f"{margin:g}", "spent": board.spent}
@@ -87,35 +102,29 @@ def heading(board: Leaderboard) -> str:
     return f"{board.measure}{' (lower is better)' * (board.sign < 0)} with {conditions(board)}"
 
 
-def leaderboard(board: Leaderboard, brief: bool = False) -> TextTable:
-    """The answer on these data sets, under the plain heading."""
-    header = ["Strategy", "Mean rank", "AULC", "Gain", *_TESTED, "W/T/L", "Finding", "Rank"]
-    header += (
-        ["WSS@95", "Failed", "Fallback"] if brief else ["Group", "Seeds needed", "WSS@95", "Failed"]
-    )
-    return _of_frame(board, heading(board), board.table.loc[board.these.order], header)
+def question(board: Leaderboard, one: Answer) -> str:
+    return "On this data set" if len(board.datasets) == 1 else one.title
 
 
-def answer(board: Leaderboard, question: Answer, brief: bool = False) -> TextTable:
-    """One question's table, in its own order."""
-    where = "On this data set" if len(board.datasets) == 1 else question.title
-    if question is board.these:
-        table = leaderboard(board, brief)
-        table.title = f"{where}: {table.title}"
-        return table
-    frame = board.table.loc[question.order]
+def answer(board: Leaderboard, one: Answer) -> TextTable:
+    """One question's table. Like all tables of entrants, it is in the order of their AULC."""
+    title, frame = f"{question(board, one)}: {heading(board)}", board.table.loc[board.order]
+    if one is board.these:
+        header = ["Strategy", "AULC", "Final", "Gain", *_TESTED, "Finding", "Rank", "Mean rank"]
+        header += ["W/T/L", "Group", "Seeds needed", "WSS@95", "Failed", "Fallback"]
+        table = _of_frame(board, title, frame, header)
+        redundant = ["Mean rank", "W/T/L"] if len(board.datasets) == 1 else []
+        return table.without(*redundant, *["Seeds needed"] * board.has_few_seeds)
     own = {c.removeprefix("similar_"): frame[c] for c in frame if c.startswith("similar_")}
-    header = ["Strategy", "Median gain", *_TESTED, "Finding", "Rank"]
-    header += [] if brief else ["Group", "Sets needed"]
-    note, fewest = "", fewest_signs(question.pair_factor)
+    header = ["Strategy", "AULC", "Median gain", *_TESTED, "Finding", "Rank"]
+    header += ["Group", "Sets needed"]
+    note, fewest = "", fewest_signs(one.pair_factor)
     if len(board.order) > 2 and len(board.datasets) < fewest:
         note = (
             f"Only comparisons with {board.baseline_name} narrow these ranks. To tell two other "
             f"strategies of {len(board.order)} apart takes at least {fewest} data sets."
         )
-    return _of_frame(
-        board, f"{question.title}: {heading(board)}", frame.assign(**own), header, note
-    )
+    return _of_frame(board, title, frame.assign(**own), header, note)
 
 
 def questions(board: Leaderboard) -> list[Answer]:
@@ -124,20 +133,20 @@ def questions(board: Leaderboard) -> list[Answer]:
     return list(board.answers) if enough and len(board.order) > 1 else [board.these]
 
 
-def answers(board: Leaderboard, brief: bool = False) -> list[TextTable]:
-    return [answer(board, question, brief) for question in questions(board)]
+def answers(board: Leaderboard) -> list[TextTable]:
+    return [answer(board, one) for one in questions(board)]
 
 
 def summaries(board: Leaderboard) -> TextTable:
-    header = ["Strategy", *_SUMMARIES, "ms/query", "Fallback"]
-    frame = board.table.loc[board.these.order]
+    header = ["Strategy", "AULC", *_SUMMARIES, "ms/query"]
+    frame = board.table.loc[board.order]
     return _of_frame(board, f"Other summaries: {heading(board)}", frame, header)
 
 
 def one_dataset(board: Leaderboard, scores: DatasetScores) -> TextTable:
     frame = board.dataset_table(scores).sort_values("rank", kind="stable")
-    header = ["Strategy", "AULC", "Gain", *_TESTED, "Finding", *_SUMMARIES]
-    return _of_frame(board, scores.name, frame, header)
+    header = ["Strategy", "AULC", "Final", "Gain", *_TESTED, "Finding", *_SUMMARIES]
+    return _of_frame(board, f"On {scores.name}: {heading(board)}", frame, header)
 
 
 def gains(board: Leaderboard) -> TextTable:
@@ -148,19 +157,22 @@ def gains(board: Leaderboard) -> TextTable:
             return "failed" if scores.failed[entrant] else MISSING
         return number(scores.gain.mean[entrant], "+.3f") + _MARKS[scores.outcome[entrant]]
 
+    names = entrant_names(board)
     rows = [
-        [board.strategies[i], *(cell(one, i) for one in board.datasets)]
-        for i in board.these.order
+        [names[i], *(cell(one, i) for one in board.datasets)]
+        for i in board.order
         if i != board.baseline
     ]
     meaning = f"The lead in AULC over {board.baseline_name}: ▲ if better there, and ▼ if worse."
-    title = f"Gain over {board.baseline_name} on each data set (▲ better, ▼ worse)"
+    title = (
+        f"Gain over {board.baseline_name} on each data set (▲ better, ▼ worse): {heading(board)}"
+    )
     header = ["Strategy", *(one.name for one in board.datasets)]
     return TextTable(title, header, rows, key=[_STRATEGY, ("Each data set", meaning)])
 
 
 def references(board: Leaderboard) -> TextTable:
-    header = ["Reference", "AULC", "Gain", "Final", "WSS@95", "Failed"]
+    header = ["Reference", "AULC", "Final", "Gain", "WSS@95", "Failed"]
     note = "References show how much room is left. They are not ranked, tested or recommended."
     frame = board.table.loc[board.references]
     return _of_frame(board, f"References: {heading(board)}", frame, header, note)
@@ -173,24 +185,21 @@ def sweeps(board: Leaderboard) -> list[TextTable]:
         "The best variant was chosen on the same data that scores it, so its score flatters it. "
         "Report all variants, or confirm the choice on other data sets."
     )
-    names, found = list(zip(board.strategies, entrant_names(board), strict=True)), []
-    for spec, variants in board.sweeps.items():
-        own = (names[entrant] for entrant in variants)
-        key = "".join(f"{name} stands for {spelt}. " for name, spelt in own if name != spelt)
-        title = f"Sweep {spec}: {heading(board)}"
-        found.append(_of_frame(board, title, board.table.loc[variants], header, key + note))
-    return found
+    return [
+        _of_frame(board, f"Sweep {spec}: {heading(board)}", board.table.loc[variants], header, note)
+        for spec, variants in board.sweeps.items()
+    ]
 
 
 def envelope(board: Leaderboard) -> TextTable:
-    rows = []
+    rows, names = [], entrant_names(board)
     for one in board.datasets:
         if one.envelope is not None:
             bounds = one.envelope.worst, one.envelope.mean, one.envelope.best
             areas = [score(float(curve @ area_weights(one.axis))) for curve in bounds]
-            for i in (i for i in board.these.order if one.finished[i]):
+            for i in (i for i in board.order if one.finished[i]):
                 own = score(one.aulc[i].mean()), number(one.envelope.percentile[i], ".0f")
-                rows.append([one.name, board.strategies[i], *own, *areas])
+                rows.append([one.name, names[i], *own, *areas])
     key = [
         _DATASET,
         _STRATEGY,
@@ -207,6 +216,7 @@ def _by_rule(study: Study) -> Any:
     """The rows of the stops' table for each condition, rule and strategy."""
     stops, names = stop_table(study), {one: k for k, one in study.manifest.conditions.items()}
     stops["condition"] = [names[one] for one in map(Condition, stops.model, stops.oracle)]
+    stops["strategy"] = stops.strategy.replace(variant_names(study.manifest.sweeps))
     return stops.groupby(["condition", "rule", "strategy"], sort=False)
 
 
@@ -258,15 +268,20 @@ def ending_searches(study: Study) -> TextTable:
 
 
 def failures(study: Study) -> TextTable:
-    rows = [[*what, str(count)] for what, count in study.failures.most_common(20)]
+    names = variant_names(study.manifest.sweeps)
+    rows = [
+        [condition, names.get(strategy, strategy), dataset, error, str(count)]
+        for (condition, strategy, dataset, error), count in study.failures.most_common(20)
+    ]
     more = f": the commonest 20 of {len(study.failures)} kinds" * (len(study.failures) > 20)
     key = [
+        ("Model", "The model of these runs."),
         _STRATEGY,
         _DATASET,
         ("Error", "Why the runs ended. Results.runs holds the tracebacks."),
         ("Runs", "How many runs ended with this error."),
     ]
-    return _keyed(f"Failed runs{more}", key, rows, 3)
+    return _keyed(f"Failed runs{more}", key, rows, 4)
 
 
 def extras(study: Study) -> list[TextTable]:
@@ -280,14 +295,13 @@ def extras(study: Study) -> list[TextTable]:
 
 def protocol(study: Study) -> str:
     manifest, options = study.manifest, study.manifest.options
-    sizes = options.batch_size if isinstance(options.batch_size, list) else [options.batch_size]
     bought = "votes" if options.scenario == "annotators" else "labels"
     parts = [
         counted(len(manifest.datasets), "data set"),
         counted(manifest.seeds, "seed"),
         f"budget {options.budget}{'' if manifest.axis == 'labels' else f' in {manifest.axis}'}",
         "given splits" if options.explicit_splits else f"{options.initial} initial {bought}",
-        f"batches of {', '.join(map(str, sizes[:-1]))}{' and then ' * (len(sizes) > 1)}{sizes[-1]}",
+        _batches(listed(options.batch_size)),
     ]
     splits = {"own": "own test set", "groups": "split by group", "time": "split by time"}
     for split, words in splits.items():
@@ -299,12 +313,21 @@ def protocol(study: Study) -> str:
     return ", ".join(parts) + "."
 
 
+def _batches(sizes: list[int]) -> str:
+    """The manifest holds a long schedule in full."""
+    steps = [str(size) for size, _ in groupby(sizes)]
+    if len(steps) > 3:
+        return f"batches of {min(sizes)} to {max(sizes)}"
+    return f"batches of {', then '.join(steps)}"
+
+
 def method(study: Study) -> str:
     """How the findings were reached, for the end of a report."""
     if not study.boards:
         return ""
     questions = " ".join(f"{one.title}: {one.method}" for one in study.boards[0].answers)
     return (
-        f"{questions} Comparisons with {study.manifest.baseline} are corrected for the number of "
-        "strategies. Other pairs are corrected for all pairs, and at a stricter level."
+        f"Tables are ordered by AULC. {questions} Comparisons with {study.manifest.baseline} are "
+        "corrected for the number of strategies. Other pairs are corrected for all pairs, and at a "
+        "stricter level."
     )

@@ -32,7 +32,7 @@ def test_the_same_rows_under_other_names_are_no_further_evidence():
         for sets in (copies[:1], copies)
     )
     assert np.allclose(*(board(one).loc["coreset", TESTED].astype(float) for one in (once, thrice)))
-    bands = (mean_gain_curve(one._study.boards[0].datasets).half for one in (once, thrice))
+    bands = (mean_gain_curve(one._study.boards[0].datasets).band for one in (once, thrice))
     assert np.allclose(*bands)
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import lzma
+import re
 import shutil
 
 import numpy as np
@@ -106,13 +107,12 @@ def test_the_verdict_places_a_newcomer_as_the_leaderboard_does(tiny):
     joined = join("mine", plugins="mine.py")
     row = joined.leaderboard.set_index("strategy").loc["mine"]
     assert row.finding == "inconclusive"
-    standing = (
-        f"The verdict on mine. On these data sets, it ranks between {row.rank_low:g} and "
-        f"{row.rank_high:g} of 5, and is inconclusive against random (gain {row.gain:+.4f}, "
-    )
-    assert standing in joined.verdict
-    assert repr(joined).splitlines()[-1].startswith(standing)
-    assert "The verdict on" not in join().verdict
+    place = 1 + (joined.leaderboard.query("role != 'reference'").aulc > row.aulc).sum()
+    first = repr(joined).splitlines()[0]
+    assert re.match(rf"mine is (joint )?{place}\w\w of 5 by AULC, and cannot be told apart", first)
+    assert f"(gain {row.gain:+.4f}, " in first
+    assert joined.verdict.startswith(first)
+    assert "by AULC" not in join().verdict
 
 
 def test_runs_count_whichever_libraries_are_installed(tiny, caplog):
@@ -131,8 +131,7 @@ def test_a_twin_of_a_published_entrant_ties_with_it_exactly(tiny):
 @pytest.mark.slow
 def test_the_store_reports_published_runs_and_never_takes_them_for_computed(tiny, cli, caplog):
     shown = with_mine(cli, "compare", "--out", "out").stdout
-    assert "The confirmation sets alone: " in shown
-    assert "tell apart 0 of the 10 pairs" in shown
+    assert re.search(r"mine is \w+ on the development sets and \w+ on the confirmation sets", shown)
     part = pd.read_csv("out/parts/leaderboard-confirmation.csv").set_index("strategy").aulc
     stored = albench.load("out")
     wine = stored.per_dataset.query("dataset == 'wine'").set_index("strategy").aulc
@@ -388,8 +387,8 @@ def test_the_report_names_a_data_set_that_is_not_the_suites(tiny):
     assert "The data of" not in repr(join(budget=12, seeds=1))
 
 
-def test_each_variant_of_a_sweep_gets_a_verdict_with_a_caveat(tiny):
-    assert join("qbc(size=sweep(3, 4))").verdict.count("It is one of a sweep") == 2
+def test_a_sweep_gets_one_verdict_with_a_caveat(tiny):
+    assert join("qbc(size=sweep(3, 4))").verdict.count("It is the best of 2 variants") == 1
 
 
 @pytest.mark.slow

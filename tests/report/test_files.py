@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,9 @@ def test_names_stay_text_in_markdown(folder):
     text = (folder / "leaderboard.md").read_text(encoding="utf-8")
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(text)
     pieces = [child for token in tokens for child in token.children or ()]
-    assert {piece.type for piece in pieces} == {"text"}
+    assert {piece.type for piece in pieces} == {"text", "strong_open", "strong_close"}
+    bold = {after.content for one, after in pairwise(pieces) if one.type == "strong_open"}
+    assert bold == {HOSTILE[3]}
     assert {piece.content for piece in pieces} > set(HOSTILE)
 
 

@@ -114,11 +114,11 @@ def test_the_penalty_matrix_counts_scipys_t_tests(seed, higher):
 
 
 def test_the_mean_gain_curve_of_one_data_set_has_the_paired_t_interval():
-    curves = noisy(shape=(1, 2, 6, 4))
+    curves = noisy(shape=(1, 2, 12, 4))
     curve = mean_gain_curve(made_up(curves)._study.boards[0].datasets)
     low, high = stats.ttest_rel(curves[0, 1], curves[0, 0]).confidence_interval()
-    assert curve.mean[1] - curve.half[1] == pytest.approx(low)
-    assert curve.mean[1] + curve.half[1] == pytest.approx(high)
+    assert curve.band.low[1] == pytest.approx(low)
+    assert curve.band.high[1] == pytest.approx(high)
 
 
 def test_users_text_stays_text():

@@ -7,11 +7,9 @@ No pyplot is used, so no display is needed and no global setting changes.
 import io
 import textwrap
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import zip_longest
 from typing import Any
 
 from matplotlib import style
@@ -19,6 +17,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
@@ -29,6 +28,9 @@ from albench.report.wording import printable
 PAGE, COLUMN = 6.5, 3.25
 #: The size of all but the axes' labels, in points.
 SMALL = 7
+#: How much wider bold type is.
+BOLD = 1.17
+OWN = "own"
 _EDGE = 0.05
 _LINE = 0.125
 
@@ -149,9 +151,17 @@ def canvas(
             "loc": "upper center",
             "bbox_to_anchor": (0.5, 1 - height / whole),
         }
-        figure.legend(handles, texts, ncols=columns, borderaxespad=0, **spacing, **anchor)
+        legend = figure.legend(handles, texts, ncols=columns, borderaxespad=0, **spacing, **anchor)
+        mark_own(legend, handles)
     figure.add_note(note, lines)
     return figure
+
+
+def mark_own(legend: Legend, handles: Sequence[Artist]) -> None:
+    """Makes the names bold whose handles have the ID `OWN`."""
+    for text, handle in zip(legend.get_texts(), handles, strict=True):
+        if handle.get_gid() == OWN:
+            text.set_fontweight("bold")
 
 
 def _wrapped(text: str, width: float) -> list[str]:
@@ -166,7 +176,7 @@ def _legend_columns(texts: list[str], width: float) -> int:
     for rows in range(1, len(texts)):
         columns = [texts[first : first + rows] for first in range(0, len(texts), rows)]
         # Matplotlib may break the columns one entry earlier, for which there is some room.
-        if sum(widest(column) + 0.55 for column in columns) <= width:
+        if sum(BOLD * widest(column) + 0.45 for column in columns) <= width:
             return len(columns)
     return 1
 
@@ -180,20 +190,3 @@ def text_width(text: str) -> float:
 
 def widest(texts: Sequence[str]) -> float:
     return max(map(text_width, texts), default=0.0)
-
-
-def shortened(names: Sequence[str], most: int = 36) -> list[str]:
-    """Long names lose their middle, or else the part that would make two of them look alike."""
-    names = list(map(printable, names))
-    half = most // 2
-    short = [name if len(name) <= most else f"{name[: half - 1]}…{name[-half:]}" for name in names]
-    alike = defaultdict(list)
-    for position, name in enumerate(short):
-        alike[name].append(position)
-    for positions in (found for found in alike.values() if len(found) > 1):
-        letters = enumerate(zip_longest(*(names[i] for i in positions)))
-        first_difference = next((at for at, found in letters if len(set(found)) > 1), 0)
-        start = max(first_difference - half // 2, 0)
-        for i in positions:
-            short[i] = f"{names[i][: half - 6]}…{names[i][start : start + half + 4]}…"
-    return short

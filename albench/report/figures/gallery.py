@@ -55,7 +55,7 @@ def named_figure(
 def _draw(
     kind: str, study: Study, board: Leaderboard, lineup: Lineup, datasets: list[DatasetScores]
 ) -> "Canvas":
-    from albench.report.figures import curves, intervals, matrices, scatter
+    from albench.report.figures import curves, intervals, matrices, ranks, scatter
 
     if kind in ("curves", "gain"):
         return curves.curves(study, board, lineup, datasets, gain=kind == "gain")
@@ -64,7 +64,7 @@ def _draw(
     if kind == "overview":
         return intervals.overview(study, board, lineup)
     others = {
-        "ranks": intervals.ranks,
+        "ranks": ranks.ranks,
         "wins": matrices.wins,
         "penalties": matrices.penalties,
         "time": scatter.time,

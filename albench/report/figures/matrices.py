@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
@@ -16,16 +16,17 @@ from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.penalties import METHOD, column_means, penalty_matrix
 from albench.report import captions
 from albench.report.figures.canvas import (
+    BOLD,
     COLUMN,
     PAGE,
     SMALL,
     Canvas,
     canvas,
-    shortened,
     styled,
     widest,
 )
 from albench.report.style import Lineup
+from albench.report.wording import shortened
 
 _OUTCOMES = {
     BETTER: ("#92C5E8", "row is better"),
@@ -79,29 +80,35 @@ def _matrix(
     note: str,
     key: list[tuple[Artist, str]],
 ) -> Canvas:
-    """A last row beyond the square holds the means. Columns bear their rows' numbers."""
+    """A last row beyond the square holds the columns' means."""
     rows, size = texts.shape
     short = shortened(captions.entrant_names(board), 30)
-    names = [f"{short[i]}  {place}" for place, i in enumerate(lineup.ranked, 1)]
-    names += ["column mean"] * (rows - size)
-    left, top = widest(names) + 0.12, 0.2
+    names = [short[i] for i in lineup.ranked] + ["column mean"] * (rows - size)
+    fonts = [lineup.font(i) for i in lineup.ranked] + [{}] * (rows - size)
+    widths = [widest([name]) * (BOLD if fonts[at] else 1) for at, name in enumerate(names)]
+    left, longest = max(widths) + 0.12, max(widths[:size])
     width = COLUMN if left + 0.25 * size <= COLUMN else PAGE
     across = min(0.55, (width - left - 0.05) / size)
-    down = min(0.2, across, 7.6 / rows)
+    down = min(0.2, across, 6.6 / rows)
+    is_upright = longest > across - 0.04
+    top = 0.1 + (longest if is_upright else 0.1)
     left += (width - 0.05 - left - across * size) / 2
     figure = canvas(width, top + down * rows + 0.08, note, key)
     axes = figure.panel(left, top, across * size, down * rows)
     axes.pcolormesh(colours, edgecolors="white", linewidth=0.4)
     axes.axhline(size, color="white", linewidth=2.5)
     axes.set(ylim=(rows, 0), xticks=[], yticks=[], frame_on=False)
-    for row, name in enumerate(names):
-        points = min(SMALL, 60 * down)
-        figure.write(left - 0.05, top + down * (row + 0.5), name, ha="right", size=points)
-    for column in range(size):
-        points = min(SMALL, 48 * across)
-        figure.write(
-            left + across * (column + 0.5), 0.11, str(column + 1), ha="center", size=points
-        )
+    points = min(SMALL, 60 * down)
+    turned: dict[str, Any] = {"ha": "center", "va": "bottom", "rotation": 90 * is_upright}
+    for at, (name, font) in enumerate(zip(names, fonts, strict=True)):
+        figure.write(left - 0.05, top + down * (at + 0.5), name, ha="right", size=points, **font)
+        if at < size:
+            figure.write(
+                left + across * (at + 0.5), top - 0.04, name, size=points, **turned, **font
+            )
+        if font and len(lineup.own) < size - 1:
+            frame = {"fill": False, "color": font["color"], "lw": 0.8, "clip_on": False}
+            axes.add_artist(Rectangle((0, at), size, 1, **frame))
     # As outlines in one collection, since hundreds of separate texts take seconds to draw.
     distinct = sorted(set(texts.flat) - {""})
     points = SMALL * min(1, 0.88 * across / (widest(distinct) or 1))

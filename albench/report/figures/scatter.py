@@ -12,9 +12,20 @@ from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.study import Study
 from albench.contracts.errors import InputError
 from albench.report import captions
-from albench.report.figures.canvas import COLUMN, PAGE, Canvas, canvas, shortened, styled
+from albench.report.figures.canvas import (
+    BOLD,
+    COLUMN,
+    OWN,
+    PAGE,
+    SMALL,
+    Canvas,
+    canvas,
+    styled,
+    widest,
+)
 from albench.report.picks import background, colouring, picks
 from albench.report.style import Lineup
+from albench.report.wording import shortened
 
 _MARKERS = "os^Dv"
 _LEAST_MILLISECONDS = 1e-4
@@ -26,7 +37,7 @@ def time(board: Leaderboard, lineup: Lineup) -> Canvas:
     table = board.table.loc[lineup.ranked].dropna(subset=["aulc", "query_seconds"])
     milliseconds = (1000 * table.query_seconds).clip(lower=_LEAST_MILLISECONDS)
     names = shortened(captions.entrant_names(board))
-    sets = [([i], names[i]) for i in table.index if i in lineup.highlighted]
+    sets = [([i], names[i]) for i in lineup.highlighted if i in table.index]
     if faint := [i for i in table.index if i in lineup.faint]:
         sets.append((faint, f"{len(faint)} more"))
     key: list[tuple[Line2D, str]] = []
@@ -34,7 +45,8 @@ def time(board: Leaderboard, lineup: Lineup) -> Canvas:
         marker = "." if members is faint else _MARKERS[number % len(_MARKERS)]
         look: dict[str, Any] = {
             "marker": marker,
-            "ms": 4,
+            "ms": 6.5 if members[0] in lineup.own else 4,
+            "gid": OWN if members[0] in lineup.own else None,
             "color": lineup.style(members[0]).colour,
             "ls": "",
         }
@@ -64,7 +76,8 @@ def picked(study: Study, board: Leaderboard, lineup: Lineup, dataset: str) -> Ca
         raise InputError(f"these results hold no map of {dataset}. Run the comparison to get one.")
     (pool, classes), chosen = background(study, dataset), picks(study, dataset, board.condition)
     colours, meaning = colouring(study, dataset)
-    shown = lineup.ranked + [i for i in lineup.references if len(chosen[i])]
+    shown = list(dict.fromkeys(lineup.own + lineup.ranked))
+    shown += [i for i in lineup.references if len(chosen[i])]
     rows = math.ceil(len(shown) / (5 if len(shown) <= 20 else 6))
     columns = math.ceil(len(shown) / rows)
     width = PAGE if columns > 2 else COLUMN
@@ -79,15 +92,18 @@ def picked(study: Study, board: Leaderboard, lineup: Lineup, dataset: str) -> Ca
     low, span = everything.min(axis=0), np.ptp(everything, axis=0)
     inner = np.array([across - 0.18, down - 0.28])
     scale = inner / np.where(span > 0, span, 1)
-    names, dots, rings = shortened(captions.entrant_names(board), int(16 * across)), [], []
+    names, dots, rings = shortened(captions.entrant_names(board), int(21 * across)), [], []
     for number, i in enumerate(shown):
         row, column = divmod(number, columns)
         centre = np.array([(column + 0.5) * across, -(row + 0.5) * down - 0.08])
         dots.append(centre + (pool - low - span / 2) * scale)
         rings.append(centre + (chosen[i] - low - span / 2) * scale)
         corner, sides = centre - inner / 2 - 0.04, inner + 0.08
-        axes.add_artist(Rectangle(tuple(corner), *sides, fill=False, color="#CCCCCC", lw=0.5))
-        figure.write(centre[0], row * down + 0.1, names[i], ha="center")
+        font = lineup.font(i)
+        edge = {"color": font["color"], "lw": 1.2} if font else {"color": "#CCCCCC", "lw": 0.5}
+        axes.add_artist(Rectangle(tuple(corner), *sides, fill=False, **edge))
+        size = SMALL * min(1, 0.95 * across / (widest([names[i]]) * (BOLD if font else 1)))
+        figure.write(centre[0], row * down + 0.1, names[i], ha="center", size=size, **font)
     size, shades = 1.6 * across**0.5, np.array(colours)[classes]
     for colour in dict.fromkeys(shades):
         points = np.array(dots)[:, shades == colour].reshape(-1, 2).T

@@ -12,10 +12,24 @@ function go(changes) {
     for (const value of [values].flat()) view.append(key, value);
   }
   history.pushState(null, "", `#${view}`);
-  show();
+  keepingPlace(show);
 }
 
-// What an address leaves out, or names in vain, falls back on the first choice.
+// Tables and charts above the window change their height, which would move what the reader sees.
+function keepingPlace(redraw) {
+  const top = (node) => node.getBoundingClientRect().top, main = all("main")[0];
+  const headings = () => visible("main :is(h2, h3)"), edge = all("header")[0].getBoundingClientRect().bottom;
+  const before = headings(), anchor = nearest(before, (node) => Math.abs(top(node) - edge));
+  const [place, offset, scrolled] = [before.indexOf(anchor), top(anchor), scrollY];
+  main.style.minHeight = `${main.offsetHeight}px`;
+  redraw();
+  const after = anchor.closest("[hidden]") ? headings()[place] : anchor;
+  if (scrolled > 0) scrollBy(0, top(after ?? anchor) - offset);
+  // The page stays long enough to be scrolled this far.
+  main.style.minHeight = `${innerHeight - top(main)}px`;
+}
+
+// Where the address lacks a choice, or names one that does not exist, the first is taken.
 function currentView() {
   const asked = address(), off = asked.getAll("off");
   const matches = (board) => 2 * (board.model === asked.get("model")) + (board.metric === asked.get("metric"));
@@ -23,8 +37,8 @@ function currentView() {
   const dataset = board.datasets.find(({ name }) => name === asked.get("dataset")) ?? board.datasets[0];
   const on = (i) => !off.includes(data.strategies[i].name);
   const competitors = entrants.filter((i) => on(i) && data.strategies[i].role === "competitor");
-  const crowded = competitors.length > data.mostColoured;
-  const faint = (i) => crowded && !board.highlighted.includes(i);
+  // An entrant's colour never depends on which others are shown.
+  const faint = (i) => !board.highlighted.includes(i) && !asked.getAll("on").includes(data.strategies[i].name);
   // Of a sweep, only the best variant that shows gets a band.
   const leads = (i) => {
     const sweep = board.sweeps.find((members) => members.includes(i)) ?? [i];
@@ -32,8 +46,8 @@ function currentView() {
   };
   const few = competitors.filter(leads).length <= data.mostBands;
   const entrant = (i) => {
-    const { name, role, look } = data.strategies[i];
-    return { name: role === "reference" ? `${name} (reference)` : name, role, leads: leads(i), faint: faint(i), look: faint(i) ? data.faint : look };
+    const { name, short, role, own, look } = data.strategies[i], suffix = role === "reference" ? " (reference)" : "";
+    return { name: name + suffix, short: short + suffix, role, own, leads: leads(i), faint: faint(i), look: faint(i) ? data.faint : look };
   };
   return { board, dataset, on, entrant, bands: asked.has("bands") ? asked.get("bands") === "1" : few };
 }
@@ -66,45 +80,46 @@ function showTables(on) {
   }
 }
 
-// The groups as row numbers, without those that the missing entrants make redundant.
-function shownGroups(groups, shown) {
-  const found = groups.map((group) => [...shown.keys()].filter((row) => group.includes(shown[row])));
+// The largest groups of two or more among those shown, as positions in `shown`.
+function shownGroups(groups, shown, failed) {
+  const tested = [...shown.keys()].filter((row) => !failed[shown[row]]);
+  const found = groups.map((group) => tested.filter((row) => group.includes(shown[row])));
   const covers = (other, one) => one.every((row) => other.includes(row));
   const redundant = (one, at) =>
     found.some((other, place) => covers(other, one) && (other.length > one.length || place < at));
-  return found.filter((one, at) => one.length && !redundant(one, at));
+  return found.filter((one, at) => one.length > 1 && !redundant(one, at)).sort((a, b) => a[0] - b[0]);
 }
 
 function showCharts({ board, dataset, on, entrant, bands }) {
   const order = board.order.filter(on), ranked = (i) => entrant(i).role !== "reference";
-  const lines = (source, [means, halves]) =>
-    order.filter((i) => source.finished[i]).map((i) => {
-      const banded = bands && ranked(i) && entrant(i).leads && halves[i].some(Boolean);
-      return { ...entrant(i), mean: means[i], half: banded ? halves[i] : null };
+  const ownFirst = [...order].sort((a, b) => entrant(b).own - entrant(a).own);
+  const lines = (source, [means, lows, highs]) =>
+    ownFirst.filter((i) => source.finished[i]).map((i) => {
+      const banded = bands && ranked(i) && entrant(i).leads && lows[i].some((low, t) => low < highs[i][t]);
+      return { ...entrant(i), mean: means[i], band: banded ? [lows[i], highs[i]] : null };
     });
   const { overview } = board, gain = { yLabel: board.gain, fitToRanked: true };
-  const own = { xs: dataset.x, xLabel: data.spent };
+  const axis = { xs: dataset.x, xLabel: data.spent };
   lineChart(visible("[data-chart=overview]")[0], { xs: overview.x, xLabel: overview.spent, lines: lines(overview, overview.gain), ...gain });
-  lineChart(byId("curves"), { ...own, lines: lines(dataset, dataset.curve), envelope: dataset.envelope, yLabel: board.score });
-  lineChart(byId("gain"), { ...own, lines: lines(dataset, dataset.gain), ...gain });
+  lineChart(byId("curves"), { ...axis, lines: lines(dataset, dataset.curve), envelope: dataset.envelope, yLabel: board.score });
+  lineChart(byId("gain"), { ...axis, lines: lines(dataset, dataset.gain), ...gain });
 
-  const row = (i, [value, ...ends]) => ({ name: entrant(i).name, colour: entrant(i).faint ? "#858585" : entrant(i).look.colour, value, ends });
+  const row = (i, [value, ...ends]) => ({ ...entrant(i), colour: entrant(i).faint ? data.grey : entrant(i).look.colour, value, ends });
   board.answers.forEach((answer, place) => {
     const hollow = (i) => !answer.decided[i] && entrant(i).role !== "baseline";
     intervalChart(visible("[data-chart=gains]")[place], {
       rows: order.map((i) => ({ ...row(i, answer.gains[i]), reference: !ranked(i), hollow: hollow(i), text: answer.texts[i] })),
       label: answer.label,
-      zero: true,
     });
-    const byRank = answer.order.filter(on), text = ([rank, low, high]) => [`rank ${rank}, from ${low} to ${high}`];
-    intervalChart(visible("[data-chart=ranks]")[place], {
-      rows: byRank.map((i) => ({ ...row(i, answer.ranks[i]), text: text(answer.ranks[i]) })),
-      groups: shownGroups(answer.groups, byRank),
-      label: `rank of ${answer.order.length}`,
+    const byRank = order.filter(ranked).sort((a, b) => board.meanRanks[a] - board.meanRanks[b]);
+    rankChart(visible("[data-chart=ranks]")[place], {
+      rows: byRank.map((i) => ({ ...row(i, [board.meanRanks[i]]), failed: board.failed[i] })),
+      groups: shownGroups(answer.groups, byRank, board.failed),
+      ranks: board.meanRanks,
     });
   });
 
-  const timed = order.filter((i) => ranked(i) && board.aulc[i] !== null && board.milliseconds[i] !== null);
+  const timed = ownFirst.filter((i) => ranked(i) && board.aulc[i] !== null && board.milliseconds[i] !== null);
   const points = timed.map((i) => ({ ...entrant(i), score: board.aulc[i], milliseconds: board.milliseconds[i] }));
   timeChart(byId("time"), { points, yLabel: `AULC of ${board.score}` });
 
@@ -112,7 +127,7 @@ function showCharts({ board, dataset, on, entrant, bands }) {
   byId("map").hidden = !map;
   if (!map) return;
   const picks = new Map(map.picks).get(board.model);
-  const panels = order.filter((i) => ranked(i) || picks[i].length).map((i) => ({ name: entrant(i).name, points: picks[i] }));
+  const panels = ownFirst.filter((i) => ranked(i) || picks[i].length).map((i) => ({ ...entrant(i), points: picks[i] }));
   byId("picks-key").textContent = map.meaning;
   picksChart(byId("picks"), { ...map, panels });
 }
@@ -128,16 +143,20 @@ function show() {
 
 function connectControls() {
   const namesOf = (chosen) => chosen.map((i) => data.strategies[i].name);
-  for (const { name, look } of data.strategies) {
-    const label = add(byId("strategies"), "label");
+  for (const { name, own, look } of data.strategies) {
+    const label = add(byId("strategies"), "label", own ? { class: "own" } : {});
     add(label, "input", { type: "checkbox", autocomplete: "off" });
     swatch(label, look);
     label.append(name);
   }
   const boxes = all("#strategies input");
-  byId("strategies").onchange = () => go({ off: namesOf(entrants.filter((i) => !boxes[i].checked)) });
-  byId("all").onclick = () => go({ off: [] });
-  byId("none").onclick = () => go({ off: namesOf(entrants) });
+  byId("strategies").onchange = ({ target }) => {
+    const ticked = [...address().getAll("on"), ...namesOf([boxes.indexOf(target)])];
+    const off = namesOf(entrants.filter((i) => !boxes[i].checked));
+    go({ off, on: ticked.filter((name) => !off.includes(name)) });
+  };
+  byId("all").onclick = () => go({ off: [], on: [] });
+  byId("none").onclick = () => go({ off: namesOf(entrants), on: [] });
   byId("bands").onchange = ({ target }) => go({ bands: +target.checked });
   byId("dataset").onchange = ({ target }) => go({ dataset: target.value });
   byId("board").onchange = ({ target }) => {

@@ -14,6 +14,14 @@ function sortTable(table, column, falling) {
   table.tBodies[0].append(...(headings[column] ? rows.sort(byColumn) : rows));
 }
 
+// The browser takes a heading for visible while it lies beneath the pinned column.
+document.addEventListener("focusin", ({ target }) => {
+  const box = target.closest(".scroll");
+  if (!box || !target.matches("th:not(.pinned) :focus-visible")) return;
+  box.style.scrollPaddingLeft = `${box.querySelector(".pinned").offsetWidth + 4}px`;
+  target.scrollIntoView({ block: "nearest", inline: "nearest" });
+});
+
 // Paper cannot scroll, so a wide table is cut into parts that each repeat the rows' names.
 function cutForPrint(table) {
   const sheet = table.closest(".sheet");
