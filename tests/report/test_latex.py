@@ -203,7 +203,7 @@ def test_one_variant_of_a_sweep_keeps_its_value_and_its_reminder():
         table = paper.by_dataset(study, study.boards[0])
         assert table.rows[0][0].text == "qbc(size=5)"
         assert "chosen on the same data" in table.caption
-        assert "qbc stands for qbc(size=5)." in " ".join(repr(results).split())
+        assert "qbc(size=5) ranks first" in repr(results)
 
 
 def test_the_spread_of_a_mean_over_data_sets_is_that_over_seeds():
