@@ -42,7 +42,6 @@ def test_a_difference_of_that_size_is_found_and_half_of_it_seldom(analyse, sets,
         np.mean([analyse(one + share * lead).outcome[2, against] == "better" for one in trials])
         for share in (1, 0.5)
     )
-    print(whole, half)
     assert whole == pytest.approx(0.8, abs=0.1)
     assert half < 0.35
 

@@ -17,7 +17,7 @@ from albench.report.latex import as_latex
 from albench.report.markdown import as_markdown
 from albench.report.page import as_page
 from tests.analysis.curves import noise, with_gains
-from tests.samples import made_up, run
+from tests.samples import made_up
 
 LONG = "variance_reduction(candidates=100, form=per_class, sample=200)"
 
@@ -129,7 +129,8 @@ def test_notes_and_failures_name_their_model():
                 raise ValueError("not with this one")
             return np.zeros(len(state.unlabeled))
 
-    results = run("iris", {"picky": Picky()}, models=["logistic", "knn"], seeds=2, budget=12)
+    options = {"seeds": 2, "budget": 12, "jobs": 1}
+    results = albench.compare("iris", {"picky": Picky()}, ["logistic", "knn"], **options)
     notes = json.loads(as_json(results._study))["notes"]
     assert [note.split(",")[0] for note in notes if "same score" in note] == ["picky with logistic"]
     assert tables.failures(results._study).rows[0][:2] == ["knn", "picky"]
