@@ -66,7 +66,11 @@ def _descend(
 ) -> None:
     loss_of = functional.mse_loss if y.is_floating_point() else functional.cross_entropy
     weights = [weight for weight in module.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(weights, network.learning_rate, weight_decay=network.weight_decay)
+    # Updating all weights in one call saves a small network much of its time.
+    fused = network.device.startswith(("cpu", "cuda"))
+    optimizer = torch.optim.AdamW(
+        weights, network.learning_rate, weight_decay=network.weight_decay, fused=fused
+    )
     batches = math.ceil(len(y) / network.batch_size)
     module.train()
     for _ in range(network.epochs or max(_EPOCHS, math.ceil(_LEAST_STEPS / batches))):
