@@ -55,6 +55,24 @@ def test_greedy_equals_a_literal_version(metric, score):
     assert metric == "log_loss" or set(improved) == {True, False}
 
 
+def test_boss_equals_a_literal_version():
+    name, known, winners = "boss(batches=4, members=[random, margin])", list(range(10)), set()
+    rng = stream(0, "strategy", name)
+    for _ in range(4):
+        free, proposed = np.setdiff1d(range(30), known), []
+        for _ in range(2):
+            proposed.append(sorted(rng.permutation(free)[:2].tolist()))
+            part = np.sort(rng.permutation(free)[: int(0.4 * len(free))])
+            margins = np.diff(np.sort(fitted(known).predict_proba(X[part])))[:, -1]
+            proposed.append(part[margins.argsort()[:2]].tolist())
+        winner = np.argmax([accuracy(known + rows) for rows in proposed])
+        winners.add(winner % 2)
+        known += proposed[winner]
+    results = run(DATA, reference=name, metrics="accuracy", budget=18, batch_size=2, **GIVEN)
+    assert results.queries.row[results.queries.strategy == name].tolist() == known
+    assert winners == {0, 1}
+
+
 def test_greedy_with_whole_batches_equals_a_literal_version():
     name, known, improved = "greedy(candidates=2, whole_batches=True)", list(range(10)), []
     rng = stream(0, "strategy", name)

@@ -42,13 +42,13 @@ VERSIONS = {
 }
 #: The built-in strategies that could enter a suite and do not. The docs give the reasons.
 LEFT_OUT = {
-    "tables": "cost_aware",
-    "tables_noisy": "cost_aware",
-    "tables_parzen": "cost_aware",
-    "tables_batches": "cost_aware",
-    "tables_imbalanced": "cost_aware",
-    "tables_forest": "cost_aware eer",
-    "embeddings": "cost_aware disagreement",
+    "tables": "cost_aware refine",
+    "tables_noisy": "cost_aware refine",
+    "tables_parzen": "cost_aware refine",
+    "tables_batches": "cost_aware refine",
+    "tables_imbalanced": "cost_aware refine",
+    "tables_forest": "cost_aware eer refine",
+    "embeddings": "cost_aware disagreement refine",
     "regression": "",
 }
 

@@ -36,6 +36,7 @@ SPECS = {
     "strategy cluster_start": "cluster_start(labels=8)",
     "strategy eer": "eer(candidates=6)",
     "strategy hybrid": "hybrid(warmup=8)",
+    "strategy refine": "refine(batches=7, rounds=2)",
     "model sklearn": "sklearn('discriminant_analysis.LinearDiscriminantAnalysis')",
     "model gradient_boosting": "gradient_boosting(n_estimators=8, learning_rate=0.5)",
     "model mlp": "mlp(max_iter=5)",
@@ -49,6 +50,7 @@ SPECS = {
     "stopping rule divergence": "divergence(0.3)",
     "stopping rule recall": "recall(0.3, 0.5)",
     "stopping rule stable_predictions": "stable_predictions(0.8, 2)",
+    "reference boss": "boss(batches=7)",
     "reference greedy": "greedy(candidates=3)",
 }
 SETTINGS = {

@@ -14,6 +14,7 @@ from albench_plugins.strategies.combined.diverse import Diverse
 from albench_plugins.strategies.combined.drop_query import DropQuery
 from albench_plugins.strategies.combined.hybrid import Hybrid
 from albench_plugins.strategies.combined.power import Power
+from albench_plugins.strategies.combined.refine import Refine
 from albench_plugins.strategies.combined.uherding import UHerding
 from albench_plugins.strategies.informative.bait import Bait
 from albench_plugins.strategies.informative.committee import QueryByCommittee
@@ -88,6 +89,7 @@ def albench_strategies() -> dict[str, Callable[..., albench.Strategy]]:
         "qbc": QueryByCommittee,
         "random": Random,
         "redistricting": Redistricting,
+        "refine": Refine,
         "relevance": Relevance,
         "symmetric": Symmetric,
         "tag_count": TagCount,

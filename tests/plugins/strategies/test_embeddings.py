@@ -1,5 +1,7 @@
 """The strategies for embeddings, against slow and literal versions."""
 
+import copy
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +15,7 @@ from sklearn.preprocessing import normalize
 import albench
 from albench.testing import make_state
 from albench_plugins.strategies.maths import k_means
+from albench_plugins.strategies.maths.proposals import proposals
 from albench_plugins.strategies.maths.subpool import Subpool
 from tests.plugins.strategies.literal import Layered, greedy, hidden_layer
 from tests.samples import blobs, run, sq_distances, state_of, strategy
@@ -211,3 +214,24 @@ def test_uherding_covers_a_networks_embedding():
     plain, raw = (make_state(pool, range(3), y[:3]) for pool in (hidden_layer(X, 3), X))
     picks = [strategy("uherding").query(state, 6).tolist() for state in (layered, plain, raw)]
     assert picks[0] == picks[1] != picks[2]
+
+
+def test_refine_equals_a_literal_version():
+    state = state_of(rows=200)
+    rng, pool = copy.deepcopy(state.rng), state.unlabeled
+    top_two = np.sort(state.predictions.proba)[:, -2:]
+    distances = sq_distances(state.X, state.X[state.labeled]).min(axis=1)
+    rules = [top_two[:, 0] - top_two[:, 1], distances]
+    for _ in range(3):
+        parts = [rng.permutation(pool)[: int(0.4 * len(pool))] for _ in range(20)]
+        pool = np.unique([part[rules[i % 2][part].argmax()] for i, part in enumerate(parts)])
+    assert 1 < len(pool) < 10
+    spec = "refine(members=[margin, coreset], then=least_confidence, rounds=3, batches=20)"
+    assert strategy(spec).query(state, 1).tolist() == [pool[top_two[pool, 1].argmin()]]
+
+
+def test_a_proposal_that_is_not_taken_leaves_no_trace_in_its_member():
+    state, member = state_of(rows=80), strategy("max_herding")
+    alone = strategy("max_herding").query(state, 6).tolist()
+    whole_pool = len(state.unlabeled)
+    assert [one.tolist() for one in proposals(state, [member], 3, 6, whole_pool)] == [alone] * 3
