@@ -1,6 +1,7 @@
-"""Writes strategies.md and its pictures from the plugins themselves: python -m docs.catalogue [NAME…]
+"""Describes the built-in strategies from their docstrings: python -m docs.catalogue [NAME…]
 
-Given names, it draws only those strategies' pictures.
+That writes the table in strategies.md, and draws the pictures of all strategies or of those named.
+conf.py gives the site the long form of the page, with each strategy's formula and picture.
 """
 
 import inspect
@@ -22,23 +23,40 @@ from albench.targets import BUILT_IN
 HOME = Path(__file__).parent
 
 OPENING = """<!-- Written by `python -m docs.catalogue`. Edit the strategies' docstrings instead. -->
-# Strategies
+# Built-in query strategies
 
-P is the pool of N rows, L its labelled rows and U the rest. There are d features and K classes, and
-p(y|x) is the model's posterior. z is a row's embedding: the model's last hidden layer or, if it has none
-or is not fitted yet, the row itself. A batch has n rows. [Which strategy when](which-strategy.md) tells how they fare.
-
-Each picture shows 30 picks, in batches of 5, after 10 random labels, with `logistic` on two overlapping
-Gaussians, or with `committee` where a strategy needs samples. Strategies for [regression](regression.md)
-alone are shown with `gaussian_process` on `waves`. The signatures show the defaults, and the table holds
-for those: a strategy that builds on another serves the tasks of that one. A source names where the idea
-comes from; what albench computes is the formula given here.
+`albench list NAME` gives a strategy's formula, parameters, source and cost, and so does this page in the built site.
+[Which strategy when](which-strategy.md) tells how they fare. The table holds for the default parameters: a strategy
+that builds on another serves the tasks of that one. Any strategy for a pool also runs in a search and with annotators.
 """
 
-CLOSING = """## Bandwidths
+NOTATION = """## Formulas
 
-`bandwidth` is the standard deviation h of the density estimate's Gaussian: a number, a list with one
-for each feature, or a rule. Rules are estimated on a sample, and ignore distances between equal rows.
+P is the pool of N rows, L its labelled rows and U the rest. There are d features and K classes, and p(y|x) is the
+model's posterior. z is a row's embedding: the model's last hidden layer or, if it has none or is not fitted yet, the
+row itself. A batch has n rows. A source names where the idea comes from, and albench computes the formula given here.
+
+Each picture shows 30 picks, in batches of 5, after 10 random labels. The model is `logistic` on two overlapping
+Gaussians, or `committee` if the strategy needs samples. Strategies for [regression](regression.md) alone are shown with
+`gaussian_process` on `waves`.
+"""
+
+CLOSING = """## Approximations
+
+The exact density is quadratic in the pool's size. So above 100,000 rows, `ise` and `density` use Nyström's method with
+2,048 landmarks, and say so. `ise(density=exact)` and `ise(density=nystrom)` force either. On 100,000 rows of 16 features,
+the error of 1,000 picks is 1.17 times that of the exact method (`python -m benchmarks.speed large`).
+
+Beyond ten classes and some thousand weights, `eer` uses `look_ahead=laplace` and `variance_reduction` uses
+`form=per_class`, and they say so. On embeddings of banking77, `eer` has an AULC of 0.808 against 0.817 with
+`look_ahead=exact` (12 classes, 10 seeds), and `variance_reduction` has 0.632 against 0.611 with `form=full` (77
+classes, 3 seeds), which is an approximation too. `python -m benchmarks.speed shortcuts` measures these.
+
+## Bandwidths
+
+`bandwidth` is the standard deviation h of the density estimate's Gaussian: a number, a list with one for each feature,
+or a rule. Rules are estimated on a sample, and ignore distances between equal rows. The defaults were chosen by
+[this comparison](../leaderboards/bandwidths/leaderboard.md).
 
 | Rule | h |
 |---|---|
@@ -46,16 +64,14 @@ for each feature, or a rule. Rules are estimated on a sample, and ignore distanc
 | `median` | 2h² is the median squared distance between rows |
 | `scott` | σ · N^(−1/(d+4)) for each feature |
 
-[The bandwidths' leaderboard](../leaderboards/bandwidths/leaderboard.md) compares them.
+## Differences from printed formulas
 
-## Where the sources mislead
-
-| Topic | The right form, and why |
+| Topic | What albench computes, and why |
 |---|---|
-| ISE's kernel | exp(−‖a − b‖² / 4h²), because the variances of two convolved Gaussians add. The thesis's Algorithm 3.2, read literally, equals this at h/√2, and does not minimise the integral |
+| ISE's kernel | exp(−‖a − b‖² / 4h²), because the variances of two convolved Gaussians add. Algorithm 3.2 of Mello's thesis (2013), read literally, equals this at h/√2, and does not minimise the integral |
 | ISE's loop | Algorithm 3.2 can pick a row twice and returns n + 1 rows, and Algorithm 3.1's stopping test is reversed. The Gaussian's normaliser is left out, since it cancels and overflows in high dimension |
 | ISE's guarantee | The thesis argues its Theorem 1, and does not prove it |
-| Entropy | It is often printed without its minus |
+| Entropy | It has a minus sign, which is often left out in print |
 | Disagreement | A row is queried if *some* two good hypotheses disagree. Strict consistency with L queries nothing or everything on noisy data, hence the slack |
 | Expected error | The 0/1 risk sums 1 − max p, not 1 − p(y) of the label tried |
 | Variance reduction | It *minimises* the variance that is left |
@@ -74,30 +90,33 @@ def _scenarios(entry):
     return list(scenarios_for(own_methods(entry.factory), load_plugins(())))
 
 
-def page():
-    overview, sections = (
-        ["| Strategy | Tasks | Scenarios | Needs of the model |", "|---|---|---|---|"],
-        [],
-    )
-    for entry, signature in strategies():
-        needs = [in_words(need) for need in sorted(all_needs(entry.factory()))]
-        places = ", ".join(_scenarios(entry))
-        tasks = [task for task in BUILT_IN if serves(served_tasks(entry.factory()), task)]
-        cells = [
-            f"[{entry.name}](#{entry.name})",
-            "both" if tasks[1:] else tasks[0],
-            places,
-            ", ".join(needs) or "–",
-        ]
-        overview.append(f"| {' | '.join(cells)} |")
-        text = re.sub(
-            r"^(Source|Departures|Cost):", r"**\1:**", inspect.getdoc(entry.factory), flags=re.M
-        )
-        picture = f'<img src="pictures/{entry.name}.png" align="right" alt="Picks of {entry.name}">'
-        sections.append(
-            f"## {entry.name}\n\n{picture}\n\n`{signature}`\n\n{text.replace('``', '`')}\n"
-        )
-    return "\n".join([OPENING, *overview, "", *sections, CLOSING])
+def _row(entry, name):
+    strategy, scenarios = entry.factory(), _scenarios(entry)
+    summary = inspect.getdoc(entry.factory).split("\n\n")[0].replace("\n", " ").replace("``", "`")
+    tasks = [task for task in BUILT_IN if serves(served_tasks(strategy), task)]
+    if "pool" in scenarios:
+        scenarios = [one for one in scenarios if one not in ("search", "annotators")]
+    needs = [in_words(need) for need in sorted(all_needs(strategy))]
+    lists = [", ".join(one) or "–" for one in (tasks, scenarios, needs)]
+    cells = [name, summary.rstrip(".").replace("|", r"\|"), *lists]
+    return f"| {' | '.join(cells)} |"
+
+
+def _section(entry, signature):
+    text = inspect.getdoc(entry.factory).replace("``", "`")
+    text = re.sub(r"^(Source|Departures|Cost):", r"**\1:**", text, flags=re.M)
+    picture = f'<img src="pictures/{entry.name}.png" align="right" alt="Picks of {entry.name}">'
+    shown = f"{picture}\n\n" if (HOME / f"pictures/{entry.name}.png").exists() else ""
+    return f"### {entry.name}\n\n{shown}`{signature}`\n\n{text}\n"
+
+
+def page(long=False):
+    """The table of strategies. The long form adds a section for each, to which the table links."""
+    found, name = strategies(), "[{0}](#{0})" if long else "`{0}`"
+    heading = "| Strategy | Idea | Tasks | Scenarios | Needs of the model |\n|---|---|---|---|---|"
+    rows = [_row(entry, name.format(entry.name)) for entry, _ in found]
+    sections = [NOTATION, *(_section(*one) for one in found)] if long else []
+    return "\n".join([OPENING, heading, *rows, "", *sections, CLOSING])
 
 
 def draw(entry):

@@ -4,6 +4,7 @@ The source folder is the repository's root, so that the pages' links work there 
 """
 
 import shutil
+import sys
 from pathlib import Path
 
 import click
@@ -12,11 +13,12 @@ import albench
 from albench.cli import main
 
 ROOT = Path(__file__).parent.parent
+sys.path.insert(0, str(ROOT / "docs"))
 
 project = "albench"
 release = albench.__version__
 root_doc = "README"
-include_patterns = ["README.md", "CONTRIBUTING.md", "docs/**", "leaderboards/**"]
+include_patterns = ["*.md", "docs/**", "leaderboards/**"]
 exclude_patterns = [".*", "site", "leaderboards/**/results"]
 
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
@@ -40,21 +42,26 @@ html_theme = "furo"
 html_title = "albench"
 html_static_path = ["static"]
 html_css_files = ["manual.css"]
+html_search_scorer = str(ROOT / "docs/scorer.js")
 html_copy_source = False
 html_show_copyright = False
 html_show_search_summary = False  # A browser lets a page on disk fetch no other.
 
-#: The pages of docs/ in the order of the menu. One that is not named here comes under "More".
+#: The pages of docs/ in the order of the menu. One that is not named here comes last.
 MENU = {
-    "Start here": "tutorial what-to-label extending",
-    "Comparing": "comparing annotators statistics reports open-benchmark long-comparisons",
+    "Tutorials": "tutorial label-a-data-set",
+    "Benchmarking": "comparing studies open-benchmark reports long-comparisons annotators",
     "Labelling": (
-        "selecting learner campaigns goals live label-studio machine-labels which-strategy"
+        "which-strategy selecting learner campaigns live label-studio machine-labels search "
+        "aggregation"
     ),
-    "Data and tasks": "files public-data text-and-images sequences regression search",
-    "Components": "strategies models networks scikit-activeml plugins",
-    "Reference": "reference/commands reference/functions reference/contracts reference/tools",
-    "More": "upgrading performance store development",
+    "Kinds of data": "text-and-images tags regression sequences",
+    "Extending": "extending networks scikit-activeml other-libraries",
+    "Reference": (
+        "reference/commands reference/functions reference/contracts reference/tools strategies "
+        "models public-data plugins protocol statistics goals files label-files store"
+    ),
+    "The project": "performance development",
 }
 
 
@@ -70,8 +77,8 @@ def menu(found):
     boards = sorted(page for page in found if page.startswith("leaderboards/"))
     boards.sort(key=lambda page: page != "leaderboards/README")
     placed = {root_doc, *boards, *(page for pages in groups.values() for page in pages)}
-    more = groups.pop("More") + sorted(found - placed)
-    groups |= {"Leaderboards": boards, "More": more}
+    more = groups.pop("The project") + sorted(found - placed)
+    groups |= {"Leaderboards": boards, "The project": more}
     return "".join(toctree(pages, caption) for caption, pages in groups.items())
 
 
@@ -101,6 +108,10 @@ def help_pages(command, name, parent=None):
 def complete_page(app, page, source):
     if page == root_doc:
         source[0] += menu(app.env.found_docs)
+    elif page == "docs/strategies":
+        from catalogue import page as catalogue
+
+        source[0] = catalogue(long=True)
     elif page == "docs/reference/commands":
         source[0] += "".join(help_pages(main, "albench"))
     elif page.startswith("leaderboards/") and Path(page).name.startswith("leaderboard"):
@@ -128,8 +139,10 @@ def write_index(app, error):
 
 def setup(app):
     app.connect("source-read", complete_page)
-    # The menu must be read again even if only another page has come or gone.
-    app.connect("env-get-outdated", lambda *_: [root_doc, "docs/reference/commands"])
+    # These pages are generated, so they can change while their own files do not.
+    app.connect(
+        "env-get-outdated", lambda *_: [root_doc, "docs/reference/commands", "docs/strategies"]
+    )
     app.connect("autodoc-process-docstring", keep_colons, priority=100)
     app.connect("html-page-context", add_sorting)
     app.connect("build-finished", write_index)

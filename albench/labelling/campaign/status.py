@@ -41,7 +41,7 @@ _CLASSES_NEEDED = 0.9
 
 
 class Status(TypedDict):
-    """The state of a campaign. docs/campaigns.md explains each key."""
+    """The state of a campaign. docs/store.md explains each key."""
 
     done: bool
     advice: str
