@@ -91,7 +91,7 @@ def quoted(page):
 
 def aulcs(leaderboard):
     rows = re.findall(r"^\W*(\w+) .*? (0\.\d{4}) ", leaderboard, flags=re.M)
-    return {name: float(aulc) for name, aulc in rows}
+    return {name: float(aulc) for name, aulc in reversed(rows)}  # The first table counts.
 
 
 @pytest.mark.slow
