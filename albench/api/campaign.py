@@ -22,7 +22,7 @@ from albench.labelling.campaign.learning import Learning, components_of
 from albench.labelling.campaign.predicting import predicted_rows
 from albench.labelling.campaign.ris import is_ris
 from albench.labelling.campaign.settings import RECALL, Settings, places_of
-from albench.labelling.campaign.status import Judge, Status
+from albench.labelling.campaign.status import Status, StatusBuilder
 from albench.labelling.campaign.suggesting import suggest
 from albench.labelling.campaign.undoing import undo
 from albench.labelling.files import frames
@@ -107,17 +107,18 @@ class Campaign:
             pool: A file or a folder of images, which is read anew by every step and so may be
                 edited. Or a data frame, an array or a list of texts, which is saved in ``folder``.
             id: The column that tells rows apart. Without it they are known by their cells.
-            classes: The only labels allowed.
+            classes: The only labels or tags allowed.
             labeled: Files or data frames of rows that have labels already.
             strategy: A spec. By default it is ``auto``, or ``relevance`` in a search.
             model: A spec. By default it is ``auto``, or ``regularised_logistic`` in a search.
             aggregator: A spec. It settles the rows on which annotators disagree.
-            metric: What `status` estimates: by default ``accuracy``, ``mae`` in regression, and
-                ``recall`` in a search.
+            metric: What `status` estimates: by default ``accuracy``, ``mae`` in regression,
+                ``micro_f1`` for tags, and ``recall`` in a search.
             holdout: The share of each batch that is drawn at random, for that estimate.
             relevant: The class that is sought. It makes the campaign a search.
             max_error: A goal. The campaign ends when, with the model's labels for the other rows,
                 at most this share of the pool has a label unlike the one that people would give.
+                With tags, a row is wrong if any tag is wrong or missing.
             recall: A search's goal. It ends when at least this share of the relevant rows is found.
             confidence: The probability with which the goal holds.
             stop: Stopping rules for `status` to consult.
@@ -237,6 +238,7 @@ class Campaign:
         Args:
             *files: Filled batches, exports of an annotation tool, other labelled rows, or data
                 frames. A row marked ``?`` or ``skip`` is held back, and an empty one stays pending.
+                With tags, a row that has none is marked ``none``, or has an empty list.
             annotator: Whose labels they are. By default a column ``annotator`` or the tool's own
                 field says so, or else they are theirs to whom the batch was handed.
             machine: The name of the model whose labels they are, with a column ``confidence`` if it
@@ -261,10 +263,10 @@ class Campaign:
             raise InputError(
                 "--machine cannot be combined with --annotator, --correct or --outside."
             )
-        account = opening.add(
+        outcome = opening.add(
             self.folder,
             sources,
-            checked_options(reading).given(),
+            reading,
             class_names(new_classes) if new_classes else [],
             correct=correct,
             outside=outside,
@@ -272,7 +274,7 @@ class Campaign:
             annotator=annotator,
             machine=machine,
         )
-        return account.tell_the_user(every_row=dry_run)
+        return outcome.report(every_row=dry_run)
 
     def serve(
         self,
@@ -423,7 +425,7 @@ class Campaign:
             changes["pool"] = places_of(Path(pool), self.folder)
         if classes is not None:
             changes["classes"] = class_names(classes)
-        reading = checked_options(reading).given()
+        reading = {name: value for name, value in reading.items() if value not in (None, [], ())}
         if {"target", "task"} & reading.keys():
             raise InputError("a campaign keeps its target and its task. Start a new one.")
         if not changes and not reading:
@@ -441,7 +443,7 @@ class Campaign:
         """
         learning = self._learning()
         with failures_worded("the status", learning.campaign.pool.path):
-            status = Judge(learning).status(self.folder)
+            status = StatusBuilder(learning).status(self.folder)
         if learning.campaign.log.is_kept:
             with whole_or_nothing(self.folder / PAGE) as scratch:
                 scratch.write_text(status_page(self.folder.name, status), encoding="utf-8")

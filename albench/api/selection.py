@@ -34,6 +34,7 @@ def select(
         X: The pool: N rows of a table, or N texts, images or sequences.
         n: How many rows, or with ``stop`` the most.
         y: A label for each row, (N,). None, NaN, an empty text or a mask means "no label yet".
+            For tags it is a list of tags for each row, or a matrix of 0 and 1, (N, T).
         strategy, model, scale, seed, jobs, classes, stop, plugins, task, embed, keep, relevant: As
             for `Learner`.
 

@@ -78,6 +78,10 @@ def campaign() -> None:
             "Labels that are numbers:",
             "albench campaign new prices --pool houses.csv --task regression",
         ),
+        (
+            "Several tags to a row:",
+            "albench campaign new tickets --pool pool.csv --task multilabel --classes bug,ui,docs",
+        ),
     ],
 )
 @_folder
@@ -101,7 +105,7 @@ def campaign() -> None:
 @spec(
     "--metric",
     kind="metric",
-    help=shared.noted("What status estimates.", "accuracy; in regression mae; in a search recall"),
+    help=shared.noted("What status estimates.", "accuracy; mae, micro_f1 or recall by the task"),
 )
 @click.option(
     "--holdout", type=float, metavar="SHARE", help=shared.noted(_HOLDOUT, defaults.HOLDOUT)
@@ -199,10 +203,13 @@ def next_batch(folder: Path, n: int, out: Path | None, jobs: int, **options: Any
 @click.option("--annotator", metavar="NAME", help="Whose labels they are.  [default: the batch's]")
 @click.option("--machine", metavar="NAME", help="They are this model's labels, and no person's.")
 @click.option("--correct", is_flag=True, help="Let these labels outrank every answer.")
-@click.option("--new-class", multiple=True, metavar="NAME", help="Allow a class. Repeatable.")
+@click.option(
+    "--new-class", multiple=True, metavar="NAME", help="Allow a class or a tag. Repeatable."
+)
 @click.option("--outside", is_flag=True, help="Take labelled rows that are not in the pool.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @shared.flag("target", help="The column of labels in FILES, if it is not the campaign's.")
+@shared.flag("tag_separator")
 @shared.flags(
     "encoding", "delimiter", "decimal", "header", "skip_rows", "sheet", "date_order", "missing"
 )

@@ -69,6 +69,8 @@ class Target(Component):
 
     n_classes: int = 0
     classes: Sequence[Any] = ()
+    #: The tags in the order in which a user's indicator matrix has them.
+    columns: Sequence[Any] = ()
 
     @property
     def n_outputs(self) -> int:
@@ -356,6 +358,17 @@ class Target(Component):
             How many rows each class has, by its label.
         """
         return {}
+
+    def matches(self, y: Labels, predicted: Labels) -> dict[str, int]:
+        """Count the right predictions, for precision and recall.
+
+        Args:
+            y, predicted: Encoded labels with no gap, (n,).
+
+        Returns:
+            As `counts`, of the rows that have a class in both.
+        """
+        return self.counts(self.take(y, self.same(y, predicted)))
 
     def spread(self, y: Labels) -> float | None:
         """Measure the labels' scale, by which leaderboards divide errors.

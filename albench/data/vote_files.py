@@ -22,7 +22,13 @@ def read_votes(data: Table, kept: Ints, target: Target, options: ReadOptions) ->
     """The votes of the file ``options.votes``, on those rows of ``data`` that are ``kept``."""
     path = Path(options.votes or "")
     # The other options tell of the data file's own layout and columns.
-    own = ReadOptions(header=True, target="label", task=options.task, label_case=options.label_case)
+    own = ReadOptions(
+        header=True,
+        target="label",
+        task=options.task,
+        label_case=options.label_case,
+        tag_separator=options.tag_separator,
+    )
     table = read_table(path, own)
     with about(path):
         columns = {

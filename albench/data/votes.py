@@ -93,7 +93,10 @@ def why_no_label(label: Any, target: Target) -> str:
 
 
 def _encoded(column: Any, target: Target, refuse: Callable[[Any, str, str], None]) -> Labels:
-    codes, distinct = pd.factorize(column)
+    # Lists of tags cannot be hashed.
+    codes, distinct = pd.factorize(
+        column.map(target.parse, "ignore") if target.is_multiple else column
+    )
     labels = [encoded_label(label, target) for label in distinct.tolist()]
     if None in labels:
         code = labels.index(None)

@@ -8,8 +8,8 @@ from albench.contracts.aggregator import Votes
 def agreement(votes: Votes) -> float | None:
     """Krippendorff's alpha: 1 if all agree, and 0 if they agree no more often than by chance.
 
-    Two numbers differ by their squared distance (the interval form), and any other two labels by
-    0 or 1 (the nominal form).
+    Two numbers differ by their squared distance (the interval form), two sets of tags by the number
+    of tags that only one has, and any other two labels by 0 or 1 (the nominal form).
 
     Returns:
         None if no row has two votes, or if the votes on such rows are all the same.
@@ -26,7 +26,12 @@ def agreement(votes: Votes) -> float | None:
         deviations = values - (np.bincount(rows, values) / sizes)[rows]
         within, overall = 2 * sizes * np.bincount(rows, deviations**2), 2 * n * n * values.var()
     else:
-        pairs, counts = np.unique(codes * len(sizes) + rows, return_counts=True)
-        within = sizes**2 - np.bincount(pairs % len(sizes), counts**2)
-        overall = n**2 - (np.bincount(codes) ** 2).sum()
+        if votes.target.is_multiple:
+            given, codes = votes.target.indicator(votes.labels[shared]).nonzero()
+            rows = rows[given]
+        # Each vote that has a class or a tag differs in it from each vote that does not.
+        pairs, counts = np.unique(codes * np.int64(len(sizes)) + rows, return_counts=True)
+        rows, totals = pairs % len(sizes), np.bincount(codes)
+        within = np.bincount(rows, counts * (sizes[rows] - counts), len(sizes))
+        overall = totals @ (n - totals)
     return float(1 - (n - 1) * (within / (sizes - 1)).sum() / overall)

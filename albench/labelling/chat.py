@@ -41,9 +41,17 @@ class Chat:
 
     Args:
         classes: The answers allowed. With none, the answer is a number.
+        is_multiple: Whether the answer is a list of any number of them.
     """
 
-    def __init__(self, model: str, url: str, instructions: str, classes: Sequence[str]) -> None:
+    def __init__(
+        self,
+        model: str,
+        url: str,
+        instructions: str,
+        classes: Sequence[str],
+        is_multiple: bool = False,
+    ) -> None:
         try:
             import openai
         except ImportError:
@@ -63,14 +71,16 @@ class Chat:
             max_retries=_RETRIES,
             timeout=_TIMEOUT_SECONDS,
         )
-        wanted = f"one of these labels: {json.dumps(classes, ensure_ascii=False)}"
+        choice = "a JSON list of all that apply, or none," if is_multiple else "one"
+        wanted = f"{choice} of these labels: {json.dumps(classes, ensure_ascii=False)}"
         answer = f"Answer with nothing but {wanted if classes else 'one number'}."
         self._model, self._system = model, f"{instructions}\n\n{_RULES} {answer}".strip()
-        longest = max((len(json.dumps(name)) for name in classes), default=0)
+        lengths = [len(json.dumps(name)) for name in classes]
+        longest = min(sum(lengths), _REASONING_TOKENS // 4) if is_multiple else max([0, *lengths])
         short = {"temperature": 0, "logprobs": True, "max_tokens": longest + 32}
         #: Servers and models refuse some options. These are tried in turn, until one is taken.
         self._options: list[dict[str, Any]] = [
-            short | {"response_format": _schema(classes)},
+            short | {"response_format": _schema(classes, is_multiple)},
             short,
             {"max_completion_tokens": _REASONING_TOKENS},
         ]
@@ -145,9 +155,10 @@ def _advice(status: int) -> str:
     return "Try again later." if status == 429 or status >= 500 else "Check --llm and --url."
 
 
-def _schema(classes: Sequence[str]) -> dict[str, Any]:
+def _schema(classes: Sequence[str], is_multiple: bool) -> dict[str, Any]:
     """It holds a model to the classes. Left to themselves, small ones write sentences."""
-    label = {"type": "string", "enum": classes} if classes else {"type": "number"}
+    label: Any = {"type": "string", "enum": classes} if classes else {"type": "number"}
+    label = {"type": "array", "items": label} if is_multiple else label
     schema = {"type": "object", "properties": {"label": label}, "required": ["label"]}
     strict = {"name": "label", "strict": True, "schema": schema | {"additionalProperties": False}}
     return {"type": "json_schema", "json_schema": strict}
@@ -158,7 +169,8 @@ def _reply(completion: Any) -> Reply:
     choice = completion.choices[0]
     text = (choice.message.content or "").strip()
     with suppress(ValueError, LookupError, TypeError):
-        text = str(json.loads(text)["label"])
+        label = json.loads(text)["label"]
+        text = json.dumps(label) if isinstance(label, list) else str(label)
     tokens = getattr(choice.logprobs, "content", None) or []
     return Reply(text, choice.finish_reason in ("stop", None), _probability(tokens))
 

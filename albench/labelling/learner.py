@@ -44,16 +44,18 @@ class Learner:
             array is not copied, so it may be a memory-mapped one.
         strategy: A spec or a `Strategy`.
         y: The labels so far, (N,). None, NaN, an empty text or a mask means "no label yet".
+            For tags it is a list of tags for each row, or a matrix of 0 and 1, (N, T).
         model: A spec, a `Model` or a scikit-learn estimator. By default it is ``auto``, or
             ``regularised_logistic`` in a search.
         scale: Whether to standardise numeric features.
         seed: The same seed and the same calls give the same rows.
         jobs: Threads for the kernels, or −1 for all cores. They change no result.
-        classes: The only labels allowed. Without it, each new label is a new class.
+        classes: The only labels allowed. Without it, each new label is a new class. For tags,
+            they also name the columns of a matrix of labels, in order.
         stop: A stopping rule that needs no labels, such as ``"divergence(delta=0.01)"``. A batch
             ends where it fires.
         plugins: Paths of single-file plugins, or modules, whose names the specs may use.
-        task: Whether the labels are classes or numbers.
+        task: ``classification``, ``regression``, or ``multilabel`` for sets of tags.
         embed: The encoders of columns of texts or images, as in ``{"text": "sentence"}``. One
             encoder alone takes all the columns that it can read.
         keep: Columns to use as features though they look like IDs, or True for all.
@@ -184,7 +186,7 @@ class Learner:
         Args:
             rows: Positions, (n,), or one position.
             labels: Their labels, (n,), or its label. None or NaN skips a row, which is then not
-                offered until it is released.
+                offered until it is released. An empty list is the label "no tags".
             annotator: Who gave them.
         """
         positions, core = self._positions(rows), self._core
@@ -192,7 +194,7 @@ class Learner:
         codes, found = core.ledger.target.read(given, len(positions))
         known = found.known(codes)
         answers = found.decode(found.take(codes, known))
-        target = _with_labels(core.ledger.target, answers, self._classes_are_fixed)
+        target = _with_labels(core.ledger.target, found, answers, self._classes_are_fixed)
         if has_new_class := target is not core.ledger.target:
             core.change_target(target)
         encoded = iter(target.unpack(target.encode(answers)))
@@ -283,8 +285,17 @@ def _first_labels(
     y: Any, rows: int, blank: Target, classes: Sequence[Any] | None, relevant: Any
 ) -> tuple[Labels, Target, int | None]:
     """Each row's encoded label or gap; a target with all classes named; and the class sought."""
-    labels, found = (blank.gaps(rows), blank) if y is None else blank.read(y, rows)
-    known, target, sought = np.flatnonzero(found.known(labels)), found, None
+    named, sought = blank, None
+    if classes is not None:
+        names = classes.split(",") if isinstance(classes, str) else np.array(classes, object)
+        named = blank.including(names)
+        if len(named.classes) != len(names):
+            raise InputError(
+                f"classes must name each class once, and only for labels that are classes, not "
+                f"{classes!r:.80}."
+            )
+    labels, found = (named.gaps(rows), named) if y is None else named.read(y, rows)
+    known = np.flatnonzero(found.known(labels))
     given = found.decode(found.take(labels, known))
     if len(known) == rows:
         counts = found.counts(labels) or Counter(map(str, given.tolist()))
@@ -292,15 +303,7 @@ def _first_labels(
             f"every row has a label, and the commonest is {max(counts, key=counts.__getitem__)}. "
             "To mark a row as not labelled, use None or NaN, as in np.where(y == -1, np.nan, y)."
         )
-    if classes is not None:
-        names = classes.split(",") if isinstance(classes, str) else np.array(classes, object)
-        target = blank.including(names)
-        if len(target.classes) != len(names):
-            raise InputError(
-                f"classes must name each class once, and only for labels that are classes, not "
-                f"{classes!r:.80}."
-            )
-        _with_labels(target, given, fixed=True)
+    target = found if classes is None else _with_labels(named, found, given, fixed=True)
     if relevant is not None:
         target, sought = target.seeking(relevant)
     if target is not found:
@@ -308,9 +311,9 @@ def _first_labels(
     return labels, target, sought
 
 
-def _with_labels(target: Target, labels: Any, fixed: bool) -> Target:
-    """The target that has a class for each of some labels, unless its classes are ``fixed``."""
-    grown = target.including(labels.tolist())
+def _with_labels(target: Target, found: Target, labels: Any, fixed: bool) -> Target:
+    """The target that can encode the labels that ``found`` read, unless its classes are fixed."""
+    grown = target.including([*found.columns, *labels.tolist()])
     if fixed and grown is not target:
         label = next(one for one in grown.classes if one not in target.classes)
         hint = suggest(str(label), map(repr, target.classes))

@@ -28,7 +28,7 @@ class StackedModel(Model):
 
     def __init__(self, model: Model, stacking: Stacking) -> None:
         self.model, self.stacking = model, stacking
-        self.tasks, self.path_dependent = model.tasks, model.path_dependent
+        self.tasks, self.path_dependent = ("any",), model.path_dependent
 
     @property
     def offers(self) -> Collection[str]:
@@ -138,7 +138,7 @@ def labels_for_the_rest(
     if isinstance(fitted, Constant):
         return []
     labels, confidence = [], np.full(len(pool), np.nan)
-    for part in np.array_split(rest, -(-len(rest) * max(1, target.n_classes) // _CHUNK_CELLS)):
+    for part in np.array_split(rest, -(-len(rest) * max(1, target.n_outputs) // _CHUNK_CELLS)):
         predictions = pool.predictions(fitted, part)
         labels.append(predictions.labels)
         confidence[part] = target.confidence(predictions)

@@ -33,6 +33,9 @@ class TrainedModel(BaseEstimator):  # type: ignore[misc]
         classes_: The label for each column of `predict_proba`, (K,). It is empty in regression.
     """
 
+    #: For each of ``classes_``, its column in the model's own outputs.
+    _order: list[int] | slice = slice(None)
+
     def __init__(
         self, encode: Callable[[Any], Encoded], preparation: Any, model: Model, target: Target
     ) -> None:
@@ -68,7 +71,7 @@ class TrainedModel(BaseEstimator):  # type: ignore[misc]
                 campaign's model takes a file too.
 
         Returns:
-            The class or number for each, (n,).
+            The class or number for each, (n,); or a 0 or 1 for each of the tags, (n, T).
 
         Raises:
             InputError: If the rows cannot be read as the pool's are.
@@ -85,7 +88,7 @@ class TrainedModel(BaseEstimator):  # type: ignore[misc]
         Returns:
             An array (n, K), with columns in the order of ``classes_``.
         """
-        return np.array(self.predictions(X).proba)
+        return np.array(self.predictions(X).proba[:, self._order])
 
     def predictions(self, X: Any) -> Predictions:
         """All that the model gives for some rows, with classes numbered from 0.
@@ -113,6 +116,21 @@ class TrainedClassifier(ClassifierMixin, TrainedModel):  # type: ignore[misc]
     pass
 
 
+class TrainedTagger(TrainedClassifier):
+    """As scikit-learn's multi-label classifiers do, it gives a column for each of ``classes_``."""
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        tags = self.fitted_.sample.target.indicator(self.predictions(X).labels)
+        return np.asarray(tags[:, self._order].astype(np.intp).toarray())
+
+    def _holding(self, fitted: Classifier) -> "TrainedModel":
+        self.fitted_, target = fitted, fitted.sample.target
+        numbers = {tag: number for number, tag in enumerate(target.classes)}
+        self.classes_ = np.array(target.columns, object)
+        self._order = [numbers[tag] for tag in target.columns]
+        return self
+
+
 class TrainedRegressor(RegressorMixin, TrainedModel):  # type: ignore[misc]
     pass
 
@@ -125,7 +143,8 @@ def trained_model(
     if isinstance(fitted, Constant):
         raise InputError(f"there is no model yet: it needs {sample.target.enough}, or more labels.")
     fitted = _without_pool(pool, fitted)
-    estimator = TrainedClassifier if sample.target.classes else TrainedRegressor
+    classifier = TrainedTagger if sample.target.is_multiple else TrainedClassifier
+    estimator = classifier if sample.target.classes else TrainedRegressor
     return estimator(encode, pool.preparation, fitted.learner, sample.target)._holding(fitted)
 
 

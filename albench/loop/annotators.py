@@ -72,8 +72,10 @@ def _listed(oracle: Oracle, data: PreparedSplit, rng: np.random.Generator) -> An
     votes = checked_votes(oracle.list_votes(data.truth, rng), size, target, encoded=True)
     (who, names), rows = votes.annotator.factorize(sort=True), votes.row.to_numpy()
     labels = votes.label.to_numpy()
-    is_numbers = labels.dtype.kind in "iuf" and target.known(labels).any()
-    if not (is_numbers and target.is_valid(labels[target.known(labels)])):
+    is_encoded = labels.dtype.kind in {np.dtype(target.dtype).kind, *"iuf"}
+    if not (
+        is_encoded and target.known(labels).any() and target.is_valid(labels[target.known(labels)])
+    ):
         raise ContractError(f"a vote must be {target.valid}, or {target.gap} for an abstention")
     available, prices = _availability(size, len(names), False), np.ones(len(names))
     available[rows, who] = True

@@ -32,6 +32,10 @@ def _figure(value: float | None) -> str:
     return f"{value:.3f}" if 0.01 <= abs(value) < 10 or not value else f"{value:,.4g}"
 
 
+def _noun(status: Status) -> str:
+    return "tag" if status["task"] == "multilabel" else "class"
+
+
 def progress(status: Status) -> str:
     return (
         f"{status['labeled']:,} labelled, {status['pending']:,} pending and "
@@ -114,6 +118,8 @@ def about_annotators(status: Status) -> list[str]:
         several = len(status["annotators"]) > 1
         return ["To measure skill and agreement, hand out batches with --overlap."] * several
     skill = "share of right answers" if status["classes"] else "error (root mean square)"
+    if _noun(status) == "tag":
+        skill = "share of rows with every tag right"
     lines = [
         f"Their agreement is {status['agreement']:.2f} (Krippendorff's alpha: 1 is perfect, and 0 "
         f"is chance). Skill is the estimated {skill}, judged on rows shared with others."
@@ -164,18 +170,19 @@ def class_table(status: Status) -> list[list[str]]:
         [one["class"], f"{labels[one['class']]:,}", share(one, "precision"), share(one, "recall")]
         for one in sorted(status["by_class"], key=lambda one: -labels[one["class"]])
     ]
-    table = [["Class", "Labels", "Precision", "Recall"], *rows] if rows else []
+    table = [[_noun(status).capitalize(), "Labels", "Precision", "Recall"], *rows] if rows else []
     return [row[:width] for row in table]
 
 
 def about_classes(status: Status) -> list[str]:
     if not status["scored_on"]:
-        return ["No held-out row has a label yet, so every class has too few rows to judge."] * (
-            status["holdout"] > 0
+        line = (
+            f"No held-out row has a label yet, so every {_noun(status)} has too few rows to judge."
         )
+        return [line] if status["holdout"] else []
     return [
         "Precision and recall are measured on the held-out rows, with 95% intervals. With fewer "
-        f"than {FEWEST_OF_A_CLASS} such rows, a class has too few to judge."
+        f"than {FEWEST_OF_A_CLASS} such rows, a {_noun(status)} has too few to judge."
     ]
 
 

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import logit, logsumexp, softmax
+from scipy.special import expit, logit, logsumexp, softmax
 
 from albench.contracts.arrays import Floats, Ints
 from albench.contracts.model import Constant, Predictions
 from albench.contracts.target import Labels, Target
 from albench.targets.classes import Classes
 from albench.targets.numbers import Numbers
+from albench.targets.tags import Tags
 
 #: The confidence of a machine that states none, and the most that is believed unchecked.
 _USUAL, _SUREST = 0.8, 0.95
@@ -27,6 +28,8 @@ _MODEL_SD, _LABEL_SD, _CONFIDENCE_SD, _CONFUSION_SD = 0.3, 2.0, 1.0, 0.3
 #: With more classes than this, all weights are tied over the classes.
 _MOST_CONFUSED = 30
 _FEWEST_NUMBERS = 5
+#: The usual share of a tag counts as so many rows beside the model's own.
+_SMOOTHING = 5
 
 
 @dataclass
@@ -43,7 +46,7 @@ class Stacking:
     def __init__(self, target: Target, machines: Sequence[MachineLabels]) -> None:
         self._target = target
         self._labels = np.column_stack([one.labels for one in machines])
-        self._known = target.known(self._labels)
+        self._known = np.column_stack([target.known(one.labels) for one in machines])
         # Machines tend to err together, so several count as much as one until labels say more.
         self._share = self._known / np.maximum(self._known.sum(axis=1, keepdims=True), 1)
         stated = np.column_stack([one.confidence for one in machines])
@@ -192,7 +195,68 @@ class _OfNumbers(Stacking):
         return {"labels": labels, "variance": kept * predictions.variance}
 
 
+class _OfTags(Stacking):
+    """One logistic regression for all tags, in which a tag has the score
+
+    a · logit p + Σ over machines of (w if it gives the tag, else −v)
+    """
+
+    def __init__(self, target: Target, machines: Sequence[MachineLabels]) -> None:
+        super().__init__(target, machines)
+        given = [target.shares(one.labels[target.known(one.labels)]).mean() for one in machines]
+        self._base = logit(np.clip(given, 1e-4, 0.5))
+        # The log-odds that a machine adds, if its precision and its recall are the usual ones.
+        absent = np.full(len(machines), -np.log(1 - _USUAL))
+        self._start = self._weights = np.concatenate([[1], logit(_USUAL) - self._base, absent])
+
+    def offers(self, of_model: Collection[str]) -> set[str]:
+        return {"probabilities"}
+
+    def evidence(self, predictions: Predictions) -> Floats:
+        """Log-odds, (n, T), smoothed so that a tag that the model has not met is possible."""
+        base, seen = expit(self._base.mean()), len(predictions.classifier.sample.rows)
+        if isinstance(predictions.classifier, Constant):
+            return np.full((predictions.X.shape[0], self._target.n_outputs), logit(base))
+        if "probabilities" in predictions.offers:
+            proba = predictions.proba
+        elif "decision" in predictions.offers:
+            proba = expit(predictions.decision)
+        else:
+            proba = 0.2 * base + 0.8 * self._target.indicator(predictions.labels).toarray()
+        return np.asarray(logit((seen * proba + _SMOOTHING * base) / (seen + _SMOOTHING)))
+
+    def _design(self, evidence: Floats, rows: Ints) -> Floats:
+        """What each weight is multiplied by, (weights, n, T)."""
+        labels, shares = self._labels[rows].T, self._share[rows].T[:, :, None]
+        filled = (self._target.pack([one or () for one in theirs]) for theirs in labels)
+        given = np.array([self._target.indicator(one).toarray() for one in filled])
+        return np.concatenate([evidence[None], shares * given, shares * (given - 1)])
+
+    def fit(self, evidence: Floats, rows: Ints, y: Labels) -> None:
+        design = self._design(evidence, rows).reshape(len(self._start), -1)
+        truth = self._target.indicator(y).toarray().ravel()
+        spread = np.append(_MODEL_SD, np.full(len(design) - 1, _LABEL_SD))
+
+        def loss(steps: Floats) -> tuple[float, Floats]:
+            scores = (self._start + spread * steps) @ design
+            value = steps @ steps / 2 + np.logaddexp(0, scores).sum() - scores @ truth
+            return value, steps + spread * (design @ (expit(scores) - truth))
+
+        steps = minimize(loss, np.zeros(len(design)), jac=True, method="L-BFGS-B").x
+        self._weights = self._start + spread * steps
+
+    def outputs(self, predictions: Predictions, rows: Ints | None) -> dict[str, Any]:
+        scores = self.evidence(predictions)
+        if rows is not None:
+            scores = np.tensordot(self._weights, self._design(scores, rows), 1)
+        return {"proba": expit(scores), "labels": self._target.likeliest(scores, 0)}
+
+
 def stacking_for(target: Target) -> type[Stacking] | None:
     """The stacking that suits a target's labels, if there is one."""
-    kinds: dict[type[Target], type[Stacking]] = {Classes: _OfClasses, Numbers: _OfNumbers}
+    kinds: dict[type[Target], type[Stacking]] = {
+        Classes: _OfClasses,
+        Numbers: _OfNumbers,
+        Tags: _OfTags,
+    }
     return kinds.get(type(target))

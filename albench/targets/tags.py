@@ -115,6 +115,10 @@ class Tags(Target):
     def counts(self, y: Labels) -> dict[str, int]:
         return dict(zip(map(str, self.classes), self._sizes(y).tolist(), strict=True))
 
+    def matches(self, y: Labels, predicted: Labels) -> dict[str, int]:
+        right = self.confusion(y, predicted)[:, 1, 1].tolist()
+        return dict(zip(map(str, self.classes), right, strict=True))
+
     def _sizes(self, y: Labels) -> Ints:
         """How many of the labels have each tag."""
         return np.bincount(np.fromiter(chain.from_iterable(y), np.intp), minlength=self.n_outputs)
@@ -157,6 +161,33 @@ class Tags(Target):
         if "decision" in predictions.offers:
             return 1 - predictions.uncertainty
         return super().confidence(predictions)
+
+    def suspicion(
+        self, y: Labels, predicted: Labels, folds: Sequence[tuple[Ints, Predictions]]
+    ) -> Floats:
+        """The model's largest lead in probability against the presence or absence of one tag."""
+        if not folds or "probabilities" not in folds[0][1].offers:
+            return super().suspicion(y, predicted, folds)
+        judged = np.concatenate([rows for rows, _ in folds])
+        proba, has = np.vstack([one.proba for _, one in folds]), self.indicator(y[judged]).toarray()
+        # As for classes, the model must be at least as sure as it is on average where it is right.
+        usual_yes = (proba * has).sum(axis=0) / np.maximum(has.sum(axis=0), 1)
+        usual_no = (proba * (1 - has)).sum(axis=0) / np.maximum((1 - has).sum(axis=0), 1)
+        is_sure = np.where(has, proba <= usual_no, proba >= usual_yes)
+        found = np.zeros(len(y))
+        found[judged] = (is_sure * (2 * np.abs(proba - has) - 1)).max(axis=1, initial=0)
+        return found
+
+    def extreme_rows(
+        self, y: Labels, predictions: Predictions, worst: bool
+    ) -> tuple[Ints, Labels, Floats]:
+        """The row with the most predicted tags: all of them right, or all of them wrong."""
+        row = int(np.argmax(list(map(len, predictions.labels))))
+        label = predictions.labels[row]
+        if worst:
+            others = np.setdiff1d(np.arange(self.n_outputs), label)
+            label = tuple(others[: max(1, *map(len, y))].tolist())
+        return np.array([row]), self.pack([label]), np.ones(1)
 
     def examples(self, classes: Ints, X: Floats) -> Any:
         """Class 0 has no tags. The others have one for their class, and some rows a second."""

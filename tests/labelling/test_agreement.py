@@ -15,6 +15,8 @@ TASKS = {"classification": "nominal", "regression": "interval"}
 
 def literal_alpha(said, task):
     def difference(one, other):
+        if task == "multilabel":
+            return len({*one} ^ {*other})
         return (one - other) ** 2 if task == "regression" else one != other
 
     units = [[label for row, _, label in said if row == unit] for unit in range(6)]
@@ -27,11 +29,12 @@ def literal_alpha(said, task):
     return 1 - observed / len(values) / expected
 
 
-@pytest.mark.parametrize("task", TASKS)
-@settings(max_examples=60, deadline=None, derandomize=True)
+@pytest.mark.parametrize("task", [*TASKS, "multilabel"])
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.dictionaries(st.tuples(st.integers(0, 5), st.integers(0, 3)), st.integers(0, 3)))
 def test_it_equals_the_definition(task, answers):
-    said = [(*asked, label) for asked, label in answers.items()]
+    labels = [(), ("a",), ("a", "b"), ("b", "c")] if task == "multilabel" else range(4)
+    said = [(*asked, labels[label]) for asked, label in answers.items()]
     assert agreement(as_votes(said, task)) == pytest.approx(literal_alpha(said, task))
 
 

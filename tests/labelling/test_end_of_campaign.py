@@ -131,3 +131,12 @@ def test_predict_outlasts_a_folder_of_images(tmp_path):
     campaign = labelled(tmp_path / "job", tmp_path / "pool", truth, [12], holdout=0)
     shutil.rmtree(tmp_path / "pool")
     assert campaign.predict(tmp_path / "new").predicted.tolist() == truth.tolist()
+
+
+def test_classes_that_are_whole_numbers_are_exported_as_whole_numbers(tmp_path):
+    pool = pd.DataFrame({"x": np.linspace(-1, 1, 30) ** 3})
+    campaign = albench.Campaign.new(tmp_path / "run", pool, classes="0,1", model="logistic")
+    batch = campaign.next(12)
+    campaign.add(batch.assign(label=np.where(batch.x > 0, "1", "0")))
+    export = campaign.export()
+    assert set(map(repr, [*export.label, *export.predicted])) == {"0", "1", "None"}

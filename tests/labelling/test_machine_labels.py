@@ -106,6 +106,15 @@ def test_they_work_for_a_matrix_and_without_a_list_of_classes(pool):
     assert campaign.export().predicted.tolist() == pool.label.tolist()
 
 
+def test_a_label_that_no_person_has_used_is_no_class(pool):
+    label(campaign := start(classes=None, model="logistic"), pool, 30)
+    unsure = pool.label.where(pool.x < 0.5, "I cannot tell")
+    campaign.add(pool.assign(label=unsure), machine="gpt")
+    assert set(campaign.export().predicted.dropna()) == set(CLASSES)
+    campaign.change(classes="a,b,c,I cannot tell")
+    assert campaign.status()["machines"][0]["labels"] == len(pool)
+
+
 def test_they_do_not_hide_that_the_pool_has_grown(pool):
     pool[:200].drop(columns="label").to_csv("pool.csv", index=False)
     campaign = start(holdout=0.5)

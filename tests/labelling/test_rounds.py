@@ -59,7 +59,7 @@ def test_a_skip_is_no_class_whatever_marks_a_gap(select):
 
 def test_a_slip_is_warned_of_or_with_classes_refused(select):
     filled(["happy", "happy", "sad", "hapy"])
-    assert "'hapy' is a class of its own, but may be a slip for 'happy'" in (
+    assert "'hapy' is a class of its own, but may be a typo for 'happy'" in (
         select("--labeled", "round.csv").stderr
     )
     done = select("--labeled", "round.csv", "--classes", "happy,sad")

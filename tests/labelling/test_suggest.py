@@ -213,3 +213,15 @@ def test_a_real_server(campaign):
     answers = kept(campaign).query("label != '?'")
     assert len(answers) == counts["answered"] > 6
     assert answers.confidence.between(0, 1, inclusive="right").all()
+
+
+def test_tags_come_as_a_list_that_may_be_empty(campaign, serve):
+    replies = {"0": '{"label": ["tasty", "Cold"]}', "1": '{"label": []}', "2": "cold, soggy"}
+    server = serve(lambda text: completion(replies.get(text.split()[3], "tasty")))
+    options = {"id": "id", "drop": "email", "task": "multilabel", "classes": "cold,tasty"}
+    (campaign := Campaign.new("run2", "pool.csv", **options)).suggest("tiny", server.url)
+    schema = server.requests[0]["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["label"]["items"]["enum"] == ["cold", "tasty"]
+    campaign.undo()
+    found = pd.read_csv(next(Path("run2").glob("undone-*.csv"))).set_index("id").label
+    assert found[["r0", "r1", "r2", "r3"]].tolist() == ['["cold", "tasty"]', "[]", "?", '["tasty"]']

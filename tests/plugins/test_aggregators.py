@@ -239,3 +239,38 @@ def test_a_plugin_cannot_overrule_an_undisputed_label():
 def test_bad_input_is_refused(votes, options, message):
     with pytest.raises(albench.InputError, match=message):
         albench.aggregate(votes, **options)
+
+
+def tag_votes(rows=300, tags=12):
+    """Three of five annotators vote on each row. They miss tags far more than they invent them."""
+    rng = np.random.default_rng(0)
+    truth, recall = rng.random((rows, tags)) < 0.15, np.linspace(0.4, 0.95, 5)
+    row, who = np.arange(rows).repeat(3), rng.random((rows, 5)).argsort()[:, :3].ravel()
+    said = rng.random((len(row), tags)) < np.where(truth[row], recall[who, None], 0.01)
+    labels = [[f"t{tag:02}" for tag in np.flatnonzero(one)] for one in said]
+    return pd.DataFrame({"row": row, "annotator": who, "label": labels}), said, truth
+
+
+def test_tags_are_decided_one_by_one_and_auto_learns_who_misses_them():
+    votes, said, truth = tag_votes()
+
+    def found(method):
+        labels = albench.aggregate(votes, method, task="multilabel").label
+        return np.array([[f"t{tag:02}" in label for tag in range(12)] for label in labels])
+
+    majority = said.reshape(-1, 3, 12).sum(axis=1) >= 2
+    assert (found("majority") == majority).all()
+    for method in ("auto", "dawid_skene"):
+        assert (found(method) != truth).sum() < 0.9 * (majority != truth).sum()
+
+
+def test_recorded_votes_of_tags_serve_the_scenario():
+    votes, _, truth = tag_votes(rows=60, tags=3)
+    X, y = truth + np.random.default_rng(0).normal(0, 0.3, truth.shape), truth.astype(int)
+    y = pd.DataFrame(y, columns=["t00", "t01", "t02"])
+    data = albench.Dataset(X, y, task="multilabel", votes=votes)
+    options = {"scenario": "annotators", "budget": 80, "batch_size": 20, "seeds": 1, "jobs": 1}
+    curves = albench.compare(data, "auto", **options).curves
+    last = curves[curves.metric == "micro_f1"].groupby("strategy").value.last()
+    assert len(last) == 2
+    assert last.min() > 0.5

@@ -1,4 +1,4 @@
-"""Takes labels into a campaign: which answers of a file are news, and what each of them changes.
+"""Takes labels into a campaign: which answers of a file are new, and what each of them changes.
 
 People add old files again, and a tool's export repeats all that it has ever been told. So an answer
 that the log holds already is a repeat, and is left out, unless something shows that it was given
@@ -32,7 +32,7 @@ _log = logging.getLogger("albench")
 
 
 @dataclass
-class Account:
+class Outcome:
     """What some files have changed.
 
     Attributes:
@@ -43,11 +43,11 @@ class Account:
     counts: Counter[str] = field(default_factory=Counter)
     lines: list[str] = field(default_factory=list)
 
-    def join(self, other: "Account") -> None:
+    def join(self, other: "Outcome") -> None:
         self.counts.update(other.counts)
         self.lines += other.lines
 
-    def tell_the_user(self, every_row: bool = False) -> dict[str, int]:
+    def report(self, every_row: bool = False) -> dict[str, int]:
         """Log the lines, and return the counts."""
         shown = self.lines if every_row else self.lines[:_ROWS_SHOWN]
         for line in shown:
@@ -57,14 +57,14 @@ class Account:
         return {kind: self.counts[kind] for kind in _COUNTED}
 
 
-def read_pool_column(campaign: OpenCampaign, correct: bool = False) -> Account:
+def read_pool_column(campaign: OpenCampaign, correct: bool = False) -> Outcome:
     """Log what has been typed into the pool's own column of labels since it was last read."""
     adding = _Adding(campaign, [own := campaign.pool.own_answers()])
     adding.take_pool_column(own, correct)
     if adding.events:
         campaign.log.add_step(READ_POOL)
         campaign.record(adding.events)
-    return adding.account
+    return adding.outcome
 
 
 def add_files(
@@ -73,8 +73,8 @@ def add_files(
     outside: bool = False,
     settings: dict[str, Any] | None = None,
     annotator: str | None = None,
-) -> Account:
-    """Log the news in the files that the pool was opened with, and new settings, as one step."""
+) -> Outcome:
+    """Log the new answers in the files that the pool was opened with, and settings, as one step."""
     pool = campaign.pool
     files = [file for file in pool.files if not pool.is_own_file(file.path)]
     found = [campaign.labels_in(file, outside) for file in files]
@@ -92,10 +92,10 @@ def add_files(
         campaign.log.add_step("add", files=[file.name for file in files])
         campaign.log.add_settings(settings or {})
         campaign.record(adding.events)
-    return adding.account
+    return adding.outcome
 
 
-def holds_news(campaign: OpenCampaign, file: LabelFile) -> bool:
+def has_new_entries(campaign: OpenCampaign, file: LabelFile) -> bool:
     """Whether a file has an answer or a note that the log lacks."""
     labels = campaign.labels_in(file, allow_outside=False)
     adding = _Adding(campaign, [labels])
@@ -110,7 +110,7 @@ class _Adding:
     """
 
     def __init__(self, campaign: OpenCampaign, files: list[FileLabels]) -> None:
-        self._campaign, self.events, self.account = campaign, list[Event](), Account()
+        self._campaign, self.events, self.outcome = campaign, list[Event](), Outcome()
         written = [label for file in files for label in file.labels if label != SKIP]
         self._meant = campaign.meanings(written) | {SKIP: None, None: None}
         self._annotations = Annotations(
@@ -125,21 +125,21 @@ class _Adding:
         settles = correct and (is_suspects or not self._repeat_one_annotator(answers))
         # Only a new file of nothing but changes can be meant to bring a replaced label back.
         only_changes = correct and all(map(self._is_later_change, answers))
-        news = []
+        new = []
         for at, answer in enumerate(answers):
             if (
-                self._is_news(answer, file.times[at] is not None, only_changes, path)
+                self._is_new(answer, file.times[at] is not None, only_changes, path)
                 or (settles and self._takes_a_side(answer))
                 or (correct and self._was_just_outranked(answer))
             ):
-                news.append(at)
+                new.append(at)
             else:
                 self._count_repeat(answer, correct)
-        if found := contradictions(answers[at] for at in news):
+        if found := contradictions(answers[at] for at in new):
             raise InputError(
                 f"{listing(found, '; ')}. Nothing was added. Keep one label for each row."
             )
-        for at in sorted(news, key=lambda at: str(answers[at].time)):
+        for at in sorted(new, key=lambda at: str(answers[at].time)):
             self._take(answers[at], file.labels[at], correct)
         for row, annotator, cells in file.notes:
             if not all(self._has_note(row, annotator, *cell) for cell in cells.items()):
@@ -149,7 +149,7 @@ class _Adding:
                 )
 
     def take_as_checked(self, file: FileLabels) -> None:
-        """A file of suspected errors that comes back has been looked through."""
+        """Mark the unchanged rows of a returned file of suspected errors as checked."""
         for row, written in zip(file.rows.tolist(), file.labels, strict=True):
             current = self._annotations.current(row)
             stays = self._meant[written] in [one.label for one in current if not one.corrects]
@@ -157,16 +157,16 @@ class _Adding:
                 self.events.append(self._campaign.event(row, "checked"))
 
     def take_pool_column(self, file: FileLabels, correct: bool) -> None:
-        """The pool is read by every command, so what counts is that a cell has changed."""
+        """Every command reads the pool's labels, so only a changed cell is a new answer."""
         for answer, written in zip(
             self._answers(file, self._campaign.pool.path), file.labels, strict=True
         ):
             last = self._state(answer.row).from_pool
             if last is None:
-                is_news = self._is_news(answer, False, False, None)
+                is_new = self._is_new(answer, False, False, None)
             else:
-                is_news = self._meant[last.label] != answer.label
-            if is_news:
+                is_new = self._meant[last.label] != answer.label
+            if is_new:
                 self._take(answer, written, correct)
 
     def _answers(self, file: FileLabels, path: Path | None) -> list[Annotation]:
@@ -211,13 +211,13 @@ class _Adding:
         return bool(answers and set.intersection(*givers))
 
     def _takes_a_side(self, answer: Annotation) -> bool:
-        """Whether somebody who is no party to a dispute has since chosen one of its answers."""
+        """Whether a later answer that names no annotator picks one of a disputed row's labels."""
         current = self._annotations.current(answer.row)
         is_side = len(current) > 1 and answer.label in [one.label for one in current]
         return is_side and answer.annotator is None and self._is_later_change(answer)
 
     def _was_just_outranked(self, answer: Annotation) -> bool:
-        """Whether the last step logged this very answer to no effect, for want of --correct."""
+        """Whether the last step logged this same answer, which had no effect without --correct."""
         counting = [one.label for one in self._annotations.current(answer.row)] or [None]
         was_logged = (answer.row, answer.label, answer.source) in self._last_added
         return was_logged and answer.label not in counting
@@ -232,7 +232,7 @@ class _Adding:
             if one.step == last and one.kind in ("answered", "skipped")
         }
 
-    def _is_news(
+    def _is_new(
         self, answer: Annotation, timed_by_tool: bool, only_changes: bool, path: Path | None
     ) -> bool:
         taken_back = self._state(answer.row).retracted.get(answer.annotator, "")
@@ -250,7 +250,7 @@ class _Adding:
 
         same = [at for at, old in enumerate(history) if is_same(old)]
         if timed_by_tool:
-            # Every time of one annotator in one tool comes from one clock.
+            # One annotator's times in one tool come from one clock, so they can be compared.
             own = [str(old.time) for old in history if who is not None and old.annotator == who]
             if own and str(answer.time) <= max(own):
                 return False
@@ -263,7 +263,7 @@ class _Adding:
         state = self._state(answer.row)
         was_asked_again = same[-1] < state.asked_after.get(who, state.asked_after.get(None, 0))
         if was_asked_again and path and state.asked and history[same[-1]].source == answer.source:
-            # It stands where it stood before, so the file is old, unless the new batch replaced it.
+            # The same file and line as before means an old file, unless a new batch replaced it.
             batch = self._campaign.log.steps[state.asked - 1].details.get("file")
             was_asked_again = batch == str(path.absolute())
         return only_changes or was_asked_again
@@ -271,14 +271,14 @@ class _Adding:
     def _count_repeat(self, answer: Annotation, correct: bool) -> None:
         counting = [one.label for one in self._annotations.current(answer.row)] or [None]
         if answer.label in counting or (answer.label is None and answer.annotator is not None):
-            self.account.counts["known"] += 1
+            self.outcome.counts["known"] += 1
         else:
             how = ". To bring it back, correct that row in a new file of its own" * correct
             self._count_outdated(answer, how)
 
     def _count_outdated(self, answer: Annotation, advice: str) -> None:
-        self.account.counts["outdated"] += 1
-        self.account.lines.append(
+        self.outcome.counts["outdated"] += 1
+        self.outcome.lines.append(
             f"{self._campaign.name_of(answer.row)} stays {self._label_of(answer.row)}. "
             f"{_in_words(answer)} is outdated{advice}"
         )
@@ -295,15 +295,15 @@ class _Adding:
         self.events.append(self._campaign.event(row, kind, label=label, **fields))
         after = annotations.label(row)
         if annotations.is_disputed(row) and answer in annotations.current(row):
-            self.account.counts["answered"] += 1
+            self.outcome.counts["answered"] += 1
         elif before is not None and after != before:
-            self.account.counts["skipped" if after is None else "corrected"] += 1
+            self.outcome.counts["skipped" if after is None else "corrected"] += 1
             name, label_now = self._campaign.name_of(row), self._label_of(row)
-            self.account.lines.append(f"{name} was {was}, and is now {label_now}")
+            self.outcome.lines.append(f"{name} was {was}, and is now {label_now}")
         elif before is None or answer.label == after:
-            self.account.counts["skipped" if after is None else "answered"] += 1
+            self.outcome.counts["skipped" if after is None else "answered"] += 1
         elif answer.label is None and answer.annotator is not None:
-            self.account.counts["skipped"] += 1  # A second annotator could not say.
+            self.outcome.counts["skipped"] += 1  # A second annotator could not say.
         else:
             self._count_outdated(answer, ". To let it count, add the file now with --correct")
 

@@ -90,7 +90,7 @@ def _holder_of_batch(
 
 
 def _refuse_unknown_names(campaign: OpenCampaign, labels: FileLabels) -> None:
-    """A new name on a row that a known annotator was to label is probably a slip."""
+    """A new name on a row that a known annotator was to label is probably a typo."""
     history, answered = campaign.history, set(zip(labels.rows, labels.annotators, strict=True))
     for at, (row, name) in enumerate(zip(labels.rows.tolist(), labels.annotators, strict=True)):
         if name is None or name.casefold() in history.annotators or row not in campaign.item_at:

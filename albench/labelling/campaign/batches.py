@@ -10,7 +10,7 @@ import numpy as np
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.labelling.campaign import log as campaign_log
-from albench.labelling.campaign.adding import holds_news
+from albench.labelling.campaign.adding import has_new_entries
 from albench.labelling.campaign.annotators import known_name, rows_to_repeat
 from albench.labelling.campaign.drawing import Batch, draw
 from albench.labelling.campaign.goals import goal_of
@@ -57,7 +57,7 @@ def is_all_in_log(campaign: OpenCampaign, path: Path) -> bool:
     noted = len(campaign.pool.notes)
     try:
         return all(
-            file.numbered and not holds_news(campaign, file)
+            file.numbered and not has_new_entries(campaign, file)
             for file in campaign.pool.read_beside(path)
         )
     except InputError:
@@ -143,8 +143,8 @@ def choose_rows(
 def _copies_to_spare(learning: Learning, free: Ints, n: int) -> Ints:
     """In a search, the free rows that repeat another record, as long as ``n`` others are left.
 
-    Elsewhere the learner avoids copies, but the random share must not: it would no longer speak
-    for the pool.
+    Elsewhere the learner avoids copies, but the random share must not: it would no longer be a
+    uniform sample of the pool.
     """
     if learning.relevant is None:
         return free[:0]
@@ -156,7 +156,7 @@ def _copies_to_spare(learning: Learning, free: Ints, n: int) -> Ints:
 
 
 def put_in_place(campaign: OpenCampaign) -> None:
-    """The file of a batch appears only once the log knows of it."""
+    """Move the last batch's file to its path. Call it only once the batch is in the log."""
     details = campaign.history.files[-1].details
     with suppress(FileNotFoundError):  # Another command may have done it.
         Path(details["staged"]).replace(details["file"])
@@ -167,14 +167,13 @@ def announce(campaign: OpenCampaign, path: Path, asked_for: int) -> None:
     if (size := batches[-1].details["size"]) < asked_for:
         _log.warning("only %d rows were free and needed, so all of them are in this batch", size)
     _log.info(
-        "Wrote batch %d, of %s, to %s. Fill in its %s, and add the file.",
-        *(len(batches), counted(size, "row"), path),
-        f"column {pool.label_name}" if pool.table.has_header else "empty column",
+        "Wrote batch %d, of %s, to %s. Fill in %s, and add the file.",
+        *(len(batches), counted(size, "row"), path, pool.instructions),
     )
 
 
 def finish_last_batch(campaign: OpenCampaign) -> None:
-    """Mends a kill between the logging of a batch and `put_in_place`."""
+    """Finish a batch whose command was killed after logging it, and before `put_in_place`."""
     for batch in campaign.history.files[-1:]:
         staged, out = Path(batch.details["staged"]), Path(batch.details["file"])
         if staged.exists() and (not out.exists() or is_all_in_log(campaign, out)):

@@ -11,12 +11,12 @@ FEWEST_OF_A_CLASS = 10
 
 
 def by_class(target: Target, y: Labels, predicted: Labels) -> list[dict[str, Any]]:
-    """For each class, how many rows have it and are predicted to, and the shares that are right.
+    """For each class or tag, its rows, its predicted rows, its precision and its recall.
 
     A share is None if it has too few rows, and otherwise comes with its exact 95% interval.
     """
     having, given = target.counts(y), target.counts(predicted)
-    right = target.counts(target.take(y, target.same(y, predicted)))
+    right = target.matches(y, predicted)
     return [
         {"class": name, "held_out": having[name], "predicted": given[name]}
         | _share("precision", right[name], given[name])

@@ -102,7 +102,7 @@ class Scorer:
             scores = []
             for shares in rng.dirichlet(np.append(np.ones(len(seen)), weights), _RESAMPLES):
                 counts = rng.multinomial(draws, shares)
-                # A class that the sample lacks must still have its say in a mean over classes.
+                # A class that the sample lacks must still count in a mean over classes.
                 counts[len(seen) :] = np.maximum(counts[len(seen) :], is_new)
                 drawn = np.arange(len(rows)).repeat(counts)
                 scores.append(self._score(on_rows, rows[drawn], target.take(y, drawn)))

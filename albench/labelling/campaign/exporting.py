@@ -44,10 +44,10 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
     """The pool's rows, each with its label or else its prediction, and with its notes."""
     campaign, target = learning.campaign, learning.target
     everything = np.arange(len(campaign.pool.table))
-    twins = None if (goal := goal_of(learning)) is None else goal.twins()
+    originals = None if (goal := goal_of(learning)) is None else goal.originals()
     has_own = target.known(learning.y)[everything]
     y = target.take(
-        learning.y, everything if twins is None else np.where(has_own, everything, twins)
+        learning.y, everything if originals is None else np.where(has_own, everything, originals)
     )
     predicted, confidence = target.gaps(len(everything)), np.full(len(everything), np.nan)
     if len(rows := np.flatnonzero(~target.known(y))):
@@ -60,7 +60,7 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
                     "nothing is predicted: a model needs %s, or more labels", target.enough
                 )
             else:
-                read = rows if twins is None else twins[rows]
+                read = rows if originals is None else originals[rows]
                 labels, confidence[rows] = learning.predict(model, read)
                 predicted = target.put(predicted, rows, labels)
     source = np.where(target.known(y), "person", "model")
@@ -70,8 +70,11 @@ def all_rows(learning: Learning, all_labels: bool) -> NamedColumns:
         "confidence": pa.array(confidence.round(4), from_pandas=True),
         "source": pa.array(source, mask=~(target.known(y) | target.known(predicted))),
     }
-    if twins is not None:
-        names = (None if twin == row else campaign.name_of(twin) for row, twin in enumerate(twins))
+    if originals is not None:
+        names = (
+            None if original == row else campaign.name_of(original)
+            for row, original in enumerate(originals)
+        )
         added["duplicate_of"] = pa.array(names, pa.large_string())
     notes = {f"{name} (note)" if name in added else name: one for name, one in _notes(campaign)}
     return _with_cells(campaign, everything, added | notes)
@@ -104,7 +107,7 @@ def _labelled_by(campaign: OpenCampaign, item: int) -> str | None:
 
 
 def suspected_errors(learning: Learning) -> NamedColumns:
-    """The disputed labels, and those that a model of the other folds takes for wrong."""
+    """The disputed labels, and those that cross-validated predictions contradict."""
     campaign, target = learning.campaign, learning.target
     rows = campaign.rows_at("labelled")
     folds = stream(learning.method.seed, "doubts").permutation(len(rows)) % _FOLDS
@@ -172,7 +175,7 @@ def _with_cells(campaign: OpenCampaign, rows: Ints, added: dict[str, Any]) -> Na
 
 
 def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> None:
-    """Refuse to replace a file, unless it is an export that nobody has worked in since."""
+    """Refuse to replace a file, unless it is an export that has not been edited since."""
     check = check_place if is_ris(out) else partial(check_output, own_format=False)
     check(campaign.pool.path, out, [folder / campaign_log.FILE_NAME])
     if force or not out.exists():
@@ -187,7 +190,7 @@ def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> 
 
 
 def write(campaign: OpenCampaign, folder: Path, out: Path, columns: NamedColumns) -> None:
-    """The log has the file's digest before the file appears, so that a kill blocks no retry."""
+    """Log the checksum before the file appears, so that a retry after a kill may replace it."""
     with whole_or_nothing(out) as staged:
         (write_ris if is_ris(out) else write_columns)(campaign.pool, staged, columns)
         if campaign.log.is_kept:

@@ -83,6 +83,6 @@ class Goal(ABC):
         """The label and confidence of some unlabelled rows, if the goal has fixed them."""
         return None
 
-    def twins(self) -> Ints | None:
+    def originals(self) -> Ints | None:
         """If duplicates count once, the row of `Pool.whole` that stands for each of the pool's."""
         return None

@@ -26,7 +26,7 @@ class ItemState:
         has_label: Whether a label follows from its annotations.
         pending: For each annotator from whom an answer is awaited, the step that asked for it.
         is_skipped: Whether it has been skipped, and not released since.
-        is_missing: Whether it counts for nothing today, since its image cannot be found.
+        is_missing: Whether it is ignored for now, since its image cannot be found.
         is_checked: Whether its label has been corrected or confirmed, and so is suspected no more.
         held_out: Whether it was drawn at random to score the model, which does not learn from it.
         asked: The step in which it was last handed out without a label, if it was.
@@ -207,7 +207,7 @@ class History:
 
 
 def asked_of(asked: dict[str | None, int], annotator: str | None) -> str | None:
-    """Whose request an answer meets: its annotator's own, or else the only one."""
+    """The pending request that an answer settles: its annotator's own, or else the only one."""
     if annotator in asked:
         return annotator
     return next(iter(asked)) if len(asked) == 1 else None

@@ -1,4 +1,4 @@
-"""The log's own copy of each row that it speaks of, by which it finds the row again."""
+"""The log keeps a copy of each row that it mentions, by which it finds the row again."""
 
 import json
 import os
@@ -40,7 +40,7 @@ def named_columns(pool: Pool) -> dict[str, int]:
     """The position of each column but the labels, by a name that no other has."""
     found: dict[str, int] = {}
     for position, name in enumerate(pool.table.names):
-        if position != pool.target and name != ROW_COLUMN:
+        if position not in pool.label_positions and name != ROW_COLUMN:
             found[f"{name} ({position})" if name in found else name] = position
     return found
 

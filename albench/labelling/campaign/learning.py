@@ -135,9 +135,9 @@ class Learning:
             return
         self._features = pool.features(encoder_builder(self.method.registry))
         if campaign.history.batches:
-            # What was said of the features at the start need not be said in every round.
+            # Warnings about the features are shown at the start only.
             pool.notes[:] = [one for one in pool.notes if one not in pool.feature_notes]
-        pool.tell_notes()
+        pool.log_warnings()
 
     def describe(self) -> None:
         pool, features = self.campaign.pool, self._features.features
@@ -187,7 +187,7 @@ class Learning:
 
     def predict(self, model: Classifier, rows: Ints) -> tuple[Labels, Floats]:
         """The label and the confidence for some rows, in parts so that memory stays small."""
-        parts = -(-len(rows) * max(1, model.sample.n_classes) // _CHUNK_CELLS)
+        parts = -(-len(rows) * max(1, self.target.n_outputs) // _CHUNK_CELLS)
         labels, confidences = [], []
         for part in np.array_split(rows, parts):
             predictions = self.prepared.predictions(model, part)
@@ -196,25 +196,25 @@ class Learning:
         return self.target.join(labels), np.concatenate(confidences)
 
     def new_model(self, rows: Ints, *readers: Component, model: Model | None = None) -> Model:
-        """The campaign's model, with the machines' help as far as these rows' labels bear it out.
+        """The campaign's model, stacked with the machines' labels by weights learnt on these rows.
 
         Args:
             readers: Components that will read it. If they need more of it than predictions, such
-                as its weights, it goes without that help.
+                as its weights, the model is not stacked.
             model: One that takes the place of the campaign's own.
         """
         model, stacking = model or self.method.new_model(), stacking_for(self.target)
-        if stacking is None or not self._helpers:
+        if stacking is None or not self._stacked_machines:
             return model
         if (key := rows.tobytes()) not in self._stackings:
-            self._stackings[key] = weights = stacking(self.target, self._helpers)
+            self._stackings[key] = weights = stacking(self.target, self._stacked_machines)
             learn_weights(self.prepared, self.method.new_model, weights, self.sample(rows))
         stacked = StackedModel(model, self._stackings[key])
         needs = [need for one in readers for need in traits_of(one).needs]
         return model if unmet(needs, stacked.offers) else stacked
 
     @cached_property
-    def _helpers(self) -> list[MachineLabels]:
+    def _stacked_machines(self) -> list[MachineLabels]:
         machines = [one for one in self.machines.values() if self.target.known(one.labels).any()]
         if not machines:
             return []

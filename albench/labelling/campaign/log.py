@@ -59,7 +59,7 @@ _MIGRATIONS = [
         f"CREATE TRIGGER no_update_in_events BEFORE update ON events {_REFUSE}",
     ],
 ]
-#: SQLite's errors that are about the file's surroundings, and not its content.
+#: SQLite's errors that come from permissions, disks or locks, and not from a damaged file.
 _UNUSABLE = ("CANTOPEN", "READONLY", "PERM", "FULL", "IOERR", "NOMEM", "LOCKED", "BUSY")
 
 Kind = Literal[
@@ -86,7 +86,7 @@ class Step(NamedTuple):
 
 
 class Item(NamedTuple):
-    """A row that the campaign has touched, as it stood then.
+    """A copy of a row, made when the campaign first handed it out or got its label.
 
     Attributes:
         number: Its number in the pool, or −1 if it came from elsewhere.

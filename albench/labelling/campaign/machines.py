@@ -10,6 +10,7 @@ import numpy as np
 
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
+from albench.data.formats.options import listed
 from albench.labelling.campaign.history import History
 from albench.labelling.campaign.log import Log, MachineRecord
 from albench.labelling.campaign.opened import OpenCampaign
@@ -43,16 +44,35 @@ def machine_name(history: History, name: str) -> str:
 
 
 def machine_answers(campaign: OpenCampaign) -> dict[str, MachineAnswers]:
-    """Each machine's latest answers, by its name. A class that has been dropped is no answer."""
+    """Each machine's latest answers, by its name. One of the `_unknown_labels` is no answer."""
     found: dict[str, MachineAnswers] = {name: {} for name in campaign.history.machines.values()}
     for record, answers in recorded(campaign):
         found[record.machine] |= answers
-    if (classes := campaign.settings.classes) is not None:
-        allowed = {None, *classes}
-        for answers in found.values():
-            dropped = [row for row, one in answers.items() if one.label not in allowed]
-            answers |= dict.fromkeys(dropped, MachineAnswer(None))
+    for answers in found.values():
+        unknown = _unknown_labels(campaign, answers)
+        dropped = [row for row, one in answers.items() if one.label in unknown]
+        answers |= dict.fromkeys(dropped, MachineAnswer(None))
     return found
+
+
+def _unknown_labels(campaign: OpenCampaign, answers: MachineAnswers) -> set[str]:
+    """A machine's labels that are none of the named classes, or else none that a person has used.
+
+    Until people have used two classes, and unless classes are named, every label is accepted.
+    """
+    labels = {one.label for one in answers.values() if one.label is not None}
+    if campaign.pool.options.label_kind.is_numeric:
+        return set()
+    names_in, settings = campaign.pool.vocabulary.names_in, campaign.settings
+    if settings.classes is not None:
+        allowed = set(settings.classes)
+        return {label for label in labels if not allowed.issuperset(names_in(label))}
+    known = campaign.meanings(listed(settings.relevant))
+    meant = campaign.meanings([*known, *labels])
+    in_use = {meant[name] for label in known for name in names_in(label)}
+    if len(in_use) < 2:
+        return set()
+    return {one for one in labels if any(meant[name] not in in_use for name in names_in(one))}
 
 
 def recorded(campaign: OpenCampaign) -> Iterator[tuple[MachineRecord, MachineAnswers]]:
@@ -82,7 +102,7 @@ def record_answers(
 def add_machine_files(
     campaign: OpenCampaign, name: str, settings: dict[str, list[str]]
 ) -> Counter[str]:
-    """Log the news in the files that the pool was opened with, and new settings, as one step.
+    """Log the new answers in the files that the pool was opened with, and settings, as one step.
 
     Returns:
         The counts of `Campaign.add`.
@@ -91,28 +111,30 @@ def add_machine_files(
     records = [answers for record, answers in recorded(campaign) if record.machine == name]
     before = {row: answer for answers in records for row, answer in answers.items()}
     ever = {pair for answers in records for pair in answers.items()}
-    news: MachineAnswers = {}
+    new_answers: MachineAnswers = {}
     counts = Counter[str]()
     for file in pool.files:
         answers = _answers_in(pool, file)
         is_old_file = ever.issuperset(answers.items())
         for row, answer in answers.items():
-            if answer == news.get(row, before.get(row)):
+            if answer == new_answers.get(row, before.get(row)):
                 counts["known"] += 1
             elif is_old_file:
                 counts["outdated"] += 1
             else:
-                news[row] = answer
-    for row, answer in news.items():
+                new_answers[row] = answer
+    for row, answer in new_answers.items():
         had_label = row in before and before[row].label is not None
         counts["skipped" if answer.label is None else "corrected" if had_label else "answered"] += 1
-    _check_classes(campaign, name, news)
-    if news or settings:
+    _check_classes(campaign, name, new_answers)
+    if new_answers or settings:
         campaign.log.add_step("add", files=[file.name for file in pool.files], machine=name)
         campaign.log.add_settings(settings)
-    if news:
+    if new_answers:
         keys = row_keys(pool, columns := key_columns(pool))
-        record_answers(campaign.log, name, columns, {keys[row]: one for row, one in news.items()})
+        record_answers(
+            campaign.log, name, columns, {keys[row]: one for row, one in new_answers.items()}
+        )
     return counts
 
 
@@ -123,21 +145,22 @@ def _answers_in(pool: Pool, file: LabelFile) -> MachineAnswers:
     if position is not None:
         cells = as_text(file.table.column(position).take(found.own_rows)).to_pylist()
     answers: MachineAnswers = {}
+    faults = []
     for at, (row, label) in enumerate(zip(found.rows.tolist(), found.labels, strict=True)):
         try:
             confidence = _confidence(cells[at])
         except ValueError:
-            raise InputError(
-                f"{found.place(at)}: a confidence is a number from 0 to 1, not {cells[at]!r:.60}. "
-                "Nothing was added. Mend it, or leave it empty."
-            ) from None
+            cell, confidence = f"{cells[at]!r:.60}", None
+            faults.append(f"{found.place(at)}: a confidence is a number from 0 to 1, not {cell}")
         answer = MachineAnswer(None) if label == SKIP else MachineAnswer(label, confidence)
         if answers.setdefault(row, answer).label != answer.label:
             first = found.place(int(np.argmax(found.rows == row)))
-            raise InputError(
-                f"{found.place(at)}: this row has another label in {first}. Nothing was added. "
-                "Keep one label for each row."
-            )
+            faults.append(f"{found.place(at)}: this row has another label in {first}")
+    if faults:
+        raise InputError(
+            f"{listing(faults, '; ')}. Nothing was added. Give each row one label, and a "
+            "confidence or an empty cell."
+        )
     return answers
 
 
@@ -157,13 +180,12 @@ def _refuse_other_rows(sought: Sought, found: Found, _: Ints) -> None:
         )
 
 
-def _check_classes(campaign: OpenCampaign, name: str, news: MachineAnswers) -> None:
-    """Without a list of classes any label is one, so the user is told of those that are new."""
-    labels = [one.label for one in news.values() if one.label is not None]
-    _, target, _ = campaign.labels(further=labels)
-    theirs = set(campaign.meanings().values())
-    if theirs and (new := [str(one) for one in target.classes if one not in theirs]):
+def _check_classes(campaign: OpenCampaign, name: str, new_answers: MachineAnswers) -> None:
+    """Refuse labels that cannot be read with the others, and warn of those that do not count."""
+    campaign.labels(further=[one.label for one in new_answers.values() if one.label is not None])
+    if unknown := sorted(_unknown_labels(campaign, new_answers)):
         campaign.pool.notes.append(
-            f"{name} uses {counted(len(new), 'label')} that no person has: {listing(new)}. If one "
-            "is no class, name the classes with: albench campaign change DIR --classes"
+            f"{name} uses {counted(len(unknown), 'label')} that no person has used: "
+            f"{listing(unknown)}. Those count as no answer until a person uses them, or you name "
+            "the classes with: albench campaign change DIR --classes A,B"
         )

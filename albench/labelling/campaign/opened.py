@@ -1,4 +1,4 @@
-"""A campaign while one command works on it: its log, set beside the pool as that is today."""
+"""A campaign while one command works on it: its log, matched to the rows of today's pool."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -56,7 +56,7 @@ class OpenCampaign:
             )
 
     def _set_aside(self, items: list[int]) -> None:
-        """Items whose images have gone count for nothing until those are back."""
+        """Ignore the items whose image files are missing, until the files are back."""
         for item in items:
             self.history.items[item].is_missing = True
         if items:
@@ -84,12 +84,12 @@ class OpenCampaign:
         return 0 <= self.rows[item] < len(self.pool.table)
 
     def has_left(self, item: int) -> bool:
-        """Whether an item was a row of the pool, and has been deleted or changed past knowing."""
+        """Whether an item was a row of the pool, and was deleted, or edited too much to find."""
         return bool(self.history.items[item].numbers) and not self.in_pool(item)
 
     @property
     def untouched(self) -> int:
-        """How many rows of the pool the log does not speak of."""
+        """How many rows of the pool are not in the log."""
         return len(self.pool.table) - sum(map(self.in_pool, range(len(self.rows))))
 
     def name_of(self, row: int) -> str:
@@ -123,12 +123,13 @@ class OpenCampaign:
         texts, annotations = np.full(len(self.pool.whole), None, object), self.annotations()
         for item in self.history.at("labelled"):
             texts[self.rows[item]] = annotations.label(item)
+        vocabulary = self.pool.vocabulary
         spelling = {meaning: written for written, meaning in self.meanings().items()}
         for item, label in (settled or {}).items():
             if not self.history.items[item].is_missing:
-                texts[self.rows[item]] = spelling.get(label, repr(label))
+                texts[self.rows[item]] = spelling.get(label) or vocabulary.text_of(label)
         texts = np.append(texts, np.array(further, object))
-        return self.pool.vocabulary.encode(texts, self.settings.relevant)
+        return vocabulary.encode(texts, self.settings.relevant)
 
     def aggregated(self, aggregator: Aggregator) -> Aggregated:
         """What an aggregator makes of the answers, with labels as classes or numbers, by item."""
@@ -187,16 +188,16 @@ class OpenCampaign:
         return row in self.item_at and bool(self.history.items[self.item_at[row]].asked_as)
 
     def _rows_now(self, sought: Sought) -> Ints:
-        """A batch has the row numbers of its day. The log knows where those rows are now."""
+        """Turn the row numbers that a batch was written with into today's, by way of the log."""
         states = self.history.items
-        bearers: dict[int, list[int]] = defaultdict(list)
+        by_number: dict[int, list[int]] = defaultdict(list)
         for item, state in enumerate(states):
             # A file of suspected errors has today's numbers, which the log may not have seen.
             today = [self.rows[item]] if sought.columns else []
             for number in {*state.numbers, *today} if self.rows[item] >= 0 else ():
-                bearers[number].append(item)
+                by_number[number].append(item)
         hints = sought.hints.copy()
-        pairs = [(at, item) for at, hint in enumerate(hints) for item in bearers.get(hint, [])]
+        pairs = [(at, item) for at, hint in enumerate(hints) for item in by_number.get(hint, [])]
         places, items = np.array(pairs, np.intp).reshape(-1, 2).T
         if not sought.columns and len(twice := places[1:][np.diff(places) == 0]):
             raise InputError(
@@ -207,7 +208,7 @@ class OpenCampaign:
         agreement = self.pool.matcher.agreement(sought, places, rows)
         asked = [sought.hints[at] in states[item].asked_as for at, item in pairs]
         pending = [bool(states[item].pending) for item in items]
-        # Of the rows that have had a number, the best comes last, and so has the last word.
+        # Several rows may have had one number. The best match is sorted last, and so wins.
         for pair in np.lexsort(np.array([items, pending, asked, agreement])):
             hints[places[pair]] = rows[pair]
         return hints

@@ -10,11 +10,11 @@ from typing import Any
 
 from albench import defaults
 from albench.contracts.errors import InputError
-from albench.data.formats.options import listed
+from albench.data.formats.options import checked_options, listed
 from albench.data.formats.table import Table
 from albench.data.guessing.contents import id_names
 from albench.labelling.campaign import log as campaign_log
-from albench.labelling.campaign.adding import Account, add_files, read_pool_column
+from albench.labelling.campaign.adding import Outcome, add_files, read_pool_column
 from albench.labelling.campaign.annotators import disputed_items
 from albench.labelling.campaign.batches import finish_last_batch
 from albench.labelling.campaign.kept_pool import keep_pool, kept_pool
@@ -49,9 +49,9 @@ def opened(folder: Path, reads_only: bool = False) -> Iterator[OpenCampaign]:
         if keep:
             finish_last_batch(campaign)
             keep_pool(folder, campaign.pool)
-        read_pool_column(campaign).tell_the_user()
+        read_pool_column(campaign).report()
         yield campaign
-    campaign.pool.tell_notes()
+    campaign.pool.log_warnings()
 
 
 def opened_for_new_rows(folder: Path) -> OpenCampaign:
@@ -61,7 +61,7 @@ def opened_for_new_rows(folder: Path) -> OpenCampaign:
         if not found_at(settings.pool, folder) and (copy := kept_pool(folder)):
             settings.pool = places_of(copy, folder)
         campaign = with_pool(log, folder, settings)
-        read_pool_column(campaign).tell_the_user()
+        read_pool_column(campaign).report()
     return campaign
 
 
@@ -76,7 +76,8 @@ def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: 
         read = Pool(
             path, labelled, options_of(settings, folder), identity, settings.classes, "label"
         )
-        if read.table.labels is None:
+        settings.classes = read.vocabulary.classes
+        if read.table.labels is None and not read.tag_columns:
             settings.reading["target"] = read.label_name
         settings.reading["drop"] = [one for one in listed(read.options.drop) if one != identity]
         settings.id_columns = id_names(read.table, read.ids)
@@ -84,7 +85,7 @@ def start(folder: Path, settings: Settings, pool: Any, labelled: Sources, jobs: 
         log.add_settings(settings.as_dict())
         campaign = OpenCampaign(log, settings, read)
         read_pool_column(campaign)
-        add_files(campaign, outside=True).tell_the_user()
+        add_files(campaign, outside=True).report()
         Learning(campaign, components).describe()
         keep_pool(folder, read)
 
@@ -111,7 +112,7 @@ def add(
     dry_run: bool,
     annotator: str | None,
     machine: str | None,
-) -> Account:
+) -> Outcome:
     """Take files of labels in, and allow further classes. ``reading`` is about those files."""
     with campaign_log.opened(folder, keep=not dry_run) as log:
         settings, changes = Settings(**log.settings()), {}
@@ -122,28 +123,35 @@ def add(
             classes = with_classes(settings.classes, new_classes, keep_case)
             changes = {} if classes == settings.classes else {"classes": classes}
             settings.classes = classes
-        campaign = with_pool(log, folder, settings, sources, reading)
+        campaign = with_pool(log, folder, settings, sources, _checked(reading, settings, folder))
         if not dry_run:
             finish_last_batch(campaign)
             keep_pool(folder, campaign.pool)
-        account = read_pool_column(
+        outcome = read_pool_column(
             campaign, correct and any(map(campaign.pool.is_own_file, sources))
         )
         if machine is None:
-            account.join(add_files(campaign, correct, outside, changes, annotator))
+            outcome.join(add_files(campaign, correct, outside, changes, annotator))
         else:
-            account.counts.update(add_machine_files(campaign, machine, changes))
+            outcome.counts.update(add_machine_files(campaign, machine, changes))
         campaign.labels()  # It refuses labels that no later step could use.
-        account.counts["pending"] = len(campaign.history.pending())
-        account.counts["disputed"] = len(disputed_items(campaign))
-    campaign.pool.tell_notes()
-    return account
+        outcome.counts["pending"] = len(campaign.history.pending())
+        outcome.counts["disputed"] = len(disputed_items(campaign))
+    campaign.pool.log_warnings()
+    return outcome
+
+
+def _checked(reading: dict[str, Any], settings: Settings, folder: Path) -> dict[str, Any]:
+    """Which reading options are allowed depends on the campaign's task."""
+    given = checked_options(reading | {"task": options_of(settings, folder).task}).given()
+    return {name: value for name, value in given.items() if name != "task"}
 
 
 def change(folder: Path, changes: dict[str, Any], reading: dict[str, Any], jobs: int) -> None:
     """Set some settings, and some of the options by which the pool is read."""
     with campaign_log.opened(folder) as log:
         old = Settings(**log.settings())
+        reading = _checked(reading, old, folder)
         for name in reading.keys() & {"drop", "text", "keep"}:
             reading[name] = [*listed(old.reading.get(name)), *listed(reading[name])]
         if reading:
@@ -151,7 +159,8 @@ def change(folder: Path, changes: dict[str, Any], reading: dict[str, Any], jobs:
         settings = dataclasses.replace(old, **changes)
         components_of(settings, folder, jobs)
         campaign = with_pool(log, folder, settings)
-        in_use = set(campaign.history.annotations.labels().values())
+        labels = set(campaign.history.annotations.labels().values())
+        in_use = {name for label in labels for name in campaign.pool.vocabulary.names_in(label)}
         if "classes" in changes and (others := in_use - set(changes["classes"])):
             raise InputError(
                 f"--classes lacks labels that rows have: {listing(sorted(others))}. Name them "
@@ -160,7 +169,7 @@ def change(folder: Path, changes: dict[str, Any], reading: dict[str, Any], jobs:
         campaign.labels()  # It refuses options under which no later step could read them.
         log.add_step("change", names=sorted(changes.keys() - {"reading"} | reading.keys()))
         log.add_settings(changes)
-    campaign.pool.tell_notes()
+    campaign.pool.log_warnings()
 
 
 def with_pool(

@@ -170,7 +170,7 @@ class RecallGoal(Goal):
         order = np.lexsort([-length, ~self._has_label, is_other, self._paper])
         return order[self._paper[order].searchsorted(self._paper)]
 
-    def twins(self) -> Ints:
+    def originals(self) -> Ints:
         return self._chosen_rows[: len(self.campaign.pool.table)]
 
     def _counts(self) -> dict[str, int]:

@@ -10,7 +10,7 @@ from albench.contracts.arrays import Ints
 from albench.labelling.campaign.learning import Learning
 from albench.labelling.campaign.opened import OpenCampaign
 
-#: A draw speaks for the pool while it could have reached this share of today's rows.
+#: A batch's random rows represent the pool if they were drawn from this share of today's rows.
 _COVERED = 0.95
 _BY_CHANCE = 0.01
 
@@ -37,7 +37,7 @@ def held_out_rows(campaign: OpenCampaign) -> HeldOut:
         if step is not None and step not in moved_out
         for item in items
     ]
-    # The most that can have stayed of the rows that nobody was asked about.
+    # An upper bound on the share of the rows never handed out that are still in the pool.
     survival = min(1.0, float(np.mean(stayed)) + len(stayed) ** -0.5) if stayed else 1.0
     growth, untouched = growth_since(campaign), campaign.untouched
     fair, older = list[int](), list[int]()
@@ -63,11 +63,11 @@ def growth_since(campaign: OpenCampaign) -> dict[int, int]:
     }
 
 
-def unlike_the_rest(learning: Learning, held_out: Ints) -> dict[str, Ints]:
+def unrepresentative_rows(learning: Learning, held_out: Ints) -> dict[str, Ints]:
     """By machine, held-out rows that it has labelled far more or less often than the unlabelled.
 
-    A model does better where a machine helps it, so such rows no longer speak for the others. Those
-    that were drawn after the machine's last labels always do.
+    A model does better where a machine helps it, so such rows would bias the score. Rows that were
+    drawn after the machine's last labels are always representative.
     """
     campaign, target, found = learning.campaign, learning.target, {}
     history, undone = campaign.history, campaign.log.undone

@@ -23,7 +23,7 @@ from albench.labelling.campaign.estimate import FEWEST, Estimate, Scorer
 from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.history import LIVE
 from albench.labelling.campaign.learning import Learning
-from albench.labelling.campaign.sample import held_out_rows, unlike_the_rest
+from albench.labelling.campaign.sample import held_out_rows, unrepresentative_rows
 from albench.labelling.campaign.settings import RECALL
 from albench.labelling.campaign.trend import FEWEST_FOR_A_TREND, Trend, trend
 from albench.labelling.matching.matcher import listing
@@ -38,6 +38,8 @@ _LIVE_ROUND = 25
 _UNLABELLED_SAMPLE = 5000
 #: Any metric but accuracy needs held-out rows of at least this share of the classes.
 _CLASSES_NEEDED = 0.9
+#: These metrics add up over all tags, so a rare tag need not be among the held-out rows.
+_POOLED = ("micro_f1", "hamming_loss", "ranking_loss")
 
 
 class Status(TypedDict):
@@ -79,7 +81,7 @@ class Status(TypedDict):
     notes: list[str]
 
 
-class Judge:
+class StatusBuilder:
     """Works out the status of a campaign."""
 
     def __init__(self, learning: Learning) -> None:
@@ -104,7 +106,7 @@ class Judge:
         self._goal = goal_of(learning)
         self._notes: list[str] = []
         self._drawn = self._held_out.fair
-        for name, rows in unlike_the_rest(learning, self._drawn).items():
+        for name, rows in unrepresentative_rows(learning, self._drawn).items():
             self._held_out.fair = np.setdiff1d(self._held_out.fair, rows)
             self._notes.append(
                 f"The score leaves out {len(rows)} held-out rows, since {name} has labelled "
@@ -288,9 +290,11 @@ class Judge:
 
     def _lacking(self, rows: Ints) -> list[str]:
         """The classes that held-out rows lack, if they lack too many for a score over classes."""
+        if self._metric_name in _POOLED:
+            return []
         counts = self._target.counts(self._y(rows))
         missing = [name for name, count in counts.items() if not count]
-        if len(counts) == 1:
+        if len(counts) == 1 and self._target.n_classes:
             missing.append("a second class")
         return missing if len(missing) > (1 - _CLASSES_NEEDED) * len(counts) else []
 
@@ -317,8 +321,9 @@ class Judge:
             and not found
             and (missing := self._lacking(fair))
         ):
+            noun = self._campaign.pool.vocabulary.nouns[0]
             notes.append(
-                f"{self._metric_name} needs held-out rows of each class, and the {len(fair)} so "
+                f"{self._metric_name} needs held-out rows of each {noun}, and the {len(fair)} so "
                 f"far have none of: {listing(missing)}."
             )
         if len(older) and (before := self._estimate(model, np.append(older, fair), some, rare)):

@@ -9,8 +9,9 @@ import json
 import logging
 import math
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,12 +30,14 @@ from albench.labelling.campaign.machines import (
 )
 from albench.labelling.campaign.opened import OpenCampaign
 from albench.labelling.campaign.row_keys import feature_columns, key_columns, row_keys
-from albench.labelling.chat import Chat, NoReply, Reply
+from albench.labelling.chat import Chat, NoReply
+from albench.labelling.files.vocabulary import Vocabulary
 from albench.labelling.matching.spelling import as_text
 from albench.progress import progress_bar
 from albench.seeds import stream
+from albench.targets.tag_reading import split_tags
 
-#: After so many refusals in a row, the fault is not with the rows.
+#: If the server refuses so many rows one after another, the request is wrong, and not the rows.
 _MOST_REFUSALS = 5
 #: This share of the rows asked about may go first to rows that the model learns from.
 _TRAINING_SHARE = 0.2
@@ -58,8 +61,10 @@ def suggest(
         keys, named = row_keys(pool, columns := key_columns(pool)), json.dumps(columns)
         cells = [as_text(pool.table.column(at).take(rows)).to_pylist() for at in features.values()]
         records = [dict(zip(features, row, strict=True)) for row in zip(*cells, strict=True)]
-        with closing(Chat(llm, url, instructions, classes)) as chat:
-            for at, answer in _answers(chat, records, classes):
+        is_multiple = pool.options.label_kind.is_multiple
+        read = partial(_tags, pool.vocabulary) if is_multiple else _label
+        with closing(Chat(llm, url, instructions, classes, is_multiple)) as chat:
+            for at, answer in _answers(chat, records, classes, read):
                 entry = named, keys[rows[at]], *answer
                 journal.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", entry)
                 counts["unanswered" if answer.label is None else "answered"] += 1
@@ -80,7 +85,7 @@ def _classes(campaign: OpenCampaign) -> list[str]:
 def _rows_to_ask(campaign: OpenCampaign, machine: str, max_rows: int) -> Ints:
     """Some training rows, which show how far to trust the machine, and the others at random.
 
-    Held-out rows are drawn like unlabelled ones, or they would no longer speak for those.
+    Held-out rows are drawn like unlabelled ones, so that they remain a sample of those.
     """
     rng = stream(campaign.settings.seed, "suggest", len(campaign.log.machine_labels))
     rows = rng.permutation(len(campaign.pool.table))
@@ -91,7 +96,10 @@ def _rows_to_ask(campaign: OpenCampaign, machine: str, max_rows: int) -> Ints:
 
 
 def _answers(
-    chat: Chat, records: list[dict[str, str]], classes: list[str]
+    chat: Chat,
+    records: list[dict[str, str]],
+    classes: list[str],
+    read: Callable[[str, list[str]], str | None],
 ) -> Iterator[tuple[int, MachineAnswer]]:
     """Each row's position and answer. A refusal is no answer, if the server takes other rows."""
     refused, works, warned = list[int](), False, False
@@ -104,7 +112,7 @@ def _answers(
                 if len(refused) == _MOST_REFUSALS or (at == len(records) - 1 and not works):
                     raise
             else:
-                label, works = _label(reply, classes), True
+                label, works = read(reply.text, classes) if reply.is_complete else None, True
                 yield at, MachineAnswer(label, reply.probability if label and classes else None)
                 yield from ((earlier, MachineAnswer(None)) for earlier in refused)
                 refused.clear()
@@ -118,16 +126,20 @@ def _answers(
     yield from ((last, MachineAnswer(None)) for last in refused)
 
 
-def _label(reply: Reply, classes: list[str]) -> str | None:
+def _tags(vocabulary: Vocabulary, text: str, classes: list[str]) -> str | None:
+    """The label that a reply spells, if it lists nothing but known tags."""
+    tags = [_label(tag, classes) for tag in split_tags(text, ",")]
+    return vocabulary.label_of(map(str, tags)) if text and None not in tags else None
+
+
+def _label(text: str, classes: list[str]) -> str | None:
     """The class or number that a whole reply spells, apart from case, quotes and a full stop."""
-    if not reply.is_complete:
-        return None
-    bare = reply.text.rstrip(".").strip("\"'`*").rstrip(".")
+    bare = text.rstrip(".").strip("\"'`*").rstrip(".")
     if not classes:
         with suppress(ValueError):
             return repr(number) if math.isfinite(number := float(bare)) else None
-    if reply.text in classes or bare in classes:
-        return reply.text if reply.text in classes else bare
+    if text in classes or bare in classes:
+        return text if text in classes else bare
     fitting = [name for name in classes if folded(name) == folded(bare)]
     return fitting[0] if len(fitting) == 1 else None
 

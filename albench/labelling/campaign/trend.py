@@ -1,4 +1,4 @@
-"""Whether more labels still pay, by what the last half of them has brought.
+"""Whether more labels still help, judged by the gain from the second half of them.
 
 On a few held-out rows, a curve that climbs can look flat. So the gain is taken with a margin for
 chance, which comes from how much the predictions for the unlabelled rows have moved.
@@ -48,7 +48,7 @@ def trend(target: Target, gain: float, held_out: Labels, before: Labels, now: La
 def _margin_over_classes(target: Target, held_out: Labels, before: Labels, now: Labels) -> float:
     """Each class counts alike, since accuracy stays flat while a rare one is being learnt."""
     seen, old, new = (target.counts(y) for y in (held_out, before, now))
-    kept = target.counts(target.take(now, target.same(before, now)))
+    kept = target.matches(before, now)
     moved = np.array([1 - 2 * kept[name] / (old[name] + new[name] or 1) for name in seen])
     variance = np.sum(moved / np.maximum(list(seen.values()), 1))
     return float(min(moved.mean(), _STANDARD_ERRORS * np.sqrt(variance) / len(seen)))

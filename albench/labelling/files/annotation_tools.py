@@ -81,11 +81,9 @@ def _studio_rows(tasks: list[Record]) -> list[list[Record]]:
     return rows
 
 
-def studio_prediction(control: str, label: str | None, is_number: bool) -> Record:
-    """What a task for Label Studio holds beside its data, if a label is suggested for it."""
-    if label is None:
-        return {}
-    kind, value = ("number", float(label)) if is_number else ("choices", [label])
+def studio_prediction(control: str, names: list[str], is_number: bool) -> Record:
+    """What a task for Label Studio holds beside its data, to suggest a number, a class or tags."""
+    kind, value = ("number", float(names[0])) if is_number else ("choices", names)
     result = {"from_name": control, "to_name": "text", "type": kind, "value": {kind: value}}
     return {"predictions": [{"model_version": "albench", "result": [result]}]}
 
@@ -179,16 +177,38 @@ def _unwrapped(record: Record) -> Record:
 
 def plain_labels(table: Table, cells: Any, classes: list[str]) -> Any:
     """A tool's column of labels as text, without the JSON in which some of them are wrapped."""
-    labels = []
+    labels = _answers(table, cells, classes)
+    for row in (row for row, label in enumerate(labels) if isinstance(label, list)):
+        raise InputError(f"{table.place(row)} has the labels {labels[row]!r:.60}. {MULTI_LABEL}")
+    return pa.array(["" if label is None else str(label) for label in labels], pa.large_string())
+
+
+def plain_tags(table: Table, cells: Any, classes: list[str], annotators: list[str | None]) -> Any:
+    """A tool's column of tags as JSON lists. An annotator who chose nothing has said "no tags".
+
+    doccano is the exception: it exports such a row just like one that nobody has opened.
+    """
+    labels, says_no_tags = [], not is_doccano(table)
+    for answer, annotator in zip(_answers(table, cells, classes), annotators, strict=True):
+        if answer in (None, "", "[]"):
+            labels.append("[]" if says_no_tags and (answer or annotator) else "")
+        elif isinstance(answer, str) and answer.startswith('["'):
+            labels.append(answer)
+        else:
+            labels.append(json.dumps(answer if isinstance(answer, list) else [answer]))
+    return pa.array(labels, pa.large_string())
+
+
+def _answers(table: Table, cells: Any, classes: list[str]) -> list[Any]:
+    """What each cell of a tool's column holds: a value, a list of several, or None."""
+    answers, is_joined = [], is_doccano(table)
     for cell in cells.to_pylist():
-        if is_doccano(table) and "#" in cell.strip("#") and cell not in classes:
+        if is_joined and "#" in cell.strip("#") and cell not in classes and cell[0] != "[":
             cell = cell.split("#")
         elif cell.startswith(('{"', '[{"')):
             try:
                 cell = _value_in(json.loads(cell))
             except json.JSONDecodeError:
                 raise InputError(f"{cell!r:.60} is no label. Export the project again.") from None
-        if isinstance(cell, list):
-            raise InputError(f"a row has the labels {cell!r:.60}. {MULTI_LABEL}")
-        labels.append("" if cell is None else str(cell))
-    return pa.array(labels, pa.large_string())
+        answers.append(cell)
+    return answers

@@ -12,7 +12,7 @@ from scipy import sparse
 from albench.contracts.arrays import Ints
 from albench.contracts.errors import InputError
 from albench.data.formats.table import ROW_COLUMN, Table
-from albench.data.formats.typed import add_array, spelt
+from albench.data.formats.typed import add_array, is_list, spelt
 from albench.labelling.files.pools import Pool
 from albench.labelling.files.writing import NamedColumns, columns_of
 
@@ -81,10 +81,20 @@ def table_of(rows: Any, pool: Table | None = None, unused: Collection[Any] = ())
 
 
 def frame_of(columns: NamedColumns) -> Any:
-    return pa.table([cells for _, cells in columns], [name for name, _ in columns]).to_pandas()
+    names = [name for name, _ in columns]
+    frame = pa.table([cells for _, cells in columns], names).to_pandas()
+    for at, (name, cells) in enumerate(columns):
+        # With a gap among them, pandas would turn the classes 0 and 1 into 0.0 and 1.0.
+        has_gaps = pa.types.is_integer(cells.type) and cells.null_count
+        if is_list(cells) or (has_gaps and name in ("label", "predicted")):
+            frame.isetitem(at, pd.Series(cells.to_pylist(), dtype=object))
+    return frame
 
 
 def batch_frame(pool: Pool, rows: Ints) -> Any:
     frame = frame_of([(ROW_COLUMN, pa.array(rows)), *columns_of(pool, rows)])
-    frame[pool.label_name] = pd.Series([None] * len(rows), dtype=object)
-    return frame
+    empty = pool.tag_columns or [pool.label_name]
+    blank = pd.DataFrame(np.full((len(rows), len(empty)), None), columns=empty, dtype=object)
+    if pool.label_name in frame and not pool.tag_columns:
+        return frame.assign(**blank)
+    return pd.concat([frame, blank], axis=1)

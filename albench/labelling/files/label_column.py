@@ -1,4 +1,4 @@
-"""Which of a pool's columns holds its labels, and which others would give the labels away."""
+"""Which of a pool's columns holds its labels, and which others would leak them to the model."""
 
 import difflib
 from typing import Any
@@ -55,7 +55,7 @@ def find_target(
 
 
 def check_new_target(table: Table, name: str, options: ReadOptions) -> list[str]:
-    """A name that no file has starts a new column, unless it is a slip. Returns the warnings."""
+    """Refuse a --target that looks like a typo for a column. Returns warnings about close names."""
     names = [one.casefold() for one in table.names]
     close = list(map(names.index, difflib.get_close_matches(name.casefold(), names, 1, 0.75)))
     if name.lstrip("-").isdecimal() or (close and _empty_share(table.column(close[0]), options)):

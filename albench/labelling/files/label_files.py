@@ -27,7 +27,7 @@ from albench.labelling.matching.matcher import Sought
 from albench.labelling.matching.spelling import as_text
 
 LABEL_NAMES = ("label", "albench label", "labels", "class", "target")
-#: The name of a column that is never taken for the labels unasked.
+#: The name of a column that is taken for the labels only if --target names it.
 REMARK = re.compile(r"(?i)(notes?|comments?|remarks?|reasons?|\b(date|time|by)|_(at|by))\W*$")
 
 #: The score in a file of suspected errors.
@@ -72,7 +72,7 @@ def read_label_tables(
 
 def _declares_encoding(path: Path) -> bool:
     """A byte order mark, as Excel writes it, outranks the encoding that was named for the pool."""
-    with suppress(OSError), path.open("rb") as stream:  # The reader words these.
+    with suppress(OSError), path.open("rb") as stream:  # The reader reports these.
         return json.detect_encoding(stream.read(4)) != "utf-8"
     return False
 
@@ -112,7 +112,7 @@ def _sheet_of_batch(path: Path, options: ReadOptions) -> str | None:
     import openpyxl
 
     with (
-        suppress(OSError, KeyError, zipfile.BadZipFile),  # The reader words these.
+        suppress(OSError, KeyError, zipfile.BadZipFile),  # The reader reports these.
         closing(openpyxl.load_workbook(path, read_only=True)) as book,
     ):
         for name in book.sheetnames:
@@ -128,7 +128,7 @@ def _sheet_of_batch(path: Path, options: ReadOptions) -> str | None:
 
 
 class LabelFile:
-    """A table of labelled rows, set beside the pool's.
+    """A table of labelled rows, with its columns matched to the pool's.
 
     Attributes:
         given: The reading options that the user has given for this file alone.
@@ -163,7 +163,7 @@ class LabelFile:
             self._numbers = table.column(own.pop(0))
         self.numbered = self._numbers is not None
         shared = self._shared_columns(own)
-        overwritten = self._of_tool - {"id"}  # Whether a tool has kept the IDs shows in matching.
+        overwritten = self._of_tool - {"id"}  # Matching finds out whether the IDs were kept.
         self.shared = {a: b for a, b in shared.items() if table.names[b] not in overwritten}
         others = set(own) - set(self.shared.values()) if len(own) < _MOST_COLUMNS else set()
         named = {plain_name(table.names[at]): at for at in others}

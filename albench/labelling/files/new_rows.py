@@ -26,7 +26,7 @@ from albench.labelling.matching.matcher import listing
 
 @dataclass(frozen=True)
 class NewRowReader:
-    """All that was settled in reading a pool, so that a single new row is not guessed at anew.
+    """The types and conventions found in reading a pool, so that new rows are read the same way.
 
     Attributes:
         blank: The pool's table without its rows.

@@ -33,8 +33,11 @@ from albench.labelling.files.label_files import (
     LabelFile,
     read_label_tables,
 )
-from albench.labelling.files.vocabulary import SKIP, Vocabulary, label_cells
+from albench.labelling.files.tag_columns import with_tags_as_labels
+from albench.labelling.files.tag_vocabulary import TagVocabulary
+from albench.labelling.files.vocabulary import SKIP, Vocabulary
 from albench.labelling.matching.matcher import Found, Matcher, Sought, listing
+from albench.plurals import counted
 
 #: What ``--drop`` calls the labels of a format that keeps them apart from its columns.
 OWN_LABELS = "labels"
@@ -95,7 +98,7 @@ class Pool:
         identity: The column of IDs, which is no feature.
         classes: The only classes allowed, if the user named them.
         usual_target: The column of labels if the pool has it and no other is named.
-        target_is_settled: Whether the target's name is known to be no slip.
+        target_is_settled: Whether the target's name is known not to be a typo.
         label_options: Reading options in which the files of labels differ from the pool.
         streams: Tells whether a matrix is to give its features as `StoredRows`, and not as a copy.
         earlier_ids: The columns that looked like IDs in an earlier round.
@@ -105,6 +108,8 @@ class Pool:
         whole: The same, followed by labelled rows that are not in it.
         target: The position of the pool's own column of labels, if it has one.
         target_name: What the column of labels is called, if any file has one or the user said.
+        tag_columns: If each tag has a column of 0 and 1, their names. The pool may lack them.
+        label_positions: The positions of all the pool's columns that hold labels.
         ids: The positions of the columns that look like IDs, and so are no features.
         notes: Warnings for the user.
         feature_notes: Those of them that are about the features.
@@ -127,6 +132,8 @@ class Pool:
         self._is_new = not target_is_settled
         dropped = [*listed(options.drop), *listed(identity)]
         table = read_table(path, options := dataclasses.replace(options, drop=dropped))
+        with about(path):
+            table, tag_positions = self._with_tags(table, options, classes or [])
         if table.labels is not None and OWN_LABELS in dropped and table.lookup(OWN_LABELS) is None:
             table.labels, dropped = None, [name for name in dropped if name != OWN_LABELS]
             options = dataclasses.replace(options, drop=dropped)
@@ -146,17 +153,26 @@ class Pool:
         if streams is not None and streams(table.matrix) and table.unpack is None:
             self.table = dataclasses.replace(self.table, matrix=StoredRows([table.matrix]))
         self.whole = self.table
+        self.options = options
         self.files = [
             self._label_file(name, other, source, given)
             for (name, _, source), other in zip(others, beside, strict=True)
         ]
         self.options = dataclasses.replace(options, drop=self._in_pool(dropped))
-        self.vocabulary = Vocabulary(options, classes, self.notes, target_is_settled)
+        vocabulary = TagVocabulary if options.label_kind.is_multiple else Vocabulary
+        classes = classes or self.tag_columns or None
+        self.vocabulary = vocabulary(options, classes, self.notes, target_is_settled)
         with about(path):
             self.ignored = self.table.find_all(self.options.drop)  # type: ignore[arg-type]
-            self.target, self.target_name = label_column.find_target(
-                self.table, self.files, self.options, self.ignored, format_of(path) == "arff"
+            self.target, self.target_name = (
+                (None, None)
+                if self.tag_columns
+                else label_column.find_target(
+                    self.table, self.files, self.options, self.ignored, format_of(path) == "arff"
+                )
             )
+            self.label_positions = {self.target, *tag_positions}
+            self.ignored |= tag_positions
             if not self.has_own_labels and not target_is_settled:
                 self._check_lack_of_labels()
             for position in label_column.predictions_in(self.table):
@@ -172,11 +188,31 @@ class Pool:
             identity is None and not target_is_settled
         )
 
+    def _with_tags(
+        self, table: Table, options: ReadOptions, classes: list[str]
+    ) -> tuple[Table, set[int]]:
+        """`with_tags_as_labels` for the pool's own table. It also sets ``tag_columns``."""
+        self.tag_columns: list[str] = []
+        self._tag_targets: list[str] = []
+        if not options.label_kind.is_multiple:
+            return table, set()
+        targets = [str(name) for name in options.targets] or ["label"]
+        table, positions = with_tags_as_labels(table, targets, classes, options)
+        self._tag_targets = table.tags[: len(targets)] if targets[1:] else table.tags
+        self._tag_targets = self._tag_targets or targets
+        if self._tag_targets[1:]:
+            self.tag_columns = list(dict.fromkeys(self._tag_targets + classes))
+        return table, positions
+
     def _label_file(
         self, name: str, table: Table, path: Path | None, given: dict[str, Any]
     ) -> LabelFile:
         with about(Path(name)):
             table = with_pool_paths(table, self.table, folder_of(self.path))
+            if self._tag_targets and not tools.tool_columns(table):
+                targets = list(map(str, listed(given.get("target")))) or self._tag_targets
+                table, found = with_tags_as_labels(table, targets, self.tag_columns, self.options)
+                given = {key: one for key, one in given.items() if key != "target" or not found}
         return LabelFile(name, table, self.table, path, given)
 
     def _in_pool(self, dropped: list[Column]) -> list[Column]:
@@ -185,9 +221,9 @@ class Pool:
         return [name for name in dropped if name in self.table.names or name not in elsewhere]
 
     def _check_lack_of_labels(self) -> None:
-        """The pool has no column to fill in. Has the user missed one, or does one tell too much?"""
+        """Warn if a pool with no target seems to have one, and use no other labels as features."""
         table, last = self.table, len(self.table.names) - 1
-        if self.options.target is not None:
+        if self.options.target is not None and not self.tag_columns:
             name = str(self.options.target)
             if all(file.table.lookup(name) is None for file in self.files):
                 self.notes += label_column.check_new_target(table, name, self.options)
@@ -228,6 +264,17 @@ class Pool:
         taken = "label" in map(plain_name, self.table.names)
         return self.target_name or ("albench_label" if taken else "label")
 
+    @property
+    def instructions(self) -> str:
+        """What a labeller is to do with a batch, to follow "Fill in"."""
+        if self.tag_columns:
+            return "its columns of tags with 1 or 0"
+        place = f"its column {self.label_name}" if self.table.has_header else "its empty column"
+        if not self.options.label_kind.is_multiple:
+            return place
+        separator = self.options.between_tags or ";"
+        return f"{place} (with {separator!r} between tags, and none for a row with no tags)"
+
     def own_answers(self) -> FileLabels:
         """The labels in the pool's own file."""
         labels = np.empty(0, object)
@@ -236,7 +283,7 @@ class Pool:
                 column = (
                     self.table.labels if self.target is None else self.table.column(self.target)
                 )
-                cells = label_cells(self.table, self.target)
+                cells = self.vocabulary.cells(self.table, self.target)
                 marks = pc.utf8_trim_whitespace(cells.unique()).to_pylist()
                 self.vocabulary.question_is_gap = "?" in marks and "" not in marks
                 self.vocabulary.exact = pa.types.is_dictionary(column.type)
@@ -248,7 +295,7 @@ class Pool:
         return FileLabels(str(self.path), self.table, rows, rows, given, unknown, unknown)
 
     def _refuse_marker(self, labels: Any) -> None:
-        """Many programs write -1 for "no label". As a label it would leave nothing to choose."""
+        """Refuse a pool in which every row has a label, if one such as -1 may mean "no label"."""
         if (
             self._is_new
             and self.vocabulary.classes is None
@@ -268,9 +315,18 @@ class Pool:
     def labels_in(self, file: LabelFile) -> tuple[Ints, list[str]]:
         """The rows of a file that have an answer, and those answers."""
         position = self._label_position(file)
-        cells = label_cells(file.table, position)
-        if file.is_export:
-            cells = tools.plain_labels(file.table, cells, self.vocabulary.classes or [])
+        cells, classes = self.vocabulary.cells(file.table, position), self.vocabulary.classes or []
+        if file.is_export and self.options.label_kind.is_multiple:
+            annotators = file.annotators(np.arange(len(cells)))
+            cells = tools.plain_tags(file.table, cells, classes, annotators)
+            if tools.is_doccano(file.table) and (empty := pc.equal(cells, "").true_count):
+                self.notes.append(
+                    f"{file.name}: doccano exports a row with no tags like one that nobody has "
+                    f"seen, so {counted(empty, 'row')} will stay unlabelled. To say that a row has "
+                    "no tags, give it a label called none"
+                )
+        elif file.is_export:
+            cells = tools.plain_labels(file.table, cells, classes)
         labels = self.vocabulary.read(file.name, file.table, position, cells, **file.given)
         rows = np.flatnonzero(np.not_equal(labels, np.array(None)))
         return rows, labels[rows].tolist()
@@ -307,7 +363,7 @@ class Pool:
             outside = np.flatnonzero((found.rows < 0) & ~skipped)
             if check is not None:
                 check(sought, found, outside)
-            self._tell_about(file, sought, found)
+            self._warn_of_changed_rows(file, sought, found)
             if outside.size:
                 found.rows[outside] = self.add_rows(file, own_rows[outside])
             notes = self._notes_in(file, dict(zip(own_rows, found.rows, strict=True)), moved)
@@ -333,7 +389,7 @@ class Pool:
         return [Note(int(matched[row]), annotator, written[row]) for row, annotator in pairs]
 
     def _refuse_foreign_batch(self, file: LabelFile, sought: Sought) -> None:
-        """Row numbers and IDs fit any pool, so a batch with other features must not go by them."""
+        """Refuse a batch with another pool's features, which its numbers and IDs would match."""
         foreign = file.foreign_columns(self._label_position(file))
         if file.numbered and foreign and sought.columns.keys() <= self.ignored:
             raise InputError(
@@ -343,14 +399,14 @@ class Pool:
             )
 
     def refuse_empty(self, all_answers: list[FileLabels]) -> None:
-        """A file with no label was not filled in. In an archive, a user may have had no share."""
+        """Refuse a file with no labels. An archive needs labels in only one of its files."""
         empty = {one.source for one in all_answers if one.is_empty}
         filled = {file.path for file in self.files if file.path and file.name not in empty}
         for file in self.files:
             if file.name in empty and file.path not in filled:
                 raise InputError(f"{file.name}: none of its rows has a label. Fill them in first.")
 
-    def _tell_about(self, file: LabelFile, sought: Sought, found: Found) -> None:
+    def _warn_of_changed_rows(self, file: LabelFile, sought: Sought, found: Found) -> None:
         if found.edited:
             self.notes.append(
                 f"{file.name}: the cells in {listing(list(map(sought.place, found.edited)))} "
@@ -384,8 +440,8 @@ class Pool:
         tables = _tables_in(path, self.path, self.options)
         return [self._label_file(name, table, path, {}) for name, table in tables.items()]
 
-    def tell_notes(self) -> None:
-        """Warn of what has been noted since the last call."""
+    def log_warnings(self) -> None:
+        """Log the ``notes`` that were collected since the last call."""
         for note in dict.fromkeys(self.notes):
             logging.getLogger("albench").warning("%s", note)
         self.notes.clear()

@@ -30,7 +30,7 @@ from albench.plurals import counted
 from albench.progress import working
 from albench.registry.encoders import encoder_builder
 
-#: The metric by which the labelled rows' closeness to the pool is told.
+#: The metric that reports how close the labelled rows are to the pool.
 _CLOSENESS = "ise"
 
 _log = logging.getLogger("albench")
@@ -60,7 +60,7 @@ def select_rows(
     y, target, sought = pool.vocabulary.encode(labels, relevant)
     answered = target.known(y)
     answered[skipped] = True
-    if out.exists() and not force and not _holds_nothing_new(pool, out, answered):
+    if out.exists() and not force and not _is_fully_read(pool, out, answered):
         raise InputError(
             f"{out} exists, and may hold labels that the inputs lack. Pass it with --labeled and "
             "choose another --out, or replace it with --force."
@@ -68,7 +68,7 @@ def select_rows(
     _warn_of_forgotten_batches(pool, [out, *labelled], answered)
     features = pool.features(encoder_builder(method.registry))
     _log.info("%s", summary(name_of(path), features.features, pool.target_name, y, target))
-    pool.tell_notes()
+    pool.log_warnings()
     if answered.all():
         own = OWN_LABELS if pool.target is None else pool.target_name
         advice = f"ignore its labels with --drop {own}" if pool.has_own_labels else "give no labels"
@@ -83,7 +83,7 @@ def select_rows(
     with whole_or_nothing(out) as scratch:
         label_name = pool.label_name if classes else pool.target_name
         write_batch(pool, scratch, rows, label_name)
-    pool.tell_notes()
+    pool.log_warnings()
     closeness = method.build("metric", _CLOSENESS)
     with working(f"wrote {out.name}; measuring its divergence"):
         before, after = (closeness.estimate(preview(learner, new)) for new in (rows[:0], rows))
@@ -148,15 +148,15 @@ def _warn_of_forgotten_batches(pool: Pool, named: list[Path], answered: Any) -> 
     stem, given = _stem(pool.path), {path.resolve() for path in named}
     for batch in sorted(stem.parent.glob(f"{glob.escape(stem.name)}.next*")):
         unread = batch.resolve() not in given and format_of(batch)
-        if unread and _holds_nothing_new(pool, batch, answered) is False:
+        if unread and _is_fully_read(pool, batch, answered) is False:
             pool.notes.append(
                 f"{batch} holds labels that are not used, so its rows may be chosen again. Pass it "
                 "with --labeled"
             )
 
 
-def _holds_nothing_new(pool: Pool, path: Path, answered: Any) -> bool | None:
-    """Whether a file is an earlier batch with no answer that the inputs lack. None if in doubt."""
+def _is_fully_read(pool: Pool, path: Path, answered: Any) -> bool | None:
+    """Whether a file is an earlier batch with no answer that the inputs lack. None if unsure."""
     noted = len(pool.notes)
     try:
         file = pool.read_beside(path)[0]

@@ -5,8 +5,9 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,26 +26,18 @@ from albench.labelling.matching.spelling import as_text
 #: Stands for a row that the labeller could not or would not label.
 SKIP = "\0skip"
 
-_SKIPS = re.compile(r"(?i)\?+|skip(ped)?|[-–—]")
+SKIP_MARKS = re.compile(r"(?i)\?+|skip(ped)?|[-–—]")
 #: A measurement that is known only to lie beyond a limit, such as <0.3 or "not detected".
 _CENSORED = re.compile(r"(?i)[<>≤≥].+|n\.?d\.?|bdl|b?lo[dq]|not detected")
 _NOT_IN_NUMBERS = re.compile(r"[^\d\s.,'’()%$€£¥eE+−-]")
-#: So many rare classes are checked for slips, and so many unknown labels are named.
+#: So many rare classes are checked for typos, and so many unknown labels are named.
 _MOST_CHECKED, _MOST_NAMED = 100, 5
-
-
-def label_cells(table: Table, position: int | None) -> Any:
-    """A column of labels, or the labels that a format keeps apart, as text."""
-    column = table.labels if position is None else table.column(position)
-    if pa.types.is_nested(column.type):
-        read_labels(column, ReadOptions(label_case="keep"))  # It refuses several labels in a row.
-    return as_text(only_items(column) if is_list(column) else column)
 
 
 def class_names(given: str | Sequence[Any]) -> list[str]:
     """The classes of ``--classes``: a list, or one text with commas between them."""
     parts = given.split(",") if isinstance(given, str) else given
-    names = [_tidy(str(part)) for part in parts]
+    names = [tidy(str(part)) for part in parts]
     if "" in names or len(set(names)) < len(names):
         raise InputError(f"--classes must name each class once, as in spam,ham, not {given!r}.")
     return names
@@ -73,6 +66,9 @@ class Vocabulary:
         exact: Whether the pool declares its classes, so that case tells them apart.
     """
 
+    #: For messages: what one of ``classes`` is called, and several.
+    nouns = "class", "classes"
+
     def __init__(
         self,
         options: ReadOptions,
@@ -81,8 +77,8 @@ class Vocabulary:
         in_campaign: bool = False,
     ) -> None:
         self._in_campaign = in_campaign
-        #: The labels of each file that has been read.
-        self._of_files: list[set[str | None]] = []
+        #: The classes of each file that has been read.
+        self._of_files: list[set[str]] = []
         self.classes, self.question_is_gap, self.exact = classes, False, False
         self._options, self._notes = options, notes
         self._kind = options.label_kind
@@ -90,8 +86,30 @@ class Vocabulary:
         if classes is not None and self._numbers:
             raise InputError(f"in {self._kind.task} the labels are numbers. Leave out --classes.")
 
+    def names_in(self, label: str) -> list[str]:
+        """The classes or tags that a label's text names."""
+        return [label]
+
+    def label_of(self, names: Iterable[str]) -> str:
+        """The inverse of `names_in`."""
+        (label, *others) = names
+        if others:
+            raise InputError("it has several labels, and a row takes one.")
+        return label
+
+    def text_of(self, meaning: Any) -> str:
+        """The text of a label that nobody has written, such as the mean of several numbers."""
+        return repr(meaning)
+
+    def cells(self, table: Table, position: int | None) -> Any:
+        """A column of labels, or the labels that a format keeps apart, as text."""
+        column = table.labels if position is None else table.column(position)
+        if pa.types.is_nested(column.type):
+            read_labels(column, ReadOptions(label_case="keep"))  # It refuses several in a row.
+        return as_text(only_items(column) if is_list(column) else column)
+
     def _advice(self, message: str) -> str:
-        """A message whose advice can be followed in the command at hand."""
+        """Adapt a message's advice to a campaign, whose options are set by ``change``."""
         if not self._in_campaign:
             return message
         message = re.sub(r" Name the column of classes as.*Python\)\.", "", message)
@@ -109,14 +127,16 @@ class Vocabulary:
         """
         options = dataclasses.replace(self._options, **own)
         encoded = cells.dictionary_encode()
-        written = [_tidy(cell) for cell in encoded.dictionary.to_pylist()]
+        distinct = encoded.dictionary.to_pylist()
+        written = list(map(tidy, distinct))
         codes = encoded.indices.to_numpy()
         column = table.labels if position is None else table.column(position)
         levels = pa.types.is_dictionary(column.type)
         usual = ("nan",) if levels or position in table.declared_text else GAPS[:6]
         named = {_number(str(gap).casefold()) for gap in listed(options.missing)}
         gaps = set(map(_number, usual)) if options.missing is None else named
-        meanings = [self._meaning(cell, written, levels, gaps) for cell in written]
+        of_one = partial(self._meaning, column=written, level=levels, gaps=gaps)
+        meanings = [self._label_in(cell, options, of_one) for cell in distinct]
         for code, (cell, meaning) in enumerate(zip(written, meanings, strict=True)):
             ignored = meaning is None and _number(cell.casefold()) not in {"", "?", *named}
             if ignored and _is_typed_by_hand(table, written):
@@ -129,28 +149,37 @@ class Vocabulary:
                 f"{source}: {listing(limits)} is a limit and no value, so those rows are skipped. "
                 "For the model to learn from them, write a number in its place"
             )
-        if self.classes is not None:
-            allowed = {None, SKIP, *self.classes}
-            if unknown := [code for code, one in enumerate(meanings) if one not in allowed]:
-                faults = [
-                    self._unknown(written[code], table.place(int((codes == code).argmax())))
-                    for code in unknown[:_MOST_NAMED]
-                ]
-                faults += [""] * (len(unknown) - len(faults))  # The rest are only counted.
-                option = "add --new-class" if self._in_campaign else "--classes"
-                raise InputError(
-                    f"{listing(faults, '; ')}. Mend the file, or add the class with {option}."
-                )
-        self._of_files.append(set(meanings))
+        first_code: dict[str, int] = {}
+        for code, label in enumerate(meanings):
+            for name in () if label is None or label == SKIP else self.names_in(label):
+                first_code.setdefault(name, code)
+        allowed = first_code if self.classes is None else set(self.classes)
+        if unknown := [name for name in first_code if name not in allowed]:
+            faults = [
+                self._unknown(name, table.place(int((codes == first_code[name]).argmax())))
+                for name in unknown[:_MOST_NAMED]
+            ]
+            faults += [""] * (len(unknown) - len(faults))  # The rest are only counted.
+            option = "add --new-class" if self._in_campaign else "--classes"
+            raise InputError(
+                f"{listing(faults, '; ')}. Mend the file, or add the {self.nouns[0]} with {option}."
+            )
+        self._of_files.append(set(first_code))
         labels = np.array(meanings, object)[codes]
         return self._as_numbers(table, position, labels, options) if self._numbers else labels
+
+    def _label_in(
+        self, cell: str, options: ReadOptions, meaning: Callable[[str], str | None]
+    ) -> str | None:
+        """A cell's label as text, `SKIP` or None. ``meaning`` gives that for a single class."""
+        return meaning(tidy(cell))
 
     def _meaning(self, cell: str, column: list[str], level: bool, gaps: set[Any]) -> str | None:
         if not cell or (cell == "?" and self.question_is_gap):
             return None
-        if self.classes is not None and (known := self._declared(cell)) is not None:
+        if (known := self._declared(cell)) is not None:
             return known
-        if not level and _SKIPS.fullmatch(cell) and not (cell == "-" and "+" in column):
+        if not level and SKIP_MARKS.fullmatch(cell) and not (cell == "-" and "+" in column):
             return SKIP
         if self._numbers and _CENSORED.fullmatch(cell):
             return SKIP
@@ -158,17 +187,17 @@ class Vocabulary:
 
     def _declared(self, cell: str) -> str | None:
         """The one class that a cell spells: as it is, in another case, or as an equal number."""
-        assert self.classes is not None
-        for form in (str, folded, _number, self._mended):
+        if self.classes is None or cell in self.classes:
+            return None if self.classes is None else cell
+        for form in (folded, _number, self._mended):
             fitting = [name for name in self.classes if form(name) == form(cell)]
-            if len(fitting) == 1 and (form is str or self._options.label_case != "keep"):
+            if len(fitting) == 1 and self._options.label_case != "keep":
                 return fitting[0]
         return None
 
     def _unknown(self, cell: str, place: str) -> str:
-        assert self.classes is not None
-        nearest = _nearest(cell, self.classes, 0)
-        return f"{place}: {cell!r:.60} is not one of the classes (the nearest is {nearest!r})"
+        nearest, plural = _nearest(cell, self.classes or [], 0), self.nouns[1]
+        return f"{place}: {cell!r:.60} is not one of the {plural} (the nearest is {nearest!r})"
 
     def _mended(self, label: str) -> str:
         """A label of a UTF-8 file, read with the encoding that was named for the pool."""
@@ -198,13 +227,17 @@ class Vocabulary:
         values = None if has_words else converter.convert(place)
         if not isinstance(values, np.ndarray) or place in converter.dates:
             values = np.array([_number(label or "") for label in labels], object)
+        faults = []
         for row in np.flatnonzero(given):
-            if not isinstance(values[row], float) or not np.isfinite(values[row]):
-                raise InputError(
-                    f"{table.place(int(row))}: {labels[row]!r:.60} is no number. Mend it, or write "
-                    "skip, so that the row is not chosen again."
-                )
-            labels[row] = repr(float(values[row]))
+            if isinstance(values[row], float) and np.isfinite(values[row]):
+                labels[row] = repr(float(values[row]))
+            else:
+                faults.append(f"{table.place(int(row))}: {labels[row]!r:.60} is no number")
+        if faults:
+            raise InputError(
+                f"{listing(faults, '; ')}. Write a number, or else skip, so that the row is not "
+                "chosen again."
+            )
         return labels
 
     def meanings(self, spellings: list[str]) -> dict[str, Any]:
@@ -264,7 +297,7 @@ class Vocabulary:
         given = np.not_equal(labels, np.array(None))
         spellings = labels[given].tolist()
         if relevant is not None:
-            relevant = self._relevant(_tidy(relevant), spellings)
+            relevant = self._relevant(tidy(relevant), spellings)
         meant = self.meanings([*spellings, *listed(relevant)])
         values = [meant[label] for label in spellings]
         target = self._kind.including(meant.values())
@@ -272,13 +305,12 @@ class Vocabulary:
         y = target.put(target.gaps(len(labels)), np.flatnonzero(given), codes)
         if self.classes is None and not self._numbers:
             self._check_classes(values)
-            counts = Counter({str(label): count for label, count in Counter(values).items()})
-            self._notes += map(self._advice, _likely_typos(counts))
+            counts = +Counter(target.counts(codes))
+            self._notes += map(self._advice, _likely_typos(counts, *self.nouns))
         return y, target, None if relevant is None else target.classes.index(meant[relevant])
 
     def _relevant(self, label: str, spellings: list[str]) -> str:
-        if self.classes is not None:
-            label = self._declared(label) or label
+        label = self._declared(label) or label
         known = self.meanings([*spellings, label])
         classes = self.classes or list(dict.fromkeys(spellings))
         self._kind.including(known[name] for name in classes).seeking(known[label])
@@ -295,11 +327,11 @@ class Vocabulary:
 
 
 def _is_typed_by_hand(table: Table, written: list[str]) -> bool:
-    """Whether a word such as NA is no mere mark for the many rows that await a label."""
+    """Whether a word such as NA may be an answer, and not a program's mark for empty cells."""
     return "" in written or len(table) <= 1000
 
 
-def _likely_typos(counts: Counter[str]) -> list[str]:
+def _likely_typos(counts: Counter[str], noun: str, plural: str) -> list[str]:
     """A warning for each rare label that is spelt almost like a commoner one."""
     notes = []
     for label in [label for label, count in counts.items() if count <= 2][:_MOST_CHECKED]:
@@ -307,8 +339,8 @@ def _likely_typos(counts: Counter[str]) -> list[str]:
         digits_differ = re.sub(r"\d", "", label) in {re.sub(r"\d", "", one) for one in commoner}
         if not digits_differ and (nearest := _nearest(label, commoner, 0.75)) is not None:
             notes.append(
-                f"{label!r} is a class of its own, but may be a slip for {nearest!r}. Mend it, or "
-                "name the classes with --classes"
+                f"{label!r} is a {noun} of its own, but may be a typo for {nearest!r}. Mend it, or "
+                f"name the {plural} with --classes"
             )
     return notes[:5]
 
@@ -319,7 +351,7 @@ def _nearest(label: str, classes: Sequence[str], likeness: float) -> str | None:
     return names[close[0]] if close else None
 
 
-def _tidy(cell: str) -> str:
+def tidy(cell: str) -> str:
     cell = " ".join(unicodedata.normalize("NFC", cell).split())
     return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
 

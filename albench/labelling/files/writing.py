@@ -20,12 +20,14 @@ from albench.data.formats.formulas import are_formulas, escaped
 from albench.data.formats.records import write_records
 from albench.data.formats.table import ROW_COLUMN, plain_name
 from albench.data.formats.text import write_like, write_text
+from albench.data.formats.typed import is_list
 from albench.data.guessing.cells import is_text
 from albench.labelling.files.annotation_tools import studio_prediction
 from albench.labelling.files.label_files import SUGGESTION
 from albench.labelling.files.pools import Pool
 from albench.labelling.matching.cells import CHECK, CHECK_COLUMN, cells_of
 from albench.labelling.matching.spelling import as_text
+from albench.targets.tag_reading import spell_tags
 
 #: Columns by name, in order. Names may repeat.
 NamedColumns = list[tuple[str, Any]]
@@ -96,6 +98,8 @@ def write_batch(
     formulas = kind == "delimited" and _has_formulas(columns, new_column)
     tasks = unzipped(out).suffix.lower() == ".json" and unzipped(pool.path).suffix != ".json"
     own = kind == kind_of(pool.path) and not tasks and not formulas
+    if pool.tag_columns and kind in _ANY_POOL:
+        own = False  # The pool may lack some of them.
     if table.matrix is not None and kind == "delimited" and out.suffix.lower() == ".csv":
         own = False  # A LIBSVM file may be named .txt.
     if kind == "delimited" and table.matrix is None and pool.path.is_file() and not table.delimiter:
@@ -105,27 +109,35 @@ def write_batch(
         raise InputError(
             f"{out.suffix} has no place for suggestions here. Write a .xlsx or .jsonl file."
         )
-    if own and suggestions is None and not (kind == "workbook" and pool.vocabulary.classes):
+    # A workbook's drop-down list takes one choice only.
+    choices = None if pool.options.label_kind.is_multiple else pool.vocabulary.classes
+    if own and suggestions is None and not (kind == "workbook" and choices):
         table.write(out, rows, new_column)
         return
     names = [name for name, _ in columns]
     own_column = pool.target is not None and table.matrix is None
     place = names.index(table.names[pool.target]) if own_column else len(columns)  # type: ignore[index]
     if not own_column:
-        columns.append((pool.label_name, pa.nulls(len(rows), pa.large_string())))
+        empty = [pool.label_name] if tasks else pool.tag_columns or [pool.label_name]
+        columns += [(name, pa.nulls(len(rows), pa.large_string())) for name in empty]
     columns, place = [(ROW_COLUMN, pa.array(rows)), *columns], place + 1
     if tasks:
         # Label Studio adds the label itself, under the name of its control.
         del columns[place]
         records = [{"data": record} for record in _records(columns)]
         for record, label in zip(records, suggestions or (), strict=False):
-            record |= studio_prediction(pool.label_name, label, pool.options.label_kind.is_numeric)
+            if label is not None:
+                names, is_number = (
+                    pool.vocabulary.names_in(label),
+                    pool.options.label_kind.is_numeric,
+                )
+                record |= studio_prediction(pool.label_name, names, is_number)
         write_records(out, records)
         return
     if suggestions is not None:
         columns.append((SUGGESTION, pa.array(suggestions, pa.large_string())))
     if kind == "workbook":
-        _write_workbook(out, columns, place, pool.vocabulary.classes)
+        _write_workbook(out, columns, place, choices)
     else:
         write_columns(pool, out, columns, header)
 
@@ -136,12 +148,20 @@ def columns_of(pool: Pool, rows: Ints) -> NamedColumns:
     if table.matrix is not None:
         return [(CHECK_COLUMN, cells_of(table, CHECK, rows, pool.target))]
     pairs = zip(table.names, table.columns, strict=True)
-    return [(name, cells.take(rows)) for name, cells in pairs if plain_name(name) != "albench row"]
+    left_out = pool.label_positions - {pool.target}
+    return [
+        (name, cells.take(rows))
+        for at, (name, cells) in enumerate(pairs)
+        if plain_name(name) != "albench row" and at not in left_out
+    ]
 
 
 def write_columns(pool: Pool, out: Path, columns: NamedColumns, header: bool = True) -> None:
     """Write columns in the format that ``out`` names. Text files follow the pool's dialect."""
     kind = kind_of(out)
+    if kind not in ("json", "parquet") and pool.options.label_kind.is_multiple:
+        separator = pool.options.between_tags
+        columns = [(name, _tags_as_text(cells, separator)) for name, cells in columns]
     if kind == "workbook":
         _write_workbook(out, columns)
     elif kind == "json":
@@ -152,6 +172,13 @@ def write_columns(pool: Pool, out: Path, columns: NamedColumns, header: bool = T
         pyarrow.parquet.write_table(pa.table([c for _, c in columns], [n for n, _ in columns]), out)
     else:
         _write_delimited(pool, out, columns, header)
+
+
+def _tags_as_text(cells: Any, separator: str | None) -> Any:
+    if not is_list(cells):
+        return cells
+    texts = (None if tags is None else spell_tags(tags, separator) for tags in cells.to_pylist())
+    return pa.array(texts, pa.large_string())
 
 
 def _write_delimited(pool: Pool, out: Path, columns: NamedColumns, header: bool) -> None:
@@ -214,7 +241,8 @@ def _records(columns: NamedColumns) -> list[dict[str, Any]]:
         raise InputError(
             "the pool has two columns of one name, which JSON cannot hold. Rename one."
         )
-    rows = zip(*(_values(cells) for _, cells in columns), strict=True)
+    values = (cells.to_pylist() if is_list(cells) else _values(cells) for _, cells in columns)
+    rows = zip(*values, strict=True)
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 

@@ -22,9 +22,10 @@ from albench.labelling.campaign.goals import goal_of
 from albench.labelling.campaign.history import LIVE
 from albench.labelling.campaign.log import Event, Kind, now
 from albench.labelling.campaign.opened import OpenCampaign
-from albench.labelling.campaign.status import Judge
+from albench.labelling.campaign.status import StatusBuilder
+from albench.labelling.files.pools import Pool
 from albench.labelling.files.vocabulary import class_names, with_classes
-from albench.labelling.live.following import Follower, take_in
+from albench.labelling.live.following import CampaignCache, apply_new_events
 from albench.labelling.method import failures_worded
 
 #: The column of the export that holds the notes.
@@ -54,7 +55,7 @@ class LiveCampaign:
     """Draws rows into a queue, and records what people say about them.
 
     The queue is in the log: it is the pending rows that were drawn for this ``channel``. So it
-    outlasts a kill. `draw`, `progress` and `repeats` are slow, lock nothing while they work, and
+    survives a kill. `draw`, `progress` and `repeats` are slow, lock nothing while they work, and
     belong to one thread. The other methods are quick, and any thread may call them meanwhile.
 
     Args:
@@ -62,8 +63,8 @@ class LiveCampaign:
     """
 
     def __init__(self, folder: Path, channel: str, jobs: int = 1) -> None:
-        self.folder, self.channel, self._follower = folder, channel, Follower(folder, jobs)
-        self.reading = self._follower.reading
+        self.folder, self.channel, self._cache = folder, channel, CampaignCache(folder, jobs)
+        self.reading = self._cache.reading
         self._in_use = FileLock(folder / f".{channel}.lock", thread_local=False)
         self.refresh()
         try:
@@ -80,8 +81,8 @@ class LiveCampaign:
 
     def refresh(self) -> tuple[int, int]:
         """Take in what other programs have done. Returns a value that changes with the campaign."""
-        with self._follower.writing() as campaign:
-            return len(campaign.log.steps), self._follower.readings
+        with self._cache.writing() as campaign:
+            return len(campaign.log.steps), self._cache.readings
 
     def queue(self) -> list[int]:
         """The items that have been drawn and await an answer, in the order in which to ask."""
@@ -110,12 +111,12 @@ class LiveCampaign:
             NoRowsLeft: If no row can be handed out until pending or skipped ones are released.
         """
         while True:
-            learning = self._follower.learning()
+            learning = self._cache.learning()
             draft = learning.campaign
             steps, items, events = len(draft.log.steps), len(draft.rows), len(draft.log.events)
             rows = choose_rows(learning, n, **{LIVE: self.channel})  # type: ignore[arg-type]
             chosen, drawn = [draft.item_at[row] for row in rows.tolist()], draft.log.events[events:]
-            with self._follower.writing() as campaign:
+            with self._cache.writing() as campaign:
                 log, known = campaign.log, len(campaign.log.events)
                 # Single answers may have come meanwhile. After anything else, it is drawn anew.
                 if (
@@ -129,11 +130,11 @@ class LiveCampaign:
                     log.add_step(step.command, **step.details)
                 log.add_items(draft.log.items[items:])
                 log.add_events([event._replace(step=event.step + later) for event in drawn])
-                take_in(campaign, known)
+                apply_new_events(campaign, known)
             return chosen
 
     def progress(self) -> Progress:
-        learning = self._follower.learning()
+        learning = self._cache.learning()
         campaign, target = learning.campaign, learning.target
         with failures_worded("the status", campaign.pool.path):
             goal = goal_of(learning)
@@ -144,14 +145,14 @@ class LiveCampaign:
                 progress=f"{found.summary} {found.obstacle or ''}".strip() if found else None,
                 labels_left=found.labels_left if found else None,
                 metric=campaign.settings.metric,
-                estimate=None if goal else Judge(learning).score(),
+                estimate=None if goal else StatusBuilder(learning).score(),
                 classes=target.counts(target.take(learning.y, target.known(learning.y))),
                 disputed=disputed_items(campaign),
             )
 
     def repeats(self, annotators: list[str], rng: np.random.Generator) -> dict[str, list[int]]:
         """For each annotator, the items on which their second opinion is wanted most."""
-        campaign = self._follower.learning().campaign
+        campaign = self._cache.learning().campaign
         found = {name: rows_to_repeat(campaign, name, _MOST_REPEATS, rng) for name in annotators}
         return {name: [campaign.item_at[row] for row in rows] for name, rows in found.items()}
 
@@ -169,8 +170,8 @@ class LiveCampaign:
         """Record an answer. It is on disk when this returns.
 
         Args:
-            label: A class or a number as text, or None to skip the row. It replaces the annotator's
-                earlier answer.
+            label: A class, a number or a JSON list of tags as text, or None to skip the row. It
+                replaces the annotator's earlier answer.
             key: A name for this very request. One that is in the log already changes nothing.
             corrects: Whether it is a correction, which outranks every answer.
             note: The annotator's note on the row. An empty one deletes it, and None leaves it.
@@ -178,10 +179,10 @@ class LiveCampaign:
                 recorded even if the label is the same as before.
         """
         if label is not None:
-            if (classes := self.classes()) and label not in classes:
+            if (classes := self.classes()) and not set(self._names_in(label)) <= set(classes):
                 self.refresh()  # Another program may have added the class.
             label = self._spelt(label)
-        with self._follower.writing() as campaign:
+        with self._cache.writing() as campaign:
             name, events = known_name(campaign.history, annotator), list[Event]()
             own = [one for one in campaign.history.annotations.of(item) if one.annotator == name]
             if origin or not own or (own[-1].label, own[-1].corrects) != (label, corrects):
@@ -194,7 +195,7 @@ class LiveCampaign:
 
     def note(self, item: int, annotator: str, text: str, key: str) -> None:
         """Record a note alone. The arguments are those of `answer`."""
-        with self._follower.writing() as campaign:
+        with self._cache.writing() as campaign:
             name = known_name(campaign.history, annotator)
             self._record(campaign, key, self._noted(campaign, item, name, text))
 
@@ -203,7 +204,7 @@ class LiveCampaign:
 
         If that leaves the item with none, it is in the queue again.
         """
-        with self._follower.writing() as campaign:
+        with self._cache.writing() as campaign:
             name = known_name(campaign.history, annotator)
             own = sum(one.annotator == name for one in campaign.history.annotations.of(item))
             event = self._event(campaign, item, "retracted", name)
@@ -211,7 +212,7 @@ class LiveCampaign:
 
     def release(self, items: list[int]) -> None:
         """Take items out of the queue. An answer that still comes for one of them is taken."""
-        with self._follower.writing() as campaign:
+        with self._cache.writing() as campaign:
             states = campaign.history.items
             if rows := [campaign.rows[item] for item in items if None in states[item].pending]:
                 campaign.log.add_step("release", size=len(rows), **{LIVE: self.channel})
@@ -219,10 +220,10 @@ class LiveCampaign:
 
     def release_skipped(self) -> None:
         """Let all skipped rows be drawn again."""
-        with self._follower.writing() as campaign:
+        with self._cache.writing() as campaign:
             known = len(campaign.log.events)
             release(campaign, None, skipped=True)
-            take_in(campaign, known)
+            apply_new_events(campaign, known)
 
     def classes(self) -> list[str]:
         """The classes that were declared, or else those in use, oldest first. Numbers have none."""
@@ -233,18 +234,19 @@ class LiveCampaign:
             sought = [] if settings.relevant is None else [settings.relevant]
             meant, spelling = campaign.meanings(sought), dict[Any, str]()
             for label in dict.fromkeys([*sought, *(one.label for one in campaign.log.events)]):
-                if label is not None and label in meant:
-                    spelling.setdefault(meant[label], label)
+                for name in self._names_in(label) if label is not None and label in meant else ():
+                    spelling.setdefault(meant[name], name)
             return list(spelling.values())
 
     def abandoned_classes(self) -> set[str]:
         """The `classes` that no row has any more, and that only a label had brought in."""
         with self.reading() as campaign:
             annotations, settings = campaign.history.annotations, campaign.settings
-            in_use: set[str] = set()
+            labels: set[str] = set()
             for one in annotations:
-                if one.label not in in_use and one in annotations.current(one.row):
-                    in_use.add(one.label)
+                if one.label not in labels and one in annotations.current(one.row):
+                    labels.add(one.label)
+            in_use = {name for label in labels for name in self._names_in(label)}
             undeclared = set(self.classes()) if settings.classes is None else set()
             for step in reversed(campaign.log.steps):
                 if _ADDED in step.details:
@@ -261,7 +263,7 @@ class LiveCampaign:
     def add_class(self, name: str) -> None:
         """Allow a further class. A campaign with no list of classes takes any as it is."""
         abandoned = self.abandoned_classes()
-        with self._follower.writing() as campaign:
+        with self._cache.writing() as campaign:
             old, keep_case = campaign.settings.classes, campaign.pool.options.label_case == "keep"
             if not keep_case and folded(name) in map(folded, abandoned):
                 return
@@ -275,8 +277,12 @@ class LiveCampaign:
 
     def keep(self, **details: Any) -> None:
         """Log something that this channel needs in later runs, as the details of a step."""
-        with self._follower.writing() as campaign:
+        with self._cache.writing() as campaign:
             campaign.log.add_step("link", **details, **{LIVE: self.channel})
+
+    def _names_in(self, label: str) -> list[str]:
+        with self.reading() as campaign:
+            return campaign.pool.vocabulary.names_in(label)
 
     def _spelt(self, label: str) -> str:
         """A label as the log keeps it. Raises InputError if no later step could use it."""
@@ -284,19 +290,15 @@ class LiveCampaign:
             pool, settings = campaign.pool, campaign.settings
             if pool.options.label_kind.is_numeric:
                 return repr(_number(label))
-            if label in (classes := self.classes()):
-                return label
-            if not label.strip():
-                raise InputError("a class needs a name.")
-            (label,) = class_names([label])
-            fold = str if pool.options.label_case == "keep" else folded
-            if same := [name for name in classes if fold(name) == fold(label)]:
-                return same[0]
-            if settings.classes is not None:
-                hint = suggest(label, classes)
-                raise InputError(f"{label!r:.60} is not one of the classes. {hint}")
-            in_use = campaign.history.annotations.labels().values()
-            pool.vocabulary.encode(np.array([*in_use, label], object), settings.relevant)
+            classes, vocabulary = self.classes(), pool.vocabulary
+            names = [_known_as(name, classes, pool) for name in vocabulary.names_in(label)]
+            label = vocabulary.label_of(names)
+            if new := [name for name in names if name not in classes]:
+                if settings.classes is not None:
+                    hint, plural = suggest(new[0], classes), vocabulary.nouns[1]
+                    raise InputError(f"{new[0]!r:.60} is not one of the {plural}. {hint}")
+                in_use = campaign.history.annotations.labels().values()
+                vocabulary.encode(np.array([*in_use, label], object), settings.relevant)
             return label
 
     def _noted(self, campaign: OpenCampaign, item: int, name: str, text: str | None) -> list[Event]:
@@ -321,6 +323,17 @@ def row_of(campaign: OpenCampaign, item: int) -> int:
     if not 0 <= item < len(campaign.rows) or campaign.rows[item] < 0:
         raise InputError("that row is not in the pool.")
     return campaign.rows[item]
+
+
+def _known_as(name: str, classes: list[str], pool: Pool) -> str:
+    """The class that a name spells, perhaps in another case, or else the name as a new class."""
+    if name in classes:
+        return name
+    if not name.strip():
+        raise InputError(f"a {pool.vocabulary.nouns[0]} needs a name.")
+    (name,) = class_names([name])
+    fold = str if pool.options.label_case == "keep" else folded
+    return next((one for one in classes if fold(one) == fold(name)), name)
 
 
 def _number(text: str) -> float:

@@ -15,8 +15,8 @@ from albench.contracts.errors import InputError, one_line
 from albench.labelling.campaign.annotators import known_name
 from albench.labelling.live.campaign import LiveCampaign, Progress
 
-#: A row is offered to others after so many seconds without a sign of its holder, or after so many
-#: from the closing of their tab. The second leaves time to reload the page.
+#: A row is offered to others after so many seconds without a request from its holder, or after
+#: so many from the closing of their tab. The second leaves time to reload the page.
 ABSENCE, CLOSED = 300.0, 5.0
 _FEWEST_SPARE = 3
 #: A team labels so many rows a second. Its reserve is at most this share of the labels so far,
@@ -145,7 +145,7 @@ class Dispatcher:
     def _work_on(self) -> None:
         while not self._is_stopping:
             self._work()
-            # Other commands give no sign, so the log is looked at now and then.
+            # Other commands send no notice of their changes, so the log is polled.
             self._wake.wait(0.5)
             self._wake.clear()
 
@@ -184,7 +184,7 @@ class Dispatcher:
             self._drawing_seconds.append(time.monotonic() - started)
 
     def _judge(self) -> None:
-        """Takes a third of the time at most."""
+        """Update ``progress``, using at most a third of the thread's time."""
         version, started = (self.live.refresh(), len(self._repeats)), time.monotonic()
         if version != self._judged_at and started >= self._judge_after:
             self._judged_at = version

@@ -20,7 +20,7 @@ from albench.labelling.campaign.opening import with_pool
 from albench.labelling.campaign.settings import Settings, found_at
 
 
-class Follower:
+class CampaignCache:
     """The pool is read again only if it or a setting has changed, or a step has been undone.
 
     Any thread may use `reading` and `writing`, but only one at a time `learning`.
@@ -56,16 +56,16 @@ class Follower:
             earlier = None if campaign is None else campaign.log
             known = 0 if earlier is None else len(earlier.events)
             with campaign_log.opened(self._folder, earlier=earlier) as log:
-                circumstances = self._circumstances(log)
-                is_same = circumstances == self._opened_with
-                if campaign is None or not is_same or not take_in(campaign, known):
+                inputs = self._inputs(log)
+                is_same = inputs == self._opened_with
+                if campaign is None or not is_same or not apply_new_events(campaign, known):
                     campaign = with_pool(log, self._folder, Settings(**log.settings()))
-                    self._opened_with, self.readings = circumstances, self.readings + 1
-                    read_pool_column(campaign).tell_the_user()
+                    self._opened_with, self.readings = inputs, self.readings + 1
+                    read_pool_column(campaign).report()
                 yield campaign
             self._campaign = campaign
 
-    def _circumstances(self, log: Log) -> tuple[Any, ...]:
+    def _inputs(self, log: Log) -> tuple[Any, ...]:
         settings = log.settings()
         files = [(path, path.stat()) for path in found_at(settings["pool"], self._folder)]
         stamps = [(path, one.st_ino, one.st_size, one.st_mtime_ns) for path, one in files]
@@ -92,7 +92,7 @@ class Follower:
         return self._learning
 
 
-def take_in(campaign: OpenCampaign, known: int) -> bool:
+def apply_new_events(campaign: OpenCampaign, known: int) -> bool:
     """Apply the log's events after the first ``known``, if their rows are where the log says."""
     items = campaign.log.items[len(campaign.rows) :]
     rows = [item.number for item in items]

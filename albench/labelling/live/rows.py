@@ -46,7 +46,7 @@ class RowViewer:
         kinds = {
             at: kind_of(cells[:_SAMPLE].to_pandas())
             for at, cells in enumerate(table.columns)
-            if at != pool.target and table.names[at] != ROW_COLUMN
+            if at not in pool.label_positions and table.names[at] != ROW_COLUMN
         }
         is_record = not {"text", "image"} & set(kinds.values())
         self.columns = [self._column(at, kind, is_record) for at, kind in kinds.items()]

@@ -94,6 +94,7 @@ class Screen:
             "classes": [one for one in self._live.classes() if one not in abandoned],
             "is_declared": settings.classes is not None,
             "is_numeric": campaign.pool.options.label_kind.is_numeric,
+            "is_multiple": campaign.pool.options.label_kind.is_multiple,
             "rows": len(campaign.pool.table),
             "labelled": len(campaign.pool_rows(campaign.rows_at("labelled"))),
             "skipped": len(history.at("skipped")),

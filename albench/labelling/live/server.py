@@ -33,7 +33,7 @@ from albench.labelling.live.screen import Json, Screen
 
 _USUAL_PORT = 8750
 _LARGEST_REQUEST = 100_000
-_LONGEST = {"name": 60, "key": 60, "label": 500, "note": 10_000}
+_LONGEST = {"name": 60, "key": 60, "label": 10_000, "note": 10_000}
 _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -169,7 +169,8 @@ def _act(action: str, message: _Message, dispatcher: Dispatcher, screen: Screen)
         match action:
             case "answer":
                 if message.is_new_class and message.label is not None:
-                    live.add_class(message.label)
+                    for new in campaign.pool.vocabulary.names_in(message.label):
+                        live.add_class(new)
                 options = {"corrects": message.corrects, "note": message.note}
                 live.answer(item, name, message.label, key, **options)  # type: ignore[arg-type]
             case "note":

@@ -1,8 +1,8 @@
 """Finds the pool's row to which each label belongs: by its ID, or else by its cells.
 
 The pool may have been sorted, extended, cut or edited since a batch was drawn from it. So a row
-number is only a hint, which settles nothing that the cells leave in doubt, and what stays
-ambiguous is refused.
+number is only a hint: it never decides between rows that the cells cannot tell apart. A row that
+stays ambiguous is refused.
 """
 
 from collections.abc import Callable, Iterator
@@ -154,7 +154,7 @@ class Matcher:
         return self._by_cells(sought) if sought.columns else Found(sought.hints.copy())
 
     def _refuse_numbers_alone(self, sought: Sought) -> None:
-        """Unless a log has followed a row, only its cells show that it still has its number."""
+        """Refuse rows that only their number identifies, unless a log has tracked them."""
         there = {*sought.columns, *self._ignored, self._target}
         if sought.distinct or CHECK in there or there.issuperset(range(len(self._table.names))):
             return
@@ -203,7 +203,7 @@ class Matcher:
         return found
 
     def _by_respelt_id(self, sought: Sought, rows: Ints, found: Found) -> None:
-        """An ID such as 1.23E+15 or 4-Mar counts only if the rest of the row bears it out."""
+        """An ID such as 1.23E+15 or 4-Mar counts only if the rest of the row matches too."""
         assert self._identity is not None
         whole = self._pool.matching(some_rows(sought.columns, rows))
         candidates = dict(zip(rows.tolist(), whole, strict=True))
@@ -227,7 +227,7 @@ class Matcher:
     def _edited_or_renamed(
         self, sought: Sought, features: Columns, differing: Ints, found: Found
     ) -> None:
-        """These rows differ from the one with their ID. Has a cell changed, or has the ID?"""
+        """For rows that differ from the one with their ID, decide if a cell or the ID changed."""
         assert self._identity is not None
         cells = some_rows(features, differing)
         twins = self._pool.matching(cells)
@@ -380,7 +380,7 @@ class Matcher:
         return row
 
     def _follow_edits(self, sought: Sought, missing: Ints, found: Found) -> None:
-        """A row of the pool that is no longer there has been edited or deleted. Which?"""
+        """For rows that the pool no longer has, decide whether each was edited or deleted."""
         columns, hints = sought.columns, sought.hints[missing].tolist()
         lost = some_rows(columns, missing)
         ignored = [at for at in columns if at in self._ignored]

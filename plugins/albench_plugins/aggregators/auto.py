@@ -7,6 +7,7 @@ from albench import Aggregator, Consensus, Floats, Votes
 from albench_plugins.aggregators.candidates import Candidates, normalised, paired
 from albench_plugins.aggregators.majority import Majority
 from albench_plugins.aggregators.numbers import weighted_mean
+from albench_plugins.aggregators.tags import tag_by_tag
 
 #: Before any vote is seen, a crowd is taken to be right this often. That is worth two votes.
 _ASSUMED_SKILL = 0.75
@@ -32,7 +33,8 @@ class Auto(Aggregator):
     equal annotators, so it takes clear evidence to overrule a majority.
 
     For numbers it is a mean weighted by each annotator's precision, less their bias, in which a
-    wild vote counts for little. For any other kind of label it is ``majority``.
+    wild vote counts for little. Tags are decided one by one, as yes or no. For any other kind of
+    label it is ``majority``.
 
     Cost: votes × classes for each of at most 20 steps.
     """
@@ -42,6 +44,8 @@ class Auto(Aggregator):
     def aggregate(self, votes: Votes, prior: Floats | None = None) -> Consensus:
         if len(votes) and votes.target.is_numeric:
             return weighted_mean(votes, strength=_SKILL_STRENGTH, freedom=4)
+        if len(votes) and votes.target.is_multiple:
+            return tag_by_tag(self, votes)
         if not len(votes) or not votes.target.n_classes:
             return Majority().aggregate(votes, prior)
         table, K = Candidates(votes, prior), votes.target.n_classes

@@ -7,6 +7,7 @@ import numpy as np
 from albench import Aggregator, Consensus, Floats, Votes
 from albench_plugins.aggregators.candidates import Candidates, paired, without_votes
 from albench_plugins.aggregators.numbers import weighted_mean
+from albench_plugins.aggregators.tags import tag_by_tag
 from albench_plugins.parameters import BOTH_TASKS, Count, NonNegative
 
 #: It is added to every count, so that no probability is 0.
@@ -20,19 +21,22 @@ class DawidSkene(Aggregator):
     Dawid and Skene (1979). It needs many votes from each annotator, and overfits with few. It ends
     after ``iterations`` steps, or once a step raises the log likelihood of a vote by less than
     ``tolerance``. For numbers, each annotator has a bias and a variance in place of the matrix.
+    Tags are decided one by one, as yes or no.
 
     Cost: votes × classes for each step.
     """
 
     iterations: Count = 100
     tolerance: NonNegative = 1e-5
-    tasks = BOTH_TASKS
+    tasks = (*BOTH_TASKS, "multilabel")
 
     def aggregate(self, votes: Votes, prior: Floats | None = None) -> Consensus:
         if not len(votes):
             return without_votes(votes, prior)
         if votes.target.is_numeric:
             return weighted_mean(votes, strength=0.01, freedom=np.inf)
+        if votes.target.is_multiple:
+            return tag_by_tag(self, votes)
         table, K = Candidates(votes, prior), votes.target.n_classes
         cells = _Cells(table)
         posterior, reached = table.counts / table.sizes, -np.inf

@@ -5,6 +5,7 @@ import numpy as np
 from albench import Aggregator, Consensus, Floats, Votes
 from albench_plugins.aggregators.candidates import means, without_votes
 from albench_plugins.aggregators.numbers import median
+from albench_plugins.aggregators.tags import tag_by_tag
 
 
 class Majority(Aggregator):
@@ -13,6 +14,8 @@ class Majority(Aggregator):
     A tie goes to the class that the prior favours, and then to the first class. The confidence is
     the label's share of the row's votes. An annotator's skill is how often they side with the
     majority on rows with several votes, where each of t tied labels counts as 1/t.
+
+    Of tags, a row gets those that more than half of its votes have.
     """
 
     tasks = ("any",)
@@ -23,6 +26,8 @@ class Majority(Aggregator):
             return found
         if target.is_numeric:
             return median(votes)
+        if target.is_multiple:
+            return tag_by_tag(self, votes)
         codes, sizes = votes.codes, np.bincount(rows)[rows]
         _, pairs, counts = np.unique(
             rows * (codes.max() + 1) + codes, return_inverse=True, return_counts=True

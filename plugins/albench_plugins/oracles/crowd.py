@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from albench import Floats, Oracle, Truth
-from albench_plugins.parameters import BOTH_TASKS, Count, Positive, Probability
+from albench_plugins.parameters import ANY_TASK, BOTH_TASKS, Count, Positive, Probability
 
 #: Each run draws all the votes on offer before it starts.
 _MOST_VOTES = 20_000_000
@@ -87,11 +87,13 @@ class Recorded(Oracle):
     """
 
     otherwise: Oracle | None = None
-    tasks = BOTH_TASKS
+    tasks = ANY_TASK
 
     def __post_init__(self) -> None:
         if self.otherwise is not None and type(self.otherwise).list_votes is Oracle.list_votes:
             raise ValueError("otherwise must be an oracle that lists votes, such as crowd")
+        if self.otherwise is not None:
+            self.tasks = self.otherwise.tasks
 
     def list_votes(self, truth: Truth, rng: np.random.Generator) -> Any:
         if truth.votes is not None:

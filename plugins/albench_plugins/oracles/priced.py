@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from albench import Answers, Oracle, Truth
-from albench_plugins.parameters import BOTH_TASKS, NonNegative, Positive
+from albench_plugins.parameters import ANY_TASK, NonNegative, Positive
 
 
 @dataclass(eq=False)
@@ -19,7 +19,7 @@ class Priced(Oracle):
 
     classes: list[Positive] | None = None
     spread: NonNegative | None = None
-    tasks = BOTH_TASKS
+    tasks = ANY_TASK
 
     def __post_init__(self) -> None:
         if self.classes is not None:

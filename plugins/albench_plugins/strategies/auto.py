@@ -111,9 +111,9 @@ class Auto(Strategy):
         return None if proba is None else _usable_sample(state, proba)
 
     def _judgement(self, state: State) -> Judgement:
-        """A lone annotator has nobody to be compared with, and is believed."""
+        """All count alike if there is only one, if the labels are few, or if they are tags."""
         annotators = len(state.prices)
-        if annotators == 1 or len(state.labeled) < _WARMUP:
+        if annotators == 1 or len(state.labeled) < _WARMUP or state.task == "multilabel":
             return Judgement(np.full(annotators, 0.5), np.full(annotators, 0.5))
         if self._judged is None or self._judged[0] != len(state.votes):
             judge = judge_numbers if state.task == "regression" else judge_classes

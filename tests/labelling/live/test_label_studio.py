@@ -552,3 +552,20 @@ def test_what_is_lacking_is_said_before_anything_is_sent(campaign, studio, monke
     with pytest.raises(InputError, match=r"albench\[labelstudio\]"):
         campaign.sync(studio.address)
     assert studio.requests == []
+
+
+def test_tags_are_several_choices_and_an_empty_answer_means_no_tags(studio):
+    texts = [f"this is the ticket number {n}" for n in range(9)]
+    campaign = Campaign.new("run", texts, task="multilabel", classes="a,b", strategy="random")
+    campaign.sync(studio.address, queue=3)
+    choices = ElementTree.fromstring(studio.projects[1]["label_config"]).find("Choices")
+    assert (choices.get("choice"), choices.get("required")) == ("multiple", "false")
+    assert studio.projects[1]["enable_empty_annotation"]
+    both, empty, cancelled = studio.open
+    studio.annotate(both, "b", "a")
+    studio.annotate(cancelled)
+    studio.annotate(empty)
+    empty["annotations"][0]["was_cancelled"] = False
+    assert campaign.sync(studio.address, queue=3)["skipped"] == 1
+    found = campaign.export().set_index("text").label.dropna().to_dict()
+    assert found == {both["data"]["text"]: ["a", "b"], empty["data"]["text"]: []}

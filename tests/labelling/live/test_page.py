@@ -240,3 +240,20 @@ def test_a_search_shows_its_progress_and_says_when_it_is_done(visit):
     status = campaign.status()
     assert (status["done"], status["classes"]["big"]) == (True, 10)
     assert status["labeled"] < 70
+
+
+def test_keys_tick_tags_and_enter_saves_them(visit):
+    page = visit(campaign := texts(task="multilabel", classes="ui,bug,docs"))
+    first = page.shown()
+    page.type("1", "3", "2", "3")
+    assert page.texts("#classes .chosen") == ["ui1", "bug2"]
+    page.type("ENTER")
+    second = page.shown()
+    page.type("ENTER")
+    third = page.shown()
+    page.type("/", "api", "ARROW_DOWN", "ENTER", "do", "ENTER", "ENTER", "ESCAPE")
+    assert page.history() == ["api, docs", "no tags", "bug, ui"]
+    page.type("z")
+    assert (page.shown(), page.text("#ticked")) == (third, "Save: api, docs")
+    page.type("3", "ENTER")
+    assert labels(campaign) == {first: ["bug", "ui"], second: [], third: ["api"]}

@@ -1,7 +1,7 @@
 """Which rows people should label, so that a model's labels for the rest can be certified.
 
-People first label the rows that the model is least sure of. Those would be theirs in any case, so
-the model learns from them at no cost. When few such rows are left, the predictions are frozen and
+People first label the rows that the model is least sure of. They would have to label those anyway,
+so the model learns from them for free. When few such rows are left, the predictions are frozen and
 audited, and people label what the audit does not vouch for.
 
 A row that has neither a person's label nor an audit's cover counts as wrong. That one rule deals
@@ -265,7 +265,7 @@ class Certifier:
         return Batch(rows, rows[:0], np.intersect1d(self.rows.held_out, self.labelled))
 
     def _auditing(self, needed: Needed, n: int, rng: np.random.Generator) -> Batch:
-        """Rows of the sample, mixed with the least sure of the others so that nobody can tell."""
+        """Rows of the sample, mixed with unsure rows so that labellers cannot pick them out."""
         others, audit = needed.others, needed.audit
         if audit and len(needed.drawn):
             # These are likely to be needed, though the errors found so far do not yet show it.
@@ -278,7 +278,7 @@ class Certifier:
         promoted = np.intersect1d(self.rows.held_out, self.labelled)
         sample = drawn
         if audit:
-            # Only the sample's rows before the first that is handed out speak for the unlabelled.
+            # Only the sample's rows before the first that is handed out represent the unlabelled.
             is_before = np.cumsum(np.isin(audit.rows, others)) == 0
             promoted = np.setdiff1d(promoted, audit.rows[audit.is_drawn & is_before])
             sample = np.append(drawn, np.intersect1d(others, audit.rows[audit.is_drawn]))

@@ -1,4 +1,4 @@
-"""Foresees what an audit would cost. A bad forecast wastes labels, and cannot void a guarantee."""
+"""Predicts what an audit would cost. A bad forecast wastes labels, and cannot void a guarantee."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,7 @@ from albench.labelling.campaign.certifying.audit import share_to_draw
 #: The prior standard deviations of the calibration's intercept and slope, around 0 and 1.
 _PRIOR = np.array([1.5, 0.5])
 #: The standard deviation of the logarithm of a forecast count of errors.
-_DOUBT = 0.2
+_FORECAST_SD = 0.2
 _QUANTILES = ndtri((np.arange(15) + 0.5) / 15)
 
 
@@ -54,10 +54,10 @@ def error_chances(confidence: Floats, tried: Floats, was_wrong: Any) -> Floats:
 
 def forecast(chances: Floats, missed: int, risk: float) -> Forecast:
     """For rows with these chances of error, surest first, of which ``missed`` may stay wrong."""
-    # With more than one limit, an audit outlasts a skip.
+    # With more than one limit, an audit stays usable if a row is skipped.
     found = np.unique(np.geomspace(1 + min(2, missed // 5), 4 * missed + 4, 40).astype(int)) - 1
     share = share_to_draw(found, missed, risk)
-    spread = np.sqrt((1 - share) / (found + 1) + _DOUBT**2)
+    spread = np.sqrt((1 - share) / (found + 1) + _FORECAST_SD**2)
     errors_passed = (found + 1) / share * np.exp(np.outer(_QUANTILES, spread))
     kept = np.searchsorted(np.cumsum(chances), errors_passed).mean(axis=0)
     spared = kept * (1 - share)

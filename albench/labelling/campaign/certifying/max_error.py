@@ -39,7 +39,7 @@ class MaxError(Goal):
 
     @cached_property
     def _records(self) -> list[dict[str, Any]]:
-        """An audit outlives an undo of its batch. Otherwise one could be drawn until it passed."""
+        """Undoing a batch keeps its audit. Otherwise a user could draw audits until one passed."""
         return [one.details["audit"] for one in self.campaign.log.steps if "audit" in one.details]
 
     @cached_property
@@ -82,9 +82,11 @@ class MaxError(Goal):
         return labels, np.nan_to_num(confidence, nan=0.5)
 
     def statement(self) -> str:
-        certifier = self._certifier
+        certifier, fault = self._certifier, "labels are wrong"
+        if self.learning.target.is_multiple:
+            fault = "rows have a wrong or a missing tag"
         return (
-            f"at most {percent(certifier.max_error)} of the labels are wrong, with "
+            f"at most {percent(certifier.max_error)} of the {fault}, with "
             f"{percent(certifier.confidence)} confidence"
         )
 
@@ -96,13 +98,13 @@ class MaxError(Goal):
         audits, outlook = len(certifier.audits), certifier.outlook
         rng = stream(certifier.seed, "goal", len(self.campaign.history.batches))
         batch = certifier.choose(n, usual, rng)
-        is_news = certifier.outlook != outlook or not self.campaign.history.batches
+        is_new = certifier.outlook != outlook or not self.campaign.history.batches
         if len(certifier.audits) > audits:
-            helpers = "".join(f", with the labels of {name}" for name in self.learning.machines)
-            model = self.learning.method.model_recipe.name + helpers
+            machines = "".join(f", with the labels of {name}" for name in self.learning.machines)
+            model = self.learning.method.model_recipe.name + machines
             frozen = {"model": model, "learnt_from": len(certifier.labelled)}
             batch.details["audit"] = self._stored.as_json(certifier.audits[-1]) | frozen
-        elif is_news and (obstacle := self.progress().obstacle):
+        elif is_new and (obstacle := self.progress().obstacle):
             _log.warning("%s The status says what to do", obstacle)
         if certifier.outlook != outlook:
             batch.details["outlook"] = certifier.outlook
@@ -182,6 +184,10 @@ class MaxError(Goal):
         counts = {"Rows": size, "Labelled by people": size - by_model}
         counts["Labelled by the model"] = by_model
         assumptions = ['"Wrong" means unlike the label that the same people would give.']
+        if self.learning.target.is_multiple:
+            assumptions.append(
+                "A label is a row's whole set of tags. Any difference makes it wrong."
+            )
         if audit is None:
             method = "People labelled so many rows that the claim holds if all others are wrong."
             return Certificate(claim, method, counts, assumptions)

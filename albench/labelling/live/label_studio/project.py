@@ -116,12 +116,13 @@ class Project:
             if not found["next"]:  # The address in it is not followed: it may name another host.
                 return
 
-    def create(self, interface: str) -> None:
+    def create(self, interface: str, allows_empty: bool) -> None:
+        """``allows_empty`` lets people submit a task with nothing chosen."""
         settings = {
             "title": self._title,
             "description": f"albench chooses these tasks. It finds this project by {self._mark}.",
             "label_config": interface,
-            "enable_empty_annotation": False,
+            "enable_empty_annotation": allows_empty,
             "skip_queue": "IGNORE_SKIPPED",
         }
         self.position.interface = _digest(interface.encode())

@@ -80,6 +80,7 @@ class _Link:
         with live.reading() as campaign:
             marks = [step.details[_MARK] for step in campaign.log.steps if _MARK in step.details]
             steps = len(campaign.log.steps)
+            self._is_multiple = campaign.pool.options.label_kind.is_multiple
         if not marks:
             marks.append(f"the mark {secrets.token_hex(8)}")
             live.keep(**{_MARK: marks[0]})
@@ -93,7 +94,7 @@ class _Link:
         if not project.find():
             if not may_create:
                 return False
-            project.create(self._interface())
+            project.create(self._interface(), self._is_multiple)
         self._read()
         if not may_create and self._unsent():
             return False
@@ -114,8 +115,8 @@ class _Link:
         viewer, classes = self._shown(), self._live.classes()
         if len(classes) < 2 and not viewer.pool.options.label_kind.is_numeric:
             raise InputError(
-                "Label Studio needs the list of classes. Name them with: albench campaign change "
-                "DIR --classes A,B"
+                f"Label Studio needs the list of {viewer.pool.vocabulary.nouns[1]}. Name them "
+                "with: albench campaign change DIR --classes A,B"
             )
         return tasks.interface(viewer, classes)
 
@@ -151,6 +152,7 @@ class _Link:
         """Make the log say what a task says. Returns whether every answer could be taken."""
         live, is_whole = self._live, True
         with live.reading() as campaign:
+            vocabulary = campaign.pool.vocabulary
             known = {
                 str(one.annotator).casefold(): one
                 for one in campaign.history.annotations.of(item)
@@ -165,9 +167,8 @@ class _Link:
             if is_outdated or (old and old.time == answer.time):
                 continue
             try:
-                if len(answer.labels) > 1:
-                    raise InputError("it has several labels, and a row takes one.")
-                label = answer.labels[0] if answer.labels else None
+                is_skip = answer.labels is None or not (answer.labels or self._is_multiple)
+                label = None if is_skip else vocabulary.label_of(answer.labels or [])
                 live.answer(
                     item, name, label, secrets.token_hex(8), source=source, time=answer.time
                 )

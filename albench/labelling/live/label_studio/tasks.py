@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -31,12 +32,12 @@ _CAPTION_STYLE = "margin: 12px 0; font-size: 16px; font-weight: normal; white-sp
 
 
 class Answer(NamedTuple):
-    """An annotation. It has no ``labels`` if it was cancelled, and should have one otherwise."""
+    """An annotation. ``labels`` holds its choices or its number, or is None if it was cancelled."""
 
     time: str
     user: str
     email: str
-    labels: list[str]
+    labels: list[str] | None
 
 
 def interface(viewer: RowViewer, classes: list[str]) -> str:
@@ -60,13 +61,15 @@ def interface(viewer: RowViewer, classes: list[str]) -> str:
         add(cells, "HyperText", name="row", value=f"${_CELLS}", valueType="text", inline="true")
     # An export gets a column with the name of this control, in place of any that the pool has.
     label = "albench_label" if "label" in [one.name for one in viewer.columns] else "label"
-    control = {"name": label, "toName": "row", "required": "true"}
+    is_multiple = viewer.pool.options.label_kind.is_multiple
+    control = {"name": label, "toName": "row", "required": "false" if is_multiple else "true"}
     if not classes:
         add(view, "Number", control, step="any")
     else:
         if len(classes) > _MOST_KEYS:
             add(view, "Filter", name="filter", toName=label, minlength="1", hotkey="shift+f")
-        choices = add(view, "Choices", control, choice="single-radio", showInline="true")
+        choice = "multiple" if is_multiple else "single-radio"
+        choices = add(view, "Choices", control, choice=choice, showInline="true")
         for name in classes:
             if _NOT_IN_XML.search(name):
                 raise InputError(f"Label Studio cannot show the class {name!r:.60}. Rename it.")
@@ -132,16 +135,17 @@ def item_of(campaign: OpenCampaign, task: Json) -> int | None:
 
 def answers_to(task: Json) -> list[Answer]:
     """Each user's last annotation of a task, oldest first."""
-    answers = sorted(
+    answers = (
         Answer(
             moment(one["updated_at"]).isoformat(timespec="microseconds"),
             str(one["completed_by"] or "unknown"),
             "".join(re.findall(r"(\S+), \d+$", one["created_username"])),  # "NAME EMAIL, ID"
-            [] if one["was_cancelled"] else labels_of(one),
+            None if one["was_cancelled"] else labels_of(one),
         )
         for one in task["annotations"]
     )
-    return sorted({answer.user: answer for answer in answers}.values())
+    in_order = partial(sorted, key=lambda answer: answer[:2])
+    return in_order({answer.user: answer for answer in in_order(answers)}.values())
 
 
 def moment(text: str) -> datetime:

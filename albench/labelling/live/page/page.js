@@ -19,10 +19,16 @@ let counted = 10; // How many classes the side shows.
 let keyed = []; // The class of each key, or null for a free one.
 let options = []; // The classes on offer, and the one that Enter would give.
 let highlighted = -1;
+let ticked = new Set(); // If a row takes several tags, those that are chosen for the row on screen.
 let isTyping = false; // Whether the field has been asked for, though the classes have keys.
 let isBusy = false;
-let isActive = true; // Whether the person has stirred since the server was last told.
+let isActive = true; // Whether the person has used the page since the server was last told.
 let requests = 0;
+
+// A label of tags travels as the text of a JSON list.
+const tagsIn = (label) => (state.is_multiple && label ? JSON.parse(label) : []);
+const inWords = (label) => (state.is_multiple && label ? tagsIn(label).join(", ") || "no tags" : label);
+const nouns = () => (state.is_multiple ? ["tag", "tags"] : ["class", "classes"]);
 
 function make(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -147,8 +153,21 @@ async function answer(label, isNew = false) {
   const corrects = label !== null && Boolean(answers || own?.corrects || own?.settled_as);
   if (!(await change("answer", { item, label, corrects, note: changedNote(), is_new_class: isNew }))) return;
   if (answers && state.disputed) await settle(item);
-  say(label === null ? "Last row skipped" : `Last row saved as ${label}`);
+  say(label === null ? "Last row skipped" : `Last row saved as ${inWords(label)}`);
 }
+
+// A class is the answer at once. A tag is ticked or unticked, and saveTags() gives the answer.
+function choose(name, isNew = false) {
+  if (!state.is_multiple) return answer(name, isNew);
+  if (!row || isBusy) return;
+  if (!ticked.delete(name)) ticked.add(name);
+  $("typed").value = "";
+  highlighted = -1;
+  showClasses();
+}
+
+const newTags = () => [...ticked].filter((name) => !state.classes.includes(name));
+const saveTags = () => answer(JSON.stringify([...ticked]), newTags().length > 0);
 
 async function saveNote() {
   const note = changedNote();
@@ -162,7 +181,9 @@ async function saveNote() {
 async function undo() {
   const last = state?.history[0];
   if (last && (await saveNote()) && (await change("undo", { item: last.item }))) {
-    say(`Took back ${last.label ?? "the skip"}`);
+    ticked = new Set(tagsIn(last.label));
+    showClasses();
+    say(`Took back ${inWords(last.label) ?? "the skip"}`);
   }
 }
 
@@ -211,6 +232,8 @@ function show(reply) {
   annotator = state.name;
   assignKeys();
   document.body.classList.add("started");
+  document.body.classList.toggle("multiple", state.is_multiple);
+  for (const node of document.querySelectorAll(".noun")) node.textContent = nouns()[0];
   const next = "row" in reply ? reply.row : isDone ? null : row;
   const isOther = next !== row;
   row = next;
@@ -227,6 +250,7 @@ const imageOf = (item, column) => `image/${item}/${column}${location.search}`;
 function showRow() {
   $("card").hidden = !row;
   $("typed").value = "";
+  ticked = new Set(tagsIn(row?.own?.label));
   if (!row) return;
   const having = (role) => row.cells.filter((cell) => cell.role === role && (cell.text || role === "image"));
   const texts = having("text");
@@ -250,18 +274,18 @@ function showRow() {
   }
   $("content").replaceChildren(...parts);
   $("accept").hidden = row.suggestion === null;
-  $("suggestion").textContent = row.suggestion;
+  $("suggestion").textContent = inWords(row.suggestion);
 
   const { own, answers } = row;
   $("banner").hidden = !own && !answers;
-  const yours = own?.label == null ? "You skipped this row." : `You labelled this row “${own.label}”.`;
-  const settled = own?.settled_as ? ` It was settled as “${own.settled_as}”.` : "";
+  const yours = own?.label == null ? "You skipped this row." : `You labelled this row “${inWords(own.label)}”.`;
+  const settled = own?.settled_as ? ` It was settled as “${inWords(own.settled_as)}”.` : "";
   $("banner-text").textContent = answers
     ? "People disagree on this row. Your label settles it."
     : `${yours}${settled} A new answer replaces that.`;
   $("answers").hidden = !answers;
   $("answers").replaceChildren(...(answers ?? []).map((one) =>
-    make("li", {}, `${one.name}: `, make("b", {}, one.label), one.note && make("span", { className: "faint" }, ` – ${one.note}`))));
+    make("li", {}, `${one.name}: `, make("b", {}, inWords(one.label)), one.note && make("span", { className: "faint" }, ` – ${one.note}`))));
   $("note").value = row.note;
   $("note").hidden = !row.note;
   $("stage").scrollTop = 0;
@@ -281,7 +305,7 @@ function assignKeys() {
 // A class that is a digit has that digit as its key.
 function keyOf(name) {
   const { classes } = state;
-  if (classes.length > MOST_KEYED) return null;
+  if (classes.length > MOST_KEYED || !classes.includes(name)) return null;
   return classes.every((one) => /^\d$/.test(one)) ? name : String((keyed.indexOf(name) + 1) % 10);
 }
 
@@ -291,7 +315,7 @@ const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCas
 function matching(typed) {
   const text = plain(typed);
   const rank = (name) => [name === typed, plain(name) === text, plain(name).startsWith(text), true].indexOf(true);
-  const found = state.classes.filter((name) => text.split(" ").every((word) => plain(name).includes(word)));
+  const found = [...state.classes, ...newTags()].filter((name) => text.split(" ").every((word) => plain(name).includes(word)));
   return found.sort((one, other) => rank(one) - rank(other));
 }
 
@@ -299,27 +323,31 @@ function showClasses() {
   const { classes, is_numeric: isNumeric } = state;
   const typed = $("typed").value.trim();
   const isMany = classes.length > MOST_KEYED;
+  const [noun, plural] = nouns();
   if (row && !isNumeric && classes.length < 2) isTyping = true;
   $("entry").hidden = !(isNumeric || isMany || isTyping);
   $("save").hidden = !isNumeric;
   $("classes").hidden = isNumeric;
-  $("classes").className = isMany ? "many" : !typed && classes.every((name) => name.length < 3) ? "brief" : "";
+  $("classes").className = isMany ? "many" : !typed && !state.is_multiple && classes.every((name) => name.length < 3) ? "brief" : "";
   $("find").hidden = !$("entry").hidden;
   $("typed").role = isNumeric ? null : "combobox";
   $("typed").ariaExpanded = isNumeric ? null : true;
   $("typed").placeholder = $("typed").ariaLabel =
     isNumeric ? "Type a number"
-    : isMany ? `Type to find one of ${spelt(classes.length)} classes`
-    : classes.length < 2 ? "Type a class, and press Enter"
-    : "Type a class, or press Esc to use its key";
-  for (const id of ["typed", "save", "skip", "write", "find"]) $(id).disabled = !row;
+    : isMany ? `Type to find one of ${spelt(classes.length)} ${plural}`
+    : classes.length < 2 ? `Type a ${noun}, and press Enter`
+    : `Type a ${noun}, or press Esc to use its key`;
+  $("classes").ariaLabel = capital(plural);
+  $("classes").ariaMultiSelectable = state.is_multiple;
+  $("ticked").textContent = ticked.size ? `Save: ${[...ticked].join(", ")}` : "Save with no tags";
+  for (const id of ["typed", "save", "confirm", "skip", "write", "find"]) $(id).disabled = !row;
   $("undo").disabled = !state.history.length;
 
-  fill("classes", [classes, typed, row?.item, row?.own], () => {
+  fill("classes", [classes, newTags(), typed, row?.item, row?.own], () => {
     options = matching(typed).slice(0, MOST_OPTIONS).map((name) => ({ name }));
-    // Where the classes were named beforehand, a slip and Enter must not make a new one.
+    // Where the classes were named beforehand, a typo and Enter must not make a new one.
     highlighted = typed && (options.length || !state.is_declared) ? 0 : -1;
-    const isKnown = classes.some((name) => name.toLowerCase() === typed.toLowerCase());
+    const isKnown = [...classes, ...ticked].some((name) => name.toLowerCase() === typed.toLowerCase());
     if (typed && !isKnown) options.push({ name: typed, isNew: true });
     return options.map(classButton);
   });
@@ -329,17 +357,19 @@ function showClasses() {
 function classButton({ name, isNew }, at) {
   const key = !isNew && keyOf(name);
   const properties = { id: `option-${at}`, role: "option", disabled: !row, className: isNew ? "new" : "" };
-  const button = make("button", properties, isNew ? `Add the class “${name}”` : name, key && key !== name ? make("kbd", { className: "letter" }, key) : null);
+  const button = make("button", properties, isNew ? `Add the ${nouns()[0]} “${name}”` : name, key && key !== name ? make("kbd", { className: "letter" }, key) : null);
   button.dataset.key = name;
   if (state.classes.length > MOST_KEYED) button.tabIndex = -1;
-  onSingleClick(button, () => answer(name, isNew));
+  onSingleClick(button, () => choose(name, isNew));
   return button;
 }
 
 function highlight(at) {
   highlighted = at;
   [...$("classes").children].forEach((button, place) => {
-    button.ariaSelected = at < 0 ? options[place].name === row?.own?.label : place === at;
+    const { name } = options[place];
+    button.ariaSelected = state.is_multiple ? ticked.has(name) : at < 0 ? name === row?.own?.label : place === at;
+    button.classList.toggle("highlighted", state.is_multiple && place === at);
     button.classList.toggle("chosen", button.ariaSelected === "true");
   });
   $("typed").setAttribute("aria-activedescendant", at < 0 ? "" : `option-${at}`);
@@ -378,7 +408,7 @@ function showProgress() {
   const inUse = state.counts.filter(([, count]) => count);
   const counts = inUse.slice(0, counted);
   $("all-counts").hidden = inUse.length <= counted;
-  $("all-counts").textContent = `Show all ${spelt(inUse.length)} classes`;
+  $("all-counts").textContent = `Show all ${spelt(inUse.length)} ${nouns()[1]}`;
   fill("counts", counts, () => counts.map(([name, count]) => {
     const bar = make("i");
     bar.style.width = `${(100 * count) / counts[0][1]}%`;
@@ -389,7 +419,7 @@ function showProgress() {
 function showLists() {
   const entry = (one, inDispute) => {
     const image = one.image === null ? null : make("img", { src: imageOf(one.item, one.image), alt: "", loading: "lazy" });
-    const label = inDispute ? null : make("b", {}, (one.has_note ? "✎ " : "") + (one.label ?? "skipped"));
+    const label = inDispute ? null : make("b", {}, (one.has_note ? "✎ " : "") + (inWords(one.label) ?? "skipped"));
     const button = make("button", { className: one.item === row?.item ? "chosen" : "" }, image, make("span", { dir: "auto" }, one.text), label);
     button.dataset.key = one.item;
     button.onclick = () => go("open", { item: one.item, in_dispute: inDispute });
@@ -440,6 +470,10 @@ function actionOf(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[key];
   if (key === "Escape") return () => escape(target);
   if (key === "Enter" && target === $("note") && !event.shiftKey) return () => escape(target);
+  if (key === "Enter" && state.is_multiple) {
+    const isChoosing = target === $("typed") && (target.value.trim() || highlighted >= 0);
+    if (!isChoosing && target.matches("body, #stage, #typed, #classes button")) return saveTags;
+  }
   if (step && target.parentNode?.matches?.(".entries")) return () => (step > 0 ? target.nextSibling : target.previousSibling)?.focus();
   if (target === $("typed") && key.startsWith("Page")) {
     return () => $("stage").scrollBy(0, (key === "PageUp" ? -0.8 : 0.8) * $("stage").clientHeight);
@@ -454,7 +488,7 @@ function actionOf(event) {
   // With Alt, and on keyboards of other scripts, a key is known by its place.
   const pressed = /^[a-z\d/?]$/i.test(key) ? key.toLowerCase() : /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase();
   const name = state.classes.find((one) => pressed && keyOf(one) === pressed);
-  return name === undefined ? SHORTCUTS[pressed] : () => answer(name);
+  return name === undefined ? SHORTCUTS[pressed] : () => choose(name);
 }
 
 addEventListener("keydown", (event) => {
@@ -470,10 +504,11 @@ $("entry").onsubmit = (event) => {
   event.preventDefault();
   const typed = $("typed").value.trim();
   if (state.is_numeric) return typed && answer(typed);
-  if (options[highlighted]) answer(options[highlighted].name, options[highlighted].isNew);
-  else if (typed) say("No class fits. To add this one, press ↓ and Enter.", true);
+  if (options[highlighted]) choose(options[highlighted].name, options[highlighted].isNew);
+  else if (typed) say(`No ${nouns()[0]} fits. To add this one, press ↓ and Enter.`, true);
 };
 $("typed").oninput = showClasses;
+onSingleClick($("confirm"), saveTags);
 onSingleClick($("accept"), SHORTCUTS.a);
 onSingleClick($("skip"), SHORTCUTS.s);
 onSingleClick($("undo"), undo);
