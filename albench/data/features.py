@@ -112,7 +112,9 @@ def _columns(frame: Any) -> Iterator[tuple[Any, Any]]:
 
     for name, column in frame.items():
         filled: Any = column.dropna() if column.dtype.kind == "O" else ()
-        if not isinstance(next(iter(filled), None), list | tuple | np.ndarray):
+        if not isinstance(
+            next(iter(filled.head(1) if len(filled) else ()), None), list | tuple | np.ndarray
+        ):
             yield name, column
             continue
         try:
@@ -140,6 +142,10 @@ def _from_frame(X: Any) -> Any:
         if pd.api.types.infer_dtype(column) in _NUMERIC:
             columns[position] = pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)
             check_values(columns[position], f"column {name!r}")
+        elif kind == "categorical" and column.array.categories.inferred_type == "string":
+            codes, names = column.array.codes, column.array.categories.astype("string")
+            used = np.bincount(codes[codes >= 0], minlength=len(names)) > 0
+            columns[position] = pd.Categorical(names.where(used)).take(codes, allow_fill=True)
         else:
             columns[position] = pd.Categorical(column.astype("string"))
     if all(isinstance(column, np.ndarray) for column in columns.values()):

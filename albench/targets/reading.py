@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -110,9 +111,12 @@ def _one_for_each_row(y: Any, rows: int) -> Any:
             f"there are {rows} rows, but the labels have the shape {values.shape}. "
             "Give one label for each row."
         )
-    if values.dtype.kind in "OUS":
-        values = np.fromiter(map(_single, values.tolist()), object, rows)
-    return values
+    if values.dtype.kind not in "OUS":
+        return values
+    with suppress(TypeError):  # A list has no hash.
+        if all(_single(label) is label for label in dict.fromkeys(values.tolist())):
+            return values.astype(object)
+    return np.fromiter(map(_single, values.tolist()), object, rows)
 
 
 def _single(label: Any) -> Any:

@@ -18,6 +18,7 @@ from albench.data.formats.formulas import unescaped
 from albench.data.formats.grid import Row, filled, read_grid
 from albench.data.formats.limits import check_text
 from albench.data.formats.options import ReadOptions
+from albench.data.formats.plain_rows import plain_columns
 from albench.data.formats.table import ROW_COLUMN, Table
 from albench.data.formats.text import ending, open_text, unzipped, write_like
 from albench.data.guessing.layout import HEAD, usual_width
@@ -79,8 +80,12 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
             lines.append(f"{number}{delimiter}{own}{newline}")
         write_like(path, options.encoding, out, lines)
 
+    def at_once(line: int, width: int) -> list[pa.Array] | None:
+        with open_text(path, options.encoding) as stream:
+            return plain_columns(stream, dialect.delimiter, dialect.quoted, line, width)
+
     joined: list[int] = []
-    table, header = read_grid(_rows(path, dialect, options, joined), options, write)
+    table, header = read_grid(_rows(path, dialect, options, joined), options, write, at_once)
     table.names = unescaped(pa.array(table.names)).to_pylist()
     table.columns = list(map(unescaped, table.columns))
     table.delimiter = delimiter

@@ -1,7 +1,7 @@
 """Collects rows of text into a table, checking each row's length."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -32,8 +32,18 @@ def filled(
             blank.append(row[0])
 
 
-def read_grid(rows: Iterator[Row], options: ReadOptions, write: Writer) -> tuple[Table, int | None]:
-    """The table, and the line of its header."""
+def read_grid(
+    rows: Iterator[Row],
+    options: ReadOptions,
+    write: Writer,
+    at_once: Callable[[int, int], list[pa.Array] | None] | None = None,
+) -> tuple[Table, int | None]:
+    """The table, and the line of its header.
+
+    Args:
+        at_once: Given the first row's line and the width, it returns the columns if each line from
+            there on is such a row, or else None.
+    """
     blank: list[int] = []
     rows = filled(rows, options, blank)
     head = list(islice(rows, HEAD))
@@ -49,10 +59,15 @@ def read_grid(rows: Iterator[Row], options: ReadOptions, write: Writer) -> tuple
         names = [name.strip() for name in first[:width]]
         if any(map(str.strip, first[width:])):
             raise _ragged(body[0], len(first))
-    columns, lines = _columns(chain(body, rows), width)
+    lines: Sequence[int]
+    if at_once and len(head) == HEAD and (columns := at_once(body[0][0], width)):
+        lines = range(body[0][0], body[0][0] + len(columns[0]))
+    else:
+        columns, lines = _columns(chain(body, rows), width)
 
     def is_empty(column: pa.Array) -> bool:
-        return not pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py()
+        parts = (pc.utf8_trim_whitespace(part) for part in (column[:HEAD], column))
+        return not any(pc.any(pc.not_equal(part, "")).as_py() for part in parts)
 
     if not all(map(is_empty, columns[len(names) :])):
         raise _ragged(body[0], len(names))

@@ -40,7 +40,7 @@ def check_text(path: Path, bytes_per_byte: float, header_lines: int = 0) -> int:
     feeds = returns = size = 0
     with path.open("rb") as packed:
         stream = gzip.GzipFile(fileobj=packed) if path.suffix.lower() == ".gz" else packed
-        while (block := np.frombuffer(stream.read(1 << 20), np.uint8)).size:
+        while (block := np.frombuffer(stream.read(1 << 22), np.uint8)).size:
             feeds += int(np.count_nonzero(block == ord("\n")))
             returns += int(np.count_nonzero(block == ord("\r")))
             size += block.size

@@ -36,6 +36,8 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
 _WORDED_DATE = rf"(?i)^(\w+, )?(\d{{1,2}}\.?[- ]{_MONTH}[- ]|{_MONTH} \d{{1,2}},? )\d{{2,4}}($| )"
 _DATE = f"{_ISO_DATE}|{_SHORT_DATE}|{_WORDED_DATE}"
 _TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+#: A column's first cells often settle a question, which spares a pass over all of them.
+_HEAD = 1000
 #: Among more values than this, two that differ only in case are not worth a notice.
 _FEW_CATEGORIES = 50
 #: Numbers that are stored as text are categories if they have no more different values than this.
@@ -46,8 +48,17 @@ def is_text(column: Any) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
+def repeats_much(column: Any) -> bool:
+    """Whether a column is long, and its first cells suggest that it has few different ones."""
+    return len(column) > 10 * _HEAD and len(column[:_HEAD].unique()) < _HEAD / 4
+
+
 def cleaned(column: Any, options: ReadOptions, gaps: tuple[str, ...] = GAPS) -> Any:
     """Text without surrounding spaces and single quotes, and with gaps as nulls."""
+    if repeats_much(column):
+        coded = column.dictionary_encode()
+        if 2 * len(coded.dictionary) < len(column):
+            return cleaned(coded.dictionary, options, gaps).take(coded.indices)
     cells = pc.utf8_trim_whitespace(column)
     if pc.any(pc.starts_with(cells, "'")).as_py():
         cells = pc.replace_substring_regex(cells, "^'(.*)'$", r"\1")
@@ -74,8 +85,20 @@ def _all(mask: Any) -> bool:
     return bool(pc.all(mask).as_py())
 
 
+def _parts(cells: Any) -> list[Any]:
+    """What to put to a test that all cells must pass: the first cells, if any is there, and all."""
+    head = cells[:_HEAD]
+    return [head, cells] if head.null_count < len(head) < len(cells) else [cells]
+
+
+def _are_dates(cells: Any) -> bool:
+    return all(_all(_matches(part, _DATE)) for part in _parts(cells))
+
+
 def _tidied(cells: Any) -> Any:
     """Numbers without currency signs, per cent signs and spaces between thousands."""
+    if not _matches(cells, r"[^-+\w.,]|-$").true_count:
+        return cells
     if pc.any(wide := _matches(cells, _FULL_WIDTH)).as_py():
         cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
     for pattern, replacement in _TIDYING:
@@ -99,7 +122,7 @@ class Converter:
         self.notes: list[str] = []
         typed = table.declared_text | table.number_cells.keys()
         heads = (
-            column[:1000]
+            column[:_HEAD]
             for position, column in enumerate(table.columns[:200])
             if is_text(column) and position not in typed
         )
@@ -107,6 +130,9 @@ class Converter:
         self._decimal = options.decimal or (shown.pop() if len(shown) == 1 else None)
         if self._decimal is not None:
             table.conventions["decimal"] = self._decimal
+        self._may_have_commas = self._decimal == "," or (
+            self._decimal is None and table.delimiter == ";"
+        )
 
     def feature(self, position: int, as_text: bool = False) -> Any:
         """As `convert`, but codes that are stored as text stay text, and odd cells become gaps."""
@@ -117,7 +143,7 @@ class Converter:
     def _spells_values(self, column: Any) -> bool:
         """Whether a column that is stored as text holds dates, or numbers that are no codes."""
         cells = cleaned(column, self._options).drop_null()
-        if _all(_matches(cells[:100], _DATE)) and _all(_matches(cells, _DATE)):
+        if _are_dates(cells):
             return True
         if not _marks(_tidied(cells[:100])) or not _marks(_tidied(distinct := cells.unique())):
             return False
@@ -148,6 +174,8 @@ class Converter:
             return _floats(column.cast(pa.int64())) / _TICKS_A_DAY[column.type.unit]
         if not is_text(column):
             return self._without_named_gaps(_floats(column))
+        if (values := self._plain_numbers(column, position)) is not None:
+            return values
         cells = cleaned(column, self._options)
         values = self._numbers_or_dates(cells, position, odd_cells_are_gaps)
         if values is None:
@@ -155,6 +183,19 @@ class Converter:
             if odd is not None:
                 values = self._numbers_or_dates(pc.if_else(odd, None, cells), position, True)
         return self._categories(cells, position, exact=False) if values is None else values
+
+    def _plain_numbers(self, column: Any, position: int) -> Any:
+        """As `numbers` of the cleaned cells, or None if more than its first gaps needs cleaning."""
+        typed = position in self._table.number_cells
+        if typed or self._may_have_commas or self._options.missing is not None:
+            return None
+        head = column[:_HEAD]
+        are_gaps = cleaned(head, self._options).is_null()
+        if _as_floats(head.filter(pc.invert(are_gaps))) is None:
+            return None
+        if are_gaps.true_count:
+            column = pc.if_else(pc.is_in(column, head.filter(are_gaps)), None, column)
+        return _as_floats(column)
 
     def _numbers_or_dates(self, cells: Any, position: int, odd_cells_are_gaps: bool) -> Any:
         values = self._mixed_numbers(cells, position)
@@ -195,16 +236,11 @@ class Converter:
 
     def numbers(self, cells: Any, position: int) -> Any:
         """The cells as floats, or None if any is not a number."""
-        maybe_comma = self._decimal == "," or (
-            self._decimal is None and self._table.delimiter == ";"
-        )
-        if not maybe_comma or cells.null_count == len(cells):
-            try:
-                return _floats(cells)
-            except pa.ArrowInvalid:
-                pass
-        head = cells[:1000].drop_null()
-        if _all(pc.is_in(pc.utf8_lower(cells.drop_null()), pa.array(_TRUTH))):
+        castable = not self._may_have_commas or cells.null_count == len(cells)
+        if castable and (values := _as_floats(cells)) is not None:
+            return values
+        head, truth = cells[:_HEAD].drop_null(), pa.array(_TRUTH)
+        if all(_all(pc.is_in(pc.utf8_lower(part.drop_null()), truth)) for part in _parts(cells)):
             return _floats(pc.equal(pc.utf8_lower(cells), "true"))
         if len(head) and not _marks(_tidied(head)):
             return None
@@ -227,7 +263,7 @@ class Converter:
         return "."
 
     def _dates(self, cells: Any, position: int, odd_cells_are_gaps: bool) -> Any:
-        if not _all(_matches(cells, _DATE)):
+        if not _are_dates(cells):
             return None
         self.dates.add(position)
         codes, distinct = pd.factorize(cells.to_pandas())
@@ -305,6 +341,14 @@ _SAY_TEXT = "Mend it, name it as a gap with --missing, or pass the column to --t
 
 def _floats(column: Any) -> Any:
     return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _as_floats(cells: Any) -> Any:
+    """Text as floats, or None. Arrow goes on after a cell that is no number, and slowly."""
+    try:
+        return [_floats(part) for part in _parts(cells)][-1]
+    except pa.ArrowInvalid:
+        return None
 
 
 def _days(dates: Any) -> Any:

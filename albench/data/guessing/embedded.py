@@ -10,7 +10,7 @@ from albench.data.encoding.choices import Choice, read_choices
 from albench.data.encoding.detection import kind_of
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import Table
-from albench.data.guessing.cells import cleaned, declared_cells, is_text
+from albench.data.guessing.cells import cleaned, declared_cells, is_text, repeats_much
 from albench.data.guessing.vectors import read_vectors
 
 _WORDED = r"[A-Za-z][^A-Za-z]*\s|[^\x00-\x7f]|\.[A-Za-z]{3,4}\s*$"
@@ -53,7 +53,11 @@ def item_columns(
 
 def _may_hold_items(column: Any) -> bool:
     """A quick test, which most columns of numbers and categories fail."""
-    return bool(pa.compute.any(pa.compute.match_substring_regex(column, _WORDED)).as_py())
+    # Each match has a letter or a sign beyond ASCII, and so a byte above the digits.
+    if np.frombuffer(column.buffers()[2] or b"", np.uint8).max(initial=0) <= ord("9"):
+        return False
+    cells = column.unique() if repeats_much(column) else column
+    return bool(pa.compute.any(pa.compute.match_substring_regex(cells, _WORDED)).as_py())
 
 
 def assemble(table: Table, columns: dict[int, Any]) -> tuple[Any, Any]:
@@ -70,10 +74,9 @@ def assemble(table: Table, columns: dict[int, Any]) -> tuple[Any, Any]:
     if all(isinstance(values, np.ndarray) for values in columns.values()):
         X = np.column_stack(list(columns.values()))
         return X, pd.DataFrame(X, columns=names, copy=False) if table.has_header else X
-    X, given = (
-        pd.DataFrame(dict(enumerate(parts))).set_axis(names, axis=1)
-        for parts in (cleaned_values, as_spelt)
-    )
+    # The first is only passed on to `Dataset`, which copies it.
+    X = pd.DataFrame(dict(enumerate(cleaned_values)), copy=False).set_axis(names, axis=1)
+    given = pd.DataFrame(dict(enumerate(as_spelt))).set_axis(names, axis=1)
     return X, given
 
 

@@ -35,7 +35,7 @@ def _is_called_total(column: Any) -> bool:
 
 
 def _ends_with_sum(values: Any) -> bool:
-    above = np.nan_to_num(values[:-1])
+    above = values[:-1][~np.isnan(values[:-1])]
     # A few small counts often add up to the next by chance.
     return bool(np.isclose(above.sum(), values[-1], 1e-6, 0) and np.count_nonzero(above) >= 5)
 

@@ -22,7 +22,9 @@ _VECTOR = rf"(?i)^([\[{{]\s*{_ITEM}[\s,]+|\({_ITEM}, ){_ITEM}([\s,]+{_ITEM})*[-+
 def read_vectors(table: Table, position: int, options: ReadOptions) -> Any:
     """A text column as an array (n, length) with NaN for gaps, or None if it holds no vectors."""
     column = table.column(position)
-    head = column.filter(pc.not_equal(column, ""))[:100]
+    head = column[:100]
+    if head.null_count or pc.any(pc.equal(head, "")).as_py():
+        head = column.take(pc.indices_nonzero(pc.not_equal(column, ""))[:100])
     if not pc.any(pc.match_substring_regex(head, r"[\[{(]")).as_py():
         return None
     cells = cleaned(column, options)
