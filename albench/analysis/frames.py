@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from albench.analysis.study import Study, stacked
+from albench.analysis.sweeps import ablations
 from albench.store.database import Comparison
 from albench.store.record import Record, RunId
 
@@ -77,6 +78,17 @@ def queries_frame(comparison: Comparison) -> pd.DataFrame:
     return _long(
         _identities(comparison, done), [len(record.rows) for record in done.values()], columns
     )
+
+
+def ablation_frame(study: Study) -> pd.DataFrame:
+    names = "model oracle metric sweep full_method strategy gain gain_low gain_high p_value finding"
+    rows = []
+    for board in study.boards:
+        for one in ablations(study.manifest, board):
+            full, *others = (board.strategies[i] for i in one.entrants)
+            shared = board.model, board.oracle, board.metric, one.name, full
+            rows += [(*shared, *tested) for tested in zip(others, *one.against_full, strict=True)]
+    return pd.DataFrame(rows, columns=names.split())
 
 
 def envelope_frame(study: Study) -> pd.DataFrame:

@@ -22,12 +22,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
+_FIGURE_ARGUMENTS = {
+    "dataset": "The name of a data set.",
+    "sweep": "A strategy's sweep, as it was written. By default it is the first.",
+    "model": "The name of a model. By default it is the first.",
+    "metric": "The name of a metric. By default it is the first.",
+    "only": "The strategies to draw beside the baseline, by name, spec or sweep. Default all.",
+    "oracle": "The name of an oracle. By default it is the first.",
+}
 _FIGURE_DOCSTRING = """{summary}
 
-Args:{dataset}
-    model: The name of a model. By default it is the first.{metric}
-    only: The strategies to draw beside the baseline, by name, spec or sweep. Default all.
-    oracle: The name of an oracle. By default it is the first.
+Args:
+    {arguments}
 
 Returns:
     A matplotlib figure.
@@ -39,13 +45,9 @@ Raises:
 
 def _figure(method: _Method) -> _Method:
     """Completes the docstring of a method that draws."""
-    takes = inspect.signature(method).parameters
-    method.__doc__ = _FIGURE_DOCSTRING.format(
-        summary=method.__doc__,
-        dataset="\n    dataset: The name of a data set." * ("dataset" in takes),
-        metric="\n    metric: The name of a metric. By default it is the first."
-        * ("metric" in takes),
-    )
+    _, *names = inspect.signature(method).parameters
+    arguments = "\n    ".join(f"{name}: {_FIGURE_ARGUMENTS[name]}" for name in names)
+    method.__doc__ = _FIGURE_DOCSTRING.format(summary=method.__doc__, arguments=arguments)
     return method
 
 
@@ -128,6 +130,16 @@ class Results:
         ``ahead`` and ``behind`` count the data sets on which it ranks above and below the other.
         """
         return self._study.pairwise.copy()
+
+    @cached_property
+    def ablation(self) -> pd.DataFrame:
+        """A row for each model, oracle, metric and variant of a ``sweep``, against its full method.
+
+        The ``full_method`` is the entrant in which each swept parameter has its default, or else
+        the first variant. The tests have the names of `leaderboard`'s, and are corrected for the
+        sweep's other variants.
+        """
+        return frames.ablation_frame(self._study)
 
     @cached_property
     def envelope(self) -> pd.DataFrame:
@@ -328,6 +340,27 @@ class Results:
     ) -> "Figure":
         """AULC against the time that a query takes."""
         return named_figure(self._study, "time", only, model=model, oracle=oracle, metric=metric)
+
+    @_figure
+    def plot_oracles(
+        self, model: str | None = None, metric: str | None = None, *, only: str | Sequence[str] = ()
+    ) -> "Figure":
+        """Each strategy's gain against the oracle's swept value, with 95% intervals."""
+        return named_figure(self._study, "oracles", only, model=model, metric=metric)
+
+    @_figure
+    def plot_sensitivity(
+        self,
+        sweep: str | None = None,
+        model: str | None = None,
+        metric: str | None = None,
+        *,
+        oracle: str | None = None,
+    ) -> "Figure":
+        """A strategy's gain against its swept value, with 95% intervals."""
+        return named_figure(
+            self._study, "sensitivity", (), model=model, oracle=oracle, metric=metric, sweep=sweep
+        )
 
 
 def load(folder: str | Path, *more: str | Path) -> Results:

@@ -46,6 +46,15 @@ def named_recipes(kind: str, given: Any, registry: Registry) -> NamedRecipes:
     return found
 
 
+def spelt_out(recipes: dict[str, Recipe]) -> dict[str, Recipe]:
+    """Among several, each is named with the values that the user wrote, defaults included."""
+    renamed = (
+        replace(one, name=one.bound.spelt_out) if one.bound and one.name == one.spec else one
+        for one in recipes.values()
+    )
+    return {one.name: one for one in renamed} if len(recipes) > 1 else recipes
+
+
 def with_roles(
     strategies: NamedRecipes, baseline: Any, references: NamedRecipes, registry: Registry
 ) -> tuple[dict[str, Recipe], str]:

@@ -20,7 +20,7 @@ from albench.planning.compatibility import (
     check_task,
     tell_about_metrics,
 )
-from albench.planning.entrants import named_recipes, not_built_in, with_roles
+from albench.planning.entrants import named_recipes, not_built_in, spelt_out, with_roles
 from albench.planning.explicit_splits import count_distinct, read_splits
 from albench.planning.keys import Identities, environment
 from albench.planning.maps import pool_map
@@ -91,7 +91,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         models.recipes,
         metrics.recipes,
         named_recipes("stopping rule", options.stop, registry).recipes,
-        oracles.recipes,
+        spelt_out(oracles.recipes),
         None if querying is None else recipe_for("model", querying, registry),
         splits,
         extensions,
@@ -121,6 +121,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
     for name, dataset in datasets.items():
         data, has_prices = check_dataset(setup, dataset, registry)
         maps[name], priced = pool_map(data), priced or has_prices
+    varied = [*setup.oracles.values(), *(setup.entrants.values() if strategies.sweeps else ())]
     identities = Identities(setup, known, datasets)
     manifest = Manifest(
         options=_settings(setup),
@@ -141,6 +142,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         baseline=baseline,
         references=[name for name in references.recipes if name in setup.entrants],
         sweeps=strategies.sweeps,
+        parameters={f"{r.kind} {r.name}": r.bound.parameters() for r in varied if r.bound},
         specs={f"{r.kind} {r.name}": r.spec for r in setup.recipes if r.spec != r.name},
         devices={name: one.device for (_, name), one in known.items() if one.device != "cpu"},
         own_strategies=not_built_in(strategies, registry),

@@ -25,13 +25,17 @@ _log = logging.getLogger("albench")
 
 @dataclass
 class Bound:
-    """A factory with its arguments. ``name`` is the canonical spec."""
+    """A factory with its arguments. ``name`` is the canonical spec.
+
+    ``spelt_out`` is the same spec with those defaults that the user wrote.
+    """
 
     kind: str
     name: str
     factory: Callable[..., Any]
     args: list[Any]
     kwargs: dict[str, Any]
+    spelt_out: str = ""
 
     def build(self) -> Any:
         """A fresh component, with fresh components inside it."""
@@ -49,9 +53,28 @@ class Bound:
         yield self.factory
         yield from (value.factory for value in self.values() if isinstance(value, Bound))
 
+    def parameters(self) -> dict[str, str]:
+        """Each parameter's value as text, defaults included, and under "" the factory's name.
+
+        Those of a component inside it have dotted names, such as ``model.C``.
+        """
+        arguments = annotations.parameters(self.factory).bind_partial(*self.args)
+        arguments.apply_defaults()
+        found = {"": self.name.partition("(")[0]}
+        for name, value in (arguments.arguments | self.kwargs).items():
+            inner = value.parameters() if isinstance(value, Bound) else {"": _shown(value)}
+            found |= {f"{name}.{key}".rstrip("."): text for key, text in inner.items()}
+        return found
+
     def values(self) -> Iterator[Any]:
         """Its arguments, and all that lies within them."""
         return _within([*self.args, *self.kwargs.values()])
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_shown, value))}]"
+    return value.name if isinstance(value, Bound) else value_text(value, as_float=True)
 
 
 def _within(values: Iterable[Any]) -> Iterator[Any]:
@@ -122,7 +145,7 @@ class Binder:
         factory = self.registry.find(kind, spec.name).factory
         signature = annotations.parameters(factory)
         given = _match(spec, signature)
-        bound, args, shown = Bound(kind, "", factory, [], {}), [], {}
+        bound, args, shown, written = Bound(kind, "", factory, [], {}), [], {}, {}
         for name, parameter in signature.parameters.items():
             wanted = parameter.annotation
             if parameter.kind is parameter.VAR_KEYWORD:
@@ -144,11 +167,14 @@ class Binder:
             if parameter.kind is parameter.POSITIONAL_ONLY:
                 bound.args.append(value)
                 args.append(text)
-            elif default is parameter.empty or text != self._text(kind, wanted, default):
+                continue
+            written[name] = text
+            if default is parameter.empty or text != self._text(kind, wanted, default):
                 bound.kwargs[name], shown[name] = value, text
         if (kind, spec.name) == ("dataset", "file"):
             bound.kwargs = self.inherited | bound.kwargs
         bound.name = call_text(spec.name, args, shown)
+        bound.spelt_out = call_text(spec.name, args, written | shown)
         return bound
 
     def _value(self, kind: str | None, wanted: Any, raw: Any) -> Any:
@@ -160,7 +186,8 @@ class Binder:
         if isinstance(raw, Spec) and raw.name == "sweep" and raw.called:
             raise InputError(
                 "a sweep makes several components, and only one can stand here. Sweeps work in "
-                "the strategies, models, metrics, references and stopping rules of a comparison."
+                "the strategies, models, oracles, metrics, references and stopping rules of a "
+                "comparison."
             )
         if isinstance(raw, Spec):
             word = not raw.called and (expected is None or annotations.allows(wanted, raw.name))

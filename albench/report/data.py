@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from albench.analysis.frames import ablation_frame
 from albench.analysis.stops import stop_table
 from albench.analysis.study import Study
 from albench.data.formats.formulas import FORMULA
@@ -39,6 +40,7 @@ def as_json(study: Study) -> str:
         "leaderboard": study.leaderboard,
         "per_dataset": study.per_dataset,
         "pairwise": study.pairwise,
+        "ablation": ablation_frame(study),
         "stops": stop_table(study),
     }
     texts = [note.text for note in notes(study)]

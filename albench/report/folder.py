@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from albench.analysis.study import Study
-from albench.report import paper
+from albench.report import paper, sweeps
 from albench.report.data import as_csv, as_json
-from albench.report.figures.gallery import KINDS, all_figures
+from albench.report.figures.gallery import KINDS, SWEEP_KINDS, all_figures
 from albench.report.latex import Picture, as_latex, figures_as_latex
 from albench.report.markdown import as_markdown
 from albench.report.wording import slugs
@@ -16,8 +16,8 @@ from albench.report.wording import slugs
 #: For each folder, the files in it that a report owns. Those of an earlier report are removed.
 _OWN_FILES = {
     ".": r"leaderboard\.(md|json|tex)|manifest\.json|report\.html",
-    "figures": rf"({'|'.join(KINDS)})-[\w-]+\.(pdf|png)|captions\.tex",
-    "tables": r"(datasets|budgets|budgets_by_dataset|penalties)-[\w-]+\.tex",
+    "figures": rf"({'|'.join(KINDS + SWEEP_KINDS)})-[\w-]+\.(pdf|png)|captions\.tex",
+    "tables": r"(datasets|budgets|budgets_by_dataset|penalties|oracles|ablation)-[\w-]+\.tex",
     "parts": r"leaderboard-[\w-]+\.(md|csv)",
 }
 
@@ -82,3 +82,5 @@ def _tables(study: Study, budgets: Sequence[float]) -> Iterator[tuple[str, str]]
         for kind, table in tables.items():
             name = f"{kind}-{conditions[board.condition]}-{metrics[board.metric]}"
             yield name, as_latex([table], label=f"tab:{name}")
+    for name, table in sweeps.for_paper(study):
+        yield name, as_latex([table], label=f"tab:{name}")

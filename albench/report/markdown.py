@@ -10,6 +10,7 @@ from albench.report import tables
 from albench.report.advice import advice
 from albench.report.captions import own_names
 from albench.report.notes import notes
+from albench.report.sweeps import sweep_tables
 from albench.report.verdict import paragraphs
 from albench.report.wording import OWN_MARK, printable
 
@@ -52,7 +53,7 @@ def as_markdown(study: Study) -> str:
             show(table, "###")
         if ranks and len(board.datasets) > 1 and (gains := tables.gains(board)).rows:
             show(gains, "###")
-    for table in tables.extras(study):
+    for table in sweep_tables(study) + tables.extras(study):
         show(table, "##")
     parts += ["## Method", escaped(tables.protocol(study)), escaped(tables.method(study))]
     parts += [*(escaped(note.text) for note in notes(study)), *map(_code, study.manifest.commands)]

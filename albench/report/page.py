@@ -1,5 +1,7 @@
 """report.html: one file that needs no network. Tables are made here, and charts by its script."""
 
+import base64
+import io
 from typing import Any
 
 import jinja2
@@ -10,9 +12,11 @@ from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.penalties import METHOD, column_means, penalty_matrix
 from albench.analysis.questions import Answer
 from albench.analysis.study import Study
-from albench.report import captions, tables
+from albench.analysis.sweeps import ablations, oracle_boards
+from albench.report import captions, sweeps, tables
 from albench.report.advice import advice
 from albench.report.chart_data import chart_data
+from albench.report.figures.gallery import oracle_figure, sensitivity_figure
 from albench.report.notes import notes
 from albench.report.tables import TextTable
 from albench.report.verdict import paragraphs
@@ -46,6 +50,7 @@ def as_page(study: Study) -> str:
             "gains": tables.gains(board),
             "ranked": board.order.tolist(),
             "matrices": _matrices(board),
+            "ablations": _ablations(study, board),
         }
         for board in study.boards
     ]
@@ -53,6 +58,10 @@ def as_page(study: Study) -> str:
     return _templates.get_template("report.html").render(
         boards=boards,
         data=chart_data(study),
+        oracles=[
+            (sweeps.by_oracle(study, some), _image(oracle_figure(study, some)))
+            for some in oracle_boards(study.ranking_boards)
+        ],
         positions={printable(name): i for i, name in enumerate(names)},
         own=captions.own_names(study),
         notes=notes(study),
@@ -70,7 +79,7 @@ def as_fragment(study: Study) -> str:
     boards = [_summary(study, board) for board in study.ranking_boards]
     return _templates.get_template("notebook.html").render(
         boards=boards,
-        extras=tables.extras(study),
+        extras=sweeps.sweep_tables(study) + tables.extras(study),
         notes=notes(study),
         own=captions.own_names(study),
         positions={},
@@ -84,6 +93,21 @@ def _summary(study: Study, board: Leaderboard) -> dict[str, Any]:
         "advice": advice(study, board),
         "answers": tables.answers(board),
     }
+
+
+def _ablations(study: Study, board: Leaderboard) -> list[tuple[TextTable, Any]]:
+    """For each sweep its table and, in the metric that ranks, its figure."""
+    ranks = board.metric == study.metrics[0]
+    return [
+        (sweeps.ablation_table(board, one), ranks and _image(sensitivity_figure(board, one)))
+        for one in ablations(study.manifest, board)
+    ]
+
+
+def _image(figure: Any) -> dict[str, str]:
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=260)
+    return {"png": base64.b64encode(png.getvalue()).decode(), "caption": figure.note}
 
 
 def _matrices(board: Leaderboard) -> list[TextTable]:

@@ -178,19 +178,6 @@ def references(board: Leaderboard) -> TextTable:
     return _of_frame(board, f"References: {heading(board)}", frame, header, note)
 
 
-def sweeps(board: Leaderboard) -> list[TextTable]:
-    """The variants of each sweep, in the order of its values."""
-    header = ["Strategy", "AULC", "Gain", *_TESTED, "Finding", "Rank"]
-    note = (
-        "The best variant was chosen on the same data that scores it, so its score flatters it. "
-        "Report all variants, or confirm the choice on other data sets."
-    )
-    return [
-        _of_frame(board, f"Sweep {spec}: {heading(board)}", board.table.loc[variants], header, note)
-        for spec, variants in board.sweeps.items()
-    ]
-
-
 def envelope(board: Leaderboard) -> TextTable:
     rows, names = [], entrant_names(board)
     for one in board.datasets:
@@ -288,7 +275,7 @@ def extras(study: Study) -> list[TextTable]:
     """The tables that only some comparisons have."""
     found = []
     for board in study.ranking_boards:
-        found += [references(board), *sweeps(board), envelope(board)]
+        found += [references(board), envelope(board)]
     found += [stopping(study), ending_searches(study), failures(study)]
     return [table for table in found if table.rows]
 

@@ -13,9 +13,11 @@ from rich.text import Text
 
 from albench.analysis.leaderboard import Leaderboard
 from albench.analysis.study import Study
+from albench.analysis.sweeps import oracle_boards
 from albench.report import captions, tables
 from albench.report.advice import advice
 from albench.report.notes import notes
+from albench.report.sweeps import sweep_tables
 from albench.report.tables import TextTable
 from albench.report.verdict import headline, paragraphs, place_of, problems
 from albench.report.wording import OWN_MARK, listing, ordinal, printable, shortened
@@ -45,22 +47,26 @@ def as_text(study: Study) -> str:
     for paragraph in _verdict(study):
         say(paragraph)
     hidden: set[str] = set()
+    # One table of gains by oracle stands for their leaderboards.
+    by_oracle = [board for boards in oracle_boards(study.ranking_boards) for board in boards]
     for board in study.ranking_boards:
         shown = _rows_shown(board)
-        show(_leaderboard(board, shown))
         names = captions.entrant_names(board)
         if len(shown) < len(board.order):
             hidden.update(printable(name) for i, name in enumerate(names) if i not in shown)
+        if board in by_oracle:
+            continue
+        show(_leaderboard(board, shown))
         if next_step := advice(study, board):
             console.print()
             say(next_step[0])
             console.print(Text(f"  {printable(next_step[1])}"), soft_wrap=True)
-    for table in tables.extras(study):
+    for table in sweep_tables(study) + tables.extras(study):
         is_about_failures = "Error" in table.header
         rows = [r for r in table.rows if is_about_failures or r[table.entrant_column] not in hidden]
         if rows:
             show(replace(table, rows=rows))
-    remarks = [] if hidden else _other_metrics(study)
+    remarks = [] if hidden or by_oracle else _other_metrics(study)
     if remarks := remarks + [note.text for note in notes(study) if not note.background]:
         console.print()
     for remark in remarks:

@@ -90,6 +90,8 @@ class Manifest:
         in_label_units: The metrics that are errors in the labels' own unit.
         sweeps: For each spec that held a sweep, the entrants that it stands for. A subset of a
             comparison may lack some of them.
+        parameters: For each oracle and, if there is a sweep, each entrant, as "KIND NAME":
+            the values of its parameters, and under "" its factory's name.
         specs: For each component that was given another name, as "KIND NAME", its spec.
         own_strategies: The entrants that hold code which is not albench's. Figures highlight them.
         devices: For each model that does not compute on the processor, its device.
@@ -115,6 +117,7 @@ class Manifest:
     baseline: str = defaults.RANDOM
     references: list[str] = field(default_factory=list)
     sweeps: dict[str, list[str]] = field(default_factory=dict)
+    parameters: dict[str, dict[str, str]] = field(default_factory=dict)
     specs: dict[str, str] = field(default_factory=dict)
     own_strategies: list[str] = field(default_factory=list)
     in_label_units: list[str] = field(default_factory=list)

@@ -32,6 +32,7 @@ def merge(parts: dict[str, Comparison]) -> Comparison:
         ours.datasets |= theirs.datasets
         ours.sweeps |= theirs.sweeps
         ours.devices |= theirs.devices
+        ours.parameters |= theirs.parameters
         ours.specs |= theirs.specs
         ours.published |= theirs.published
         ours.parts |= theirs.parts

@@ -180,7 +180,7 @@ def test_failing_on_hard_cases_gains_no_rank(seed, failures):
 
 def test_a_sweeps_variants_stand_together_with_a_reminder():
     results = with_gains([[0.1], [0.05], [0.2]], sweeps={"s(k=sweep(1, 3))": ["s1", "s3"]})
-    (table,) = tables.extras(results._study)
+    (table,) = sweep_tables(results._study)
     assert [row[0] for row in table.rows] == ["s1", "s3"]
     assert table.note in repr(results)
     assert "s3 was chosen from a sweep on the same data" in results.verdict

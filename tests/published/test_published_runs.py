@@ -417,3 +417,18 @@ def test_a_search_keeps_its_uneven_curves_and_the_work_saved(tiny):
     assert joined.manifest["published"] == {"relevance": ""}
     assert np.array_equal(joined.leaderboard.wss95, computed.leaderboard.wss95)
     pd.testing.assert_frame_equal(joined.curves, computed.curves, atol=5.1e-5, rtol=0)
+
+
+def test_published_runs_stand_in_for_their_oracle_among_several(tiny, caplog):
+    results = join(oracle=["noisy", "exact"], seeds=1)
+    assert "20 runs: 8 published, 0 stored, 12 to run" in caplog.text
+    exact = results.curves.query("oracle == 'exact'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(exact, join(seeds=1).curves)
+
+
+def test_publishing_more_seeds_and_an_entrant_computes_only_what_is_missing(tiny, caplog):
+    more = SUITE.replace("seeds = 3", "seeds = 4").replace('"egl"]', '"egl", "coreset"]')
+    (tiny / "tiny.toml").write_text(more)
+    publishing.publish("tiny.toml", HERE, None, None)
+    assert "48 runs: 24 published, 0 stored, 24 to run" in caplog.text
+    assert publishing.verify("tiny.toml", HERE)[1]
