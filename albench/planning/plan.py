@@ -142,7 +142,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         baseline=baseline,
         references=[name for name in references.recipes if name in setup.entrants],
         sweeps=strategies.sweeps,
-        parameters={f"{r.kind} {r.name}": r.bound.parameters() for r in varied if r.bound},
+        parameters={f"{r.kind} {r.name}": r.bound.parameters(registry) for r in varied if r.bound},
         specs={f"{r.kind} {r.name}": r.spec for r in setup.recipes if r.spec != r.name},
         devices={name: one.device for (_, name), one in known.items() if one.device != "cpu"},
         own_strategies=not_built_in(strategies, registry),

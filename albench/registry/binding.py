@@ -14,7 +14,7 @@ from albench.contracts.errors import InputError, one_line, suggest
 from albench.contracts.hooks import KINDS
 from albench.data.dataset import Dataset
 from albench.registry import annotations
-from albench.registry.naming import name_of, value_text
+from albench.registry.naming import name_of, parameter_text, value_text
 from albench.registry.plugins import Registry
 from albench.registry.specs import Escaped, Spec, call_text, parse
 
@@ -53,7 +53,7 @@ class Bound:
         yield self.factory
         yield from (value.factory for value in self.values() if isinstance(value, Bound))
 
-    def parameters(self) -> dict[str, str]:
+    def parameters(self, registry: Registry) -> dict[str, str]:
         """Each parameter's value as text, defaults included, and under "" the factory's name.
 
         Those of a component inside it have dotted names, such as ``model.C``.
@@ -62,19 +62,14 @@ class Bound:
         arguments.apply_defaults()
         found = {"": self.name.partition("(")[0]}
         for name, value in (arguments.arguments | self.kwargs).items():
-            inner = value.parameters() if isinstance(value, Bound) else {"": _shown(value)}
+            inner = {"": parameter_text(value, float, registry)}
+            inner |= value.parameters(registry) if isinstance(value, Bound) else {}
             found |= {f"{name}.{key}".rstrip("."): text for key, text in inner.items()}
         return found
 
     def values(self) -> Iterator[Any]:
         """Its arguments, and all that lies within them."""
         return _within([*self.args, *self.kwargs.values()])
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_shown, value))}]"
-    return value.name if isinstance(value, Bound) else value_text(value, as_float=True)
 
 
 def _within(values: Iterable[Any]) -> Iterator[Any]:

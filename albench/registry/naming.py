@@ -60,8 +60,10 @@ def name_of(component: Any, registry: Registry) -> str:
 
     shown = {}
     for key, parameter in annotations.parameters(made_by).parameters.items():
-        value = _text(getattr(component, key, parameter.default), parameter.annotation, registry)
-        if value != _text(parameter.default, parameter.annotation, registry):
+        value = parameter_text(
+            getattr(component, key, parameter.default), parameter.annotation, registry
+        )
+        if value != parameter_text(parameter.default, parameter.annotation, registry):
             shown[key] = value
     return call_text(title, [], shown)
 
@@ -73,15 +75,17 @@ def signature_text(entry: Registration, registry: Registry) -> str:
         if one.kind is one.VAR_KEYWORD:
             parts.append("...")
         elif one.default is not one.empty:
-            parts.append(f"{key}={_text(one.default, one.annotation, registry)}")
+            parts.append(f"{key}={parameter_text(one.default, one.annotation, registry)}")
         elif one.kind is not one.VAR_POSITIONAL:
             parts.append(key)
     return call_text(entry.name, parts, {})
 
 
-def _text(value: Any, wanted: Any, registry: Registry) -> str:
+def parameter_text(value: Any, wanted: Any, registry: Registry) -> str:
     if isinstance(value, list | tuple):
-        items = (_text(one, annotations.item_annotation(wanted), registry) for one in value)
+        items = (
+            parameter_text(one, annotations.item_annotation(wanted), registry) for one in value
+        )
         return f"[{', '.join(items)}]"
     if any(base.__module__.startswith("albench.") for base in type(value).__mro__):
         return name_of(value, registry)

@@ -88,6 +88,8 @@ def _verdict(study: Study) -> list[str]:
         for board in boards:
             first, *rest = version(board) or [""]
             found += [f"With {board.condition}: " * (len(boards) > 1) + first, *rest]
+        # What holds for every condition is said once, at the end.
+        found = [one for at, one in enumerate(found, 1) if one not in found[at:]]
         if sum(len(textwrap.wrap(one, _COLUMNS)) for one in found) <= room:
             break
     return found + _on_parts(study)

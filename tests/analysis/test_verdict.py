@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import albench
 from albench.report import markdown, tables
+from albench.report.sweeps import sweep_tables
 from tests.analysis.curves import board, noise, with_gains
 from tests.samples import made_up, run
 

@@ -1,6 +1,6 @@
 """Gain against a swept value: of an oracle's parameter, or of a strategy's."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -22,6 +22,8 @@ from albench.report.wording import shortened
 _LEFT, _TOP, _HEIGHT = 0.75, 0.08, 1.7
 _WIDTH = COLUMN - _LEFT - 0.12
 _BARS = "Bars are 95% intervals, corrected for the number of strategies"
+_TURNED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+_CUT = " With so few seeds they may run past the axes."
 _MARKERS = "osD^v"
 #: More lines than this would hide each other, so each variant then gets its own place.
 _MOST_LINES = len(_MARKERS)
@@ -69,7 +71,7 @@ def oracles(study: Study, boards: list[Leaderboard], lineup: Lineup) -> Canvas:
     note = (
         f"Gain in the area under the learning curve (AULC) of {first.measure} over "
         f"{first.baseline_name}, by {varied}, with {first.model}{evidence}. {_BARS} with each "
-        f"oracle. {captions.reminders(first, lineup.ranked)}"
+        f"oracle.{_CUT * first.has_few_seeds} {captions.reminders(first, lineup.ranked)}"
     )
     axis = _Axis.of(values)
     figure, axes = _panel(first, axis, varied, note, line_key(first, lineup, drawn))
@@ -79,6 +81,7 @@ def oracles(study: Study, boards: list[Leaderboard], lineup: Lineup) -> Canvas:
     for line, i in reversed([*enumerate(rivals)]):
         x = axis.dodged(values, line, len(rivals))
         _draw(axes, x, gains[:, i], lineup.style(i), True, "o")
+    _cut(axes, first, gains[0, lineup.ranked])
     return figure
 
 
@@ -106,9 +109,9 @@ def sensitivity(board: Leaderboard, ablation: Ablation) -> Canvas:
         if text
     ]
     note = (
-        f"Sensitivity of {ablation.name}: gain in the area under the learning curve (AULC) of "
-        f"{board.measure} over {board.baseline_name}, with {captions.evidence(board)}. {_BARS}. "
-        f"{captions.SWEEPS}"
+        f"Sensitivity of {names[full]}: its variants' gain in the area under the learning curve "
+        f"(AULC) of {board.measure} over {board.baseline_name}, with {captions.evidence(board)}. "
+        f"{_BARS}.{_CUT * board.has_few_seeds} {captions.SWEEPS}"
     )
     axis, gains = _Axis.of(values), _gains(board)
     figure, axes = _panel(board, axis, label, note, [*key, (_ring([], []), "full method")])
@@ -119,6 +122,7 @@ def sensitivity(board: Leaderboard, ablation: Ablation) -> Canvas:
         _draw(axes, x, gains[:, own], Style(colours[line]), axis.is_numeric, _MARKERS[line])
         if full in own:
             axes.add_line(_ring([x[own.index(full)]], [gains[0, full]]))
+    _cut(axes, board, gains[0, entrants])
     return figure
 
 
@@ -126,6 +130,14 @@ def _gains(board: Leaderboard) -> Floats:
     """Each entrant's gain over the baseline and the ends of its interval, (3, S)."""
     ends = board.these.low[:, board.baseline], board.these.high[:, board.baseline]
     return np.array([board.table.gain.sort_index(), *ends])
+
+
+def _cut(axes: Axes, board: Leaderboard, gains: Floats) -> None:
+    """The bars of very few seeds would flatten the lines."""
+    shown = np.append(gains[np.isfinite(gains)], 0)
+    if board.has_few_seeds and (span := np.ptp(shown)):
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, shown.min() - span), min(high, shown.max() + span))
 
 
 def _ring(x: list[float], y: list[float]) -> Line2D:
@@ -136,18 +148,20 @@ def _panel(
     board: Leaderboard, axis: _Axis, label: str, note: str, key: list[tuple[Artist, str]]
 ) -> tuple[Canvas, Axes]:
     """Values that have no room side by side are turned or, if they are numbers, thinned."""
-    places, texts = np.array([*axis.places.values()]), shortened(list(axis.places), 28)
+    places, texts = np.array([*axis.places.values()]), shortened(list(axis.places), 24)
     margin = 0.08 if axis.is_numeric else 0.5 / max(len(places) - 1, 1)
     inches = places * _WIDTH / (1 + 2 * margin)
-    is_turned = not axis.is_numeric and widest(texts) + 0.06 > _WIDTH / len(places)
-    room, shown = 0.11 if is_turned else widest(texts) + 0.06, [0]
+    halves = np.array([widest([text]) / 2 + 0.03 for text in texts])
+    is_turned = not axis.is_numeric and bool((halves[1:] + halves[:-1] > np.diff(inches)).any())
+    shown = [0]
     for at in range(1, len(places)):
+        room = 0.15 if is_turned else halves[at] + halves[shown[-1]]
         shown += [at] * bool(inches[at] - inches[shown[-1]] >= room)
-    below = 0.42 + is_turned * (widest(texts) - 0.1)
+    below = 0.42 + is_turned * (0.71 * widest(texts) - 0.03)
     figure = canvas(COLUMN, _TOP + _HEIGHT + below, note, key)
     axes = figure.panel(_LEFT, _TOP, _WIDTH, _HEIGHT)
     labels = [text if at in shown else "" for at, text in enumerate(texts)]
-    axes.set_xticks(places, labels, rotation=90 * is_turned)
+    axes.set_xticks(places, labels, **(_TURNED if is_turned else {}))
     axes.set_xlim(-margin, 1 + margin)
     axes.set_xlabel(shortened([label], 40)[0] + axis.scale)
     axes.axhline(0, color=BASELINE.colour, linewidth=0.8, zorder=1)
