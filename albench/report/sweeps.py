@@ -1,6 +1,6 @@
 """The tables of sweeps: gains under each oracle, and a strategy's variants against the full one."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from albench.analysis.findings import BETTER, FAILED, WORSE
 from albench.analysis.leaderboard import Leaderboard
@@ -99,12 +99,12 @@ def for_paper(study: Study) -> Iterator[tuple[str, Table]]:
     for boards in oracle_boards(study.boards):
         table = by_oracle(study, boards)
         name = f"oracles-{models[boards[0].model]}-{metrics[boards[0].metric]}"
-        yield name, _set(study, table, table.key[1][1], footer=1)
+        yield name, _in_latex(study, table, table.key[1][1], captions.own_names(study), footer=1)
     for board in study.boards:
         for one in ablations(manifest, board):
             table = ablation_table(board, one)
             name = f"ablation-{sweeps[one.name]}-{conditions[board.condition]}"
-            yield f"{name}-{metrics[board.metric]}", _set(study, table, table.note)
+            yield f"{name}-{metrics[board.metric]}", _in_latex(study, table, table.note)
 
 
 def sweep_slugs(study: Study) -> dict[str, str]:
@@ -116,8 +116,10 @@ def sweep_slugs(study: Study) -> dict[str, str]:
     return found
 
 
-def _set(study: Study, table: TextTable, explanation: str, footer: int = 0) -> Table:
-    arrows, own = str.maketrans("▲▼", "↑↓"), captions.own_names(study)
+def _in_latex(
+    study: Study, table: TextTable, explanation: str, own: Collection[str] = (), footer: int = 0
+) -> Table:
+    arrows = str.maketrans("▲▼", "↑↓")
     rows = [
         [Cell(f"{OWN_MARK} {name}" if name in own else name)]
         + [Cell(*cell.translate(arrows).split(" ± ")) for cell in cells]

@@ -295,7 +295,8 @@ def protocol(study: Study) -> str:
         if count := sum(facts.split == split for facts in manifest.datasets.values()):
             parts.append(f"{words} for {counted(count, 'data set')}")
     usual = {"scenario": "pool", "oracle": "exact", "aggregator": None, "query_model": None}
-    used = vars(options) | {"oracle": " or ".join(manifest.oracles)}
+    # Of several oracles, each table's title names its own.
+    used = vars(options) | ({"oracle": usual["oracle"]} if len(manifest.oracles) > 1 else {})
     parts += [f"{k.replace('_', ' ')} {used[k]}" for k, v in usual.items() if used[k] != v]
     return ", ".join(parts) + "."
 

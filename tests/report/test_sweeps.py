@@ -158,7 +158,9 @@ def test_every_file_shows_both_sweeps_and_keeps_their_values_as_text(tmp_path, m
     assert all("noisy(rate=0.3)" in one for one in captions if condition in one)
     assert "rate=0.3" in (tmp_path / "tables/oracles-logistic-accuracy.tex").read_text()
     latex = (tmp_path / f"tables/ablation-stride-{condition}-accuracy.tex").read_text()
-    assert "with logistic and the oracle noisy(rate=0.3)" in latex
+    assert "Ablation of stride" in latex
+    for file in tmp_path.glob(f"tables/*{condition}*"):
+        assert re.findall(r"oracle noisy\(rate=(...)", file.read_text()) == ["0.3"]
     for name in ("report.html", "leaderboard.md"):
         text = (tmp_path / name).read_text()
         text = re.sub("(?m)^    albench compare.*", "", text)  # Markdown shows this as code.
