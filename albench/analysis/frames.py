@@ -1,7 +1,6 @@
 """The runs themselves as long data frames, in the order of the plan."""
 
 from collections.abc import Iterable
-from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,9 @@ def _done(comparison: Comparison) -> dict[RunId, Record]:
         for names in (manifest.datasets, manifest.conditions, manifest.strategies)
     ]
     runs = [run for run in comparison.records if not run.draw]
-    runs.sort(key=lambda run: [*map(getitem, places, run), run.seed])
+    runs.sort(
+        key=lambda r: (places[0][r.dataset], places[1][r.condition], places[2][r.strategy], r.seed)
+    )
     return {run: comparison.records[run] for run in runs}
 
 

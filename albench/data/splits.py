@@ -60,7 +60,7 @@ def _thinned(dataset: Dataset, pool: Ints, rng: np.random.Generator) -> Ints:
     wanted = [max(1, round(size * share)) for share in shares]
     wanted.append(round(outliers * sum(wanted) / sum(counts)))
     kept = [rng.permutation(np.flatnonzero(strata == k))[:n] for k, n in enumerate(wanted)]
-    return pool[np.sort(np.concatenate(kept))]
+    return pool.take(np.sort(np.concatenate(kept)))
 
 
 def _sides(dataset: Dataset, seed: int, test_size: float, in_time_order: bool) -> tuple[Ints, Ints]:

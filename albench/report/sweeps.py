@@ -122,7 +122,7 @@ def _in_latex(
     arrows = str.maketrans("▲▼", "↑↓")
     rows = [
         [Cell(f"{OWN_MARK} {name}" if name in own else name)]
-        + [Cell(*cell.translate(arrows).split(" ± ")) for cell in cells]
+        + [Cell(*cell.translate(arrows).partition(" ± ")[::2]) for cell in cells]
         for name, *cells in table.rows
     ]
     caption = f"{table.title}. {protocol(study)} {explanation.translate(arrows)}"

@@ -56,7 +56,7 @@ class _Axis(NamedTuple):
     def dodged(self, values: list[str], line: int, lines: int) -> Floats:
         """Each line lies a little aside, so that bars do not cover each other."""
         step = min(0.018, 0.5 * min(np.diff([*self.places.values()]), default=1) / lines)
-        return np.array([self.places[one] for one in values]) + step * (line - (lines - 1) / 2)
+        return np.array([self.places[one] + step * (line - (lines - 1) / 2) for one in values])
 
 
 @styled()
