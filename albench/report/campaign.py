@@ -9,6 +9,7 @@ import jinja2
 from albench.labelling.campaign.by_class import FEWEST_OF_A_CLASS
 from albench.labelling.campaign.settings import RECALL
 from albench.labelling.campaign.status import Status
+from albench.plurals import counted
 
 _WIDTH, _HEIGHT, _LEFT, _BELOW, _EDGE = 640, 260, 56, 42, 14
 _MOST_CLASSES = 12
@@ -126,9 +127,9 @@ def about_annotators(status: Status) -> list[str]:
     ]
     if status["disputed"]:
         lines.append(
-            f"They disagree on {status['disputed']:,} rows. For another opinion, hand out a batch "
-            "with --overlap 1. To decide yourself, write those rows with export --doubts, and add "
-            "that file with --correct."
+            f"They disagree on {counted(status['disputed'], 'row')}. For another opinion, hand out "
+            "a batch with --overlap 1. To decide yourself, write those rows with export --doubts, "
+            "and add that file with --correct."
         )
     return lines
 

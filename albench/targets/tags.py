@@ -175,7 +175,7 @@ class Tags(Target):
         usual_no = (proba * (1 - has)).sum(axis=0) / np.maximum((1 - has).sum(axis=0), 1)
         is_sure = np.where(has, proba <= usual_no, proba >= usual_yes)
         found = np.zeros(len(y))
-        found[judged] = (is_sure * (2 * np.abs(proba - has) - 1)).max(axis=1, initial=0)
+        found[judged] = np.where(is_sure, 2 * np.abs(proba - has) - 1, 0).max(axis=1, initial=0)
         return found
 
     def extreme_rows(

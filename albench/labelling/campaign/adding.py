@@ -280,7 +280,7 @@ class _Adding:
         self.outcome.counts["outdated"] += 1
         self.outcome.lines.append(
             f"{self._campaign.name_of(answer.row)} stays {self._label_of(answer.row)}. "
-            f"{_in_words(answer)} is outdated{advice}"
+            f"{self._in_words(answer)} is outdated{advice}"
         )
 
     def _take(self, answer: Annotation, written: str, correct: bool) -> None:
@@ -310,8 +310,8 @@ class _Adding:
     def _label_of(self, row: int) -> str:
         label = self._annotations.label(row)
         last = next((one for one in self._annotations.current(row) if one.label == label), None)
-        return "unlabelled" if last is None else _in_words(last)
+        return "unlabelled" if last is None else self._in_words(last)
 
-
-def _in_words(answer: Annotation) -> str:
-    return f"{'The skip' if answer.label is None else repr(answer.label)} ({answer.source})"
+    def _in_words(self, answer: Annotation) -> str:
+        text_of = self._campaign.pool.vocabulary.text_of
+        return f"{'The skip' if answer.label is None else text_of(answer.label)} ({answer.source})"

@@ -98,7 +98,7 @@ class Vocabulary:
         return label
 
     def text_of(self, meaning: Any) -> str:
-        """The text of a label that nobody has written, such as the mean of several numbers."""
+        """A class, a number or a set of tags as text, whether or not anybody wrote it so."""
         return repr(meaning)
 
     def cells(self, table: Table, position: int | None) -> Any:
