@@ -18,7 +18,8 @@ from albench.data.guessing.cells import GAPS, cleaned, declared_cells, is_text
 from albench.data.guessing.labels import classes_of
 from albench.targets.tag_reading import is_bracketed, read_tags, split_tags
 
-_YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "n")
+_YES = "1", "1.0", "1,0", "true", "yes", "y", "x"
+_NO = "0", "0.0", "0,0", "false", "no", "n"
 _FLAGS = dict.fromkeys(_YES, 1) | dict.fromkeys(_NO, 0)
 _BLANK, _NO_FLAG = -1, 2
 
