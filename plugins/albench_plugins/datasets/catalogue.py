@@ -28,7 +28,7 @@ class PublicSet:
         credit: Who made it, and then who keeps it.
         reader: ``table`` for a file that `albench.read` takes, or one of `layouts.READERS` or
             `crowds.CROWD_READERS`.
-        options: The reading options of a table.
+        options: The reading options of a table, or else keywords of `albench.Dataset`.
     """
 
     name: str

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+import albench
+
 #: A text with its label.
 _Labelled = Iterator[tuple[str, str]]
 
@@ -96,11 +98,34 @@ def _sequences(paths: list[Path]) -> tuple[Any, Any]:
         return (arrays["X"], arrays["lengths"]), arrays["y"]
 
 
+def _goemotions(paths: list[Path]) -> tuple[Any, Any]:
+    """A line holds a comment and its emotions, as numbers of lines in the last file."""
+    import pandas as pd
+
+    names = paths[-1].read_text("utf-8").split()
+    texts, tags, _ = zip(*(line.split("\t") for line in _lines(paths[:-1])), strict=True)
+    return pd.DataFrame({"text": texts}), [{names[int(k)] for k in one.split(",")} for one in tags]
+
+
+def _mulan(paths: list[Path]) -> tuple[Any, Any]:
+    """Its training and test parts as one set. The last file names the tags."""
+    import pandas as pd
+    from scipy import sparse
+
+    parts = [albench.read(path, task="multilabel") for path in paths[:-1]]
+    X, y = [part.X for part in parts], [part.label_kind.decode(part.y) for part in parts]
+    if isinstance(X[0], pd.DataFrame):
+        return pd.concat(X, ignore_index=True), np.concatenate(y)
+    return sparse.vstack(X, "csr") if sparse.issparse(X[0]) else np.vstack(X), np.concatenate(y)
+
+
 #: From a data set's files to its items and labels.
 READERS: dict[str, Callable[[list[Path]], tuple[Any, Any]]] = {
     "banking77": _texts(_banking77),
     "clinc150": _texts(_clinc150),
+    "goemotions": _goemotions,
     "idx": _idx,
+    "mulan": _mulan,
     "pixel_rows": _pixel_rows,
     "review": _review,
     "sequences": _sequences,

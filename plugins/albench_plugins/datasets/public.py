@@ -30,7 +30,7 @@ def factory_for(public: PublicSet) -> Callable[..., Dataset]:
             keywords = CROWD_READERS[public.reader](local_files(public))
             return Dataset(name=public.name, origin=origin, embed=embed, **keywords)
         X, y = READERS[public.reader](local_files(public))
-        return Dataset(X, y, public.name, origin=origin, embed=embed)
+        return Dataset(X, y, public.name, origin=origin, embed=embed, **public.options)
 
     factory: Callable[..., Dataset] = table if public.reader == "table" else items
     factory.__doc__ = f"{public.about}: {public.size}. {public.download_size} from {origin}"

@@ -66,6 +66,11 @@ REGRESSION: Parts = {
     "confirmation": _cut(2000, "abalone airfoil cpu_act energy wine_red"),
 }
 
+MULTILABEL: Parts = {
+    "development": _cut(2000, "bibtex emotions medical yeast_tags"),
+    "confirmation": _cut(2000, "cal500 flags tmc2007") | _embedded("tfidf", 2000, "goemotions"),
+}
+
 # A search has no split for a repeated row to cross, so the reviews stay whole.
 SEARCH: Parts = {
     "development": _reviews(
