@@ -38,7 +38,7 @@ class Logistic(Model):
 
     def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
         if sample.target.is_multiple:
-            return TagLogistic(self, sample, float(self.C), previous)
+            return TagLogistic(self, sample, float(self.C))
         start = previous.start_for(sample.classes) if isinstance(previous, _Fitted) else None
         y = sample.classes.searchsorted(sample.y)
         solution = logistic_solver.solve(

@@ -4,6 +4,7 @@ The tags share the rows, so each step of a truncated Newton method is a few matr
 of them. Each tag has its own step sizes, and drops out once it has converged.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,10 +12,15 @@ import numpy as np
 
 from albench import Classifier, Floats, Matrix, Model, Predictions, Sample
 
-#: A tag has converged once a Newton step moves none of its logits by more than this.
-_TOLERANCE = 1e-5
-_MOST_STEPS, _MOST_INNER_STEPS = 100, 200
-#: The largest matrix whose eigenvectors are found, and the most numbers in a group of tags.
+#: A tag is done once a Newton step moves no logit by more than this. Far less is then left to go.
+_TOLERANCE = 2e-4
+#: A step that moves none by more than this is taken whole.
+_SAFE_MOVE = 0.3
+#: A Newton step is good enough once its squared residual has shrunk to this share.
+_RESIDUAL = 0.03
+_MOST_STEPS, _MOST_INNER_STEPS, _MOST_SIZES = 200, 200, 40
+_DENSE_SHARE = 0.1
+#: The largest matrix that is factorised, and the most numbers in a group of tags.
 _MOST_AXES, _GROUP_CELLS = 2000, 1 << 21
 
 
@@ -24,7 +30,7 @@ class TagLogistic(Classifier):
     A tag that no labelled row has, or every one, gets the probability 0 or 1.
     """
 
-    def __init__(self, learner: Model, sample: Sample, C: float, previous: Any) -> None:
+    def __init__(self, learner: Model, sample: Sample, C: float) -> None:
         super().__init__(learner, sample)
         X, y = sample.in_pool_order()
         by_tag, shares = sample.target.indicator(y).tocsc(), sample.target.shares(y)
@@ -92,7 +98,8 @@ def _sigmoid(logits: Floats) -> Floats:
 class _Basis:
     """The labelled rows in coordinates that suit the solver, and keep the penalty as it is.
 
-    They are the rows' principal axes if those are few enough to find: at most one for each row.
+    Fewer rows than columns are taken in the space that they span, and others on their principal
+    axes. If neither is affordable they stay as they are.
 
     Attributes:
         rows: The n rows in those coordinates times √C, and then a column of ones, (n, r + 1).
@@ -101,96 +108,137 @@ class _Basis:
     def __init__(self, X: Matrix, C: float) -> None:
         from scipy import sparse
 
-        self._X, self._scale, self._mean = X, np.sqrt(C), np.zeros(X.shape[1])
-        self._axes: Any = None
-        self._is_wide = X.shape[0] <= min(X.shape[1], _MOST_AXES)
-        if isinstance(X, np.ndarray) or X.shape[1] < X.shape[0] <= _MOST_AXES:
+        self._scale, self._mean = np.sqrt(C), np.zeros(X.shape[1])
+        if sparse.issparse(X) and X.nnz > _DENSE_SHARE * X.shape[0] * X.shape[1]:
+            X = X.toarray()
+        if not sparse.issparse(X):
             self._mean = X.mean(axis=0)
-            self._X = X = X - self._mean
-        if self._is_wide or (isinstance(X, np.ndarray) and X.shape[1] <= _MOST_AXES):
-            square = X @ X.T if self._is_wide else X.T @ X
-            values, vectors = np.linalg.eigh(square.toarray() if sparse.issparse(X) else square)
-            kept = values > 1e-14 * values.max(initial=0)
-            lengths, vectors = np.sqrt(values[kept]), vectors[:, kept]
-            self._axes = vectors / lengths if self._is_wide else vectors
-            X = vectors * lengths if self._is_wide else X @ vectors
+            X = X - self._mean
+        self._to_weights: Callable[[Floats], Floats] = lambda w: w
+        if X.shape[0] <= min(X.shape[1], _MOST_AXES):
+            X, self._to_weights = _in_own_span(X)
+        elif X.shape[1] <= _MOST_AXES and not sparse.issparse(X):
+            axes = np.linalg.eigh(X.T @ X)[1]
+            X, self._to_weights = X @ axes, axes.dot
         parts = [self._scale * X, np.ones((X.shape[0], 1))]
         self.rows = sparse.hstack(parts, "csr") if sparse.issparse(X) else np.hstack(parts)
 
     def solve(self, y: Floats) -> tuple[Floats, Floats]:
         """The weights (d, T) and intercepts (T,) for labels of 0 and 1, (n, T)."""
-        found = _newton(self.rows, y)
-        weights = self._scale * (found[:-1] if self._axes is None else self._axes @ found[:-1])
-        weights = self._X.T @ weights if self._is_wide else weights
+        found = _newton(self.rows, 1 - 2 * y)
+        weights = self._to_weights(self._scale * found[:-1])
         return weights, found[-1] - self._mean @ weights
 
 
-def _newton(rows: Matrix, y: Floats) -> Floats:
-    """For each column of y, the w that minimises Σ log-loss + ½ ‖w‖², its last entry left free."""
-    found, tags = np.zeros((rows.shape[1], y.shape[1])), np.arange(y.shape[1])
-    found[-1] = np.log(y.sum(axis=0) / (1 - y).sum(axis=0))
+def _in_own_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """The rows in an orthonormal basis of their span, (n, r), and the way back for weights."""
+    from scipy.linalg import lapack, solve_triangular
+
+    products = X @ X.T if isinstance(X, np.ndarray) else (X @ X.T).toarray()
+    factor, order, rank, _ = lapack.dpstrf(products, lower=True)
+    factor, spanning = np.tril(factor)[:, :rank], X[order[:rank] - 1]
+
+    def to_weights(w: Floats) -> Floats:
+        return np.asarray(spanning.T @ solve_triangular(factor[:rank].T, w))
+
+    return factor[np.argsort(order)], to_weights
+
+
+def _newton(rows: Matrix, signs: Floats) -> Floats:
+    """For each tag, the w that minimises Σ ln(1 + exp(sign · row · w)) + ½ ‖w‖².
+
+    Args:
+        rows: (n, r + 1). The weight of the last column is not penalised.
+        signs: −1 where a row has a tag, and else 1, (n, T).
+    """
+    found, tags = np.zeros((rows.shape[1], signs.shape[1])), np.arange(signs.shape[1])
+    found[-1] = np.log((signs < 0).sum(axis=0) / (signs > 0).sum(axis=0))
     penalty = np.append(np.ones(rows.shape[1] - 1), 0)[:, None]
-    rough = rows.astype(np.float32)
-    squares = rough * rough
-    w, logits = found.copy(), np.tile(found[-1], (len(y), 1))
-    p = _sigmoid(logits)
+    hessian = _Hessian(rows, penalty)
+    # The log-odds of the wrong answer, for each row and tag.
+    w, against = found.copy(), signs * found[-1]
     for _ in range(_MOST_STEPS):
-        slope, curvature = rows.T @ (p - y) + penalty * w, p * (1 - p)
-        step = _conjugate_gradients(rough, squares, curvature, penalty, slope)
-        change = rows @ step
-        size, p = _line_search(logits, change, y, penalty * w, penalty * step, _dots(slope, step))
+        errors = _sigmoid(against)
+        slope = rows.T @ (signs * errors) + penalty * w
+        step = -hessian.solve(errors * (1 - errors), slope)
+        change = signs * (rows @ step)
+        moves, size = np.abs(change).max(axis=0), np.ones(len(tags))
+        if (moves > _SAFE_MOVE).any():
+            ridge = _dots(penalty * w, step), _dots(penalty * step, step)
+            size = np.where(
+                moves > _SAFE_MOVE, _sizes(against, change, *ridge, _dots(slope, step)), 1
+            )
         w += size * step
-        logits += size * change
+        against += size * change
         found[:, tags] = w
-        if not (left := np.abs(change).max(axis=0) > _TOLERANCE).all():
-            tags, (y, w, logits, p) = tags[left], (one[:, left] for one in (y, w, logits, p))
+        if not (left := moves > _TOLERANCE).all():
+            tags, signs, w, against = _only(left, tags, signs, w, against)
         if not len(tags):
             break
     return found
 
 
-def _conjugate_gradients(
-    rows: Matrix, squares: Matrix, curvature: Floats, penalty: Floats, slope: Floats
-) -> Floats:
-    """A rough solution of Hessian · step = −slope for each tag, in single precision."""
-    unit = np.abs(slope).max(axis=0) + 1e-300
-    rest, bends, ridge = (one.astype(np.float32) for one in (-slope / unit, curvature, penalty))
-    bends += 1e-12
-    inverse = 1 / (squares.T @ bends + ridge)
-    step, direction = np.zeros_like(rest), inverse * rest
-    norm = _dots(rest, direction)
-    enough = 0.01 * norm
-    for _ in range(_MOST_INNER_STEPS):
-        product = rows.T @ (bends * (rows @ direction)) + ridge * direction
-        size = norm / (_dots(direction, product) + 1e-37)
-        step += size * direction
-        rest -= size * product
-        scaled, before = inverse * rest, norm
-        norm = _dots(rest, scaled)
-        if (norm <= enough).all():
-            break
-        direction = scaled + norm / (before + 1e-37) * direction
-    return np.asarray(step * unit)
+class _Hessian:
+    """Each tag's rowsᵀ · curvature · rows + penalty, in single precision and never written out."""
+
+    def __init__(self, rows: Matrix, penalty: Floats) -> None:
+        # In these units no column overflows.
+        self._units = np.sqrt(1 + (rows * rows).sum(axis=0))[:, None]
+        rows = rows * (1 / self._units.T)
+        self._rows = (rows if isinstance(rows, np.ndarray) else rows.tocsr()).astype(np.float32)
+        self._penalty = (penalty / self._units**2).astype(np.float32)
+        self._squares = self._rows * self._rows
+
+    def solve(self, curvature: Floats, slope: Floats) -> Floats:
+        """Roughly Hessian⁻¹ · slope for each tag, by conjugate gradients scaled by its diagonal."""
+        rows, slope = self._rows, slope / self._units
+        unit, tags = np.abs(slope).max(axis=0) + 1e-300, np.arange(slope.shape[1])
+        rest, bends = (slope / unit).astype(np.float32), curvature.astype(np.float32) + 1e-20
+        inverse = 1 / (self._squares.T @ bends + self._penalty + 1e-25)
+        found, direction = np.zeros_like(rest), inverse * rest
+        norm = _dots(rest, direction)
+        enough = _RESIDUAL * norm
+        for _ in range(_MOST_INNER_STEPS):
+            product = rows.T @ (bends * (rows @ direction)) + self._penalty * direction
+            size = norm / (_dots(direction, product) + 1e-37)
+            found[:, tags] += size * direction
+            rest -= size * product
+            scaled, before = inverse * rest, norm
+            norm = _dots(rest, scaled)
+            direction = scaled + norm / (before + 1e-37) * direction
+            if not (left := norm > enough).all():
+                held = tags, norm, enough, rest, direction, bends, inverse
+                tags, norm, enough, rest, direction, bends, inverse = _only(left, *held)
+            if not len(tags):
+                break
+        return np.asarray(found * unit / self._units)
 
 
-def _line_search(
-    logits: Floats, change: Floats, y: Floats, w: Floats, step: Floats, first: Floats
-) -> tuple[Floats, Floats]:
-    """For each tag a size at which the slope is near 0, and the probabilities there."""
+def _only(tags: Any, *arrays: Any) -> list[Any]:
+    """Each array with only some of the tags, which are its last axis."""
+    return [array.compress(tags, axis=-1) for array in arrays]
+
+
+def _sizes(against: Floats, change: Floats, start: Floats, bend: Floats, first: Floats) -> Floats:
+    """For each tag a step size at which the objective's slope has shrunk from ``first`` to near 0.
+
+    At the size s, the penalty's part of that slope is start + s · bend.
+    """
     size, low, high = np.ones(len(first)), np.zeros(len(first)), np.full(len(first), np.inf)
-    start, length = _dots(w, step) - _dots(y, change), _dots(step, step)
-    for tries in range(50, -1, -1):
-        p = _sigmoid(logits + size * change)
-        slope = start + size * length + _dots(p, change)
-        far = (np.abs(slope) > 0.1 * -first) & (np.abs(change).max(axis=0) > 0.01)
-        if not (far.any() and tries):
+    against, change = against.astype(np.float32), change.astype(np.float32)
+    for _ in range(_MOST_SIZES):
+        errors = _sigmoid(against + size.astype(np.float32) * change)
+        slope = start + size * bend + _dots(errors, change)
+        far = np.abs(slope) > 0.2 * np.abs(first) + 1e-5 * np.abs(start)
+        if not far.any():
             break
         low, high = np.where(slope < 0, size, low), np.where(slope < 0, high, size)
-        guess = size - slope / (length + _dots(p * (1 - p), change * change) + 1e-300)
+        guess = size - slope / (bend + _dots(errors * (1 - errors), change * change) + 1e-300)
         inside = (low < guess) & (guess < np.minimum(high, 4 * size))
         size = np.where(far, np.where(inside, guess, np.minimum((low + high) / 2, 4 * size)), size)
-    return size, p
+    return size
 
 
 def _dots(a: Any, b: Any) -> Any:
+    """The dot product of each column of a with the same of b."""
     return np.einsum("ij,ij->j", a, b)
