@@ -18,6 +18,20 @@ def numbers(rows, features=10):
     return X, np.sin(X[:, 0]) + X[:, 1:].mean(axis=1) + rng.normal(size=rows) / 10
 
 
+def learner_steps(X, y, labels, strategy, **options):
+    """A learner that knows its first rows' labels, and its step. It has taken one already."""
+    known = np.where(np.arange(len(y)) < labels - 1, y, np.nan)
+    learner = albench.Learner(X, strategy, known, **options)
+
+    def step():
+        rows = learner.ask(1)
+        learner.tell(rows, y[rows])
+        return int(rows[0])
+
+    step()
+    return learner, step
+
+
 def _density(features, method="exact", factor=1):
     def prepare(rows):
         X = data(factor * rows, features)[0]

@@ -9,14 +9,14 @@ from albench_plugins.kernels.simd import larger
 
 @kernel(lambda weights: weights.ndim == 2 and len(weights) > 0)
 def winners(weights: Floats) -> Ints:
-    """The first class with the largest weight, (N,)."""
+    """The first class with the largest non-negative weight, give or take rounding, (N,)."""
     size = weights.shape[1]
     labels, top = np.zeros(size, np.intp), np.empty(size)
     for j in range(size):
         top[j] = weights[0, j]
     for k in range(1, len(weights)):
         for j in range(size):
-            labels[j] += (k - labels[j]) * (weights[k, j] > top[j])
+            labels[j] += (k - labels[j]) * (weights[k, j] > top[j] * (1 + 1e-12))
             top[j] = larger(top[j], weights[k, j])
     return labels
 

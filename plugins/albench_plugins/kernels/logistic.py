@@ -31,8 +31,6 @@ from albench_plugins.kernels.target import LANES
 _MEMORY = 12
 # Above this many multiplications, a BLAS call repays its overhead.
 _BLAS = 40_000
-# The share of the objective that a solution may still be able to gain.
-_GAP = 1e-8
 
 
 def _is_problem(Z: Floats, Y: Floats, C: float, W: Floats, blocks: Floats) -> bool:
@@ -127,17 +125,22 @@ def _objective(Z: Floats, Y: Floats, C: float, w: Floats, slope: Floats, work: F
 def _precondition(blocks: Floats, slope: Floats, R: int, out: Floats) -> None:
     """out = blocks · slope, for a block-diagonal matrix (count, size, size)."""
     size, D = blocks.shape[1], len(slope) // R
-    for block in range(len(blocks)):
-        for i in range(block * size, block * size + size):
-            out[i] = _dot(blocks, i * size, slope, block * size, size)
+    if size == 1:
+        for i in range(len(slope)):
+            out[i] = item(blocks, i) * slope[i]
+    else:
+        for block in range(len(blocks)):
+            for i in range(block * size, block * size + size):
+                out[i] = _dot(blocks, i * size, slope, block * size, size)
     if R > 1:
         # The optimal weights sum to zero over the classes, and blocks know nothing of that.
+        share = 1 / R
         for k in range(D):
-            mean = 0.0
+            total = 0.0
             for r in range(R):
-                mean += out[r * D + k] / R
+                total += item(out, r * D + k)
             for r in range(R):
-                out[r * D + k] -= mean
+                out[r * D + k] -= share * total
 
 
 @inner
@@ -154,7 +157,7 @@ def _gap(slope: Floats, D: int, reach: float) -> float:
 
 
 @kernel(
-    lambda Z, Y, C, W, blocks, tolerance, reach, most, rows, outputs: (
+    lambda Z, Y, C, W, blocks, tolerance, gap, reach, most, rows, outputs: (
         _is_problem(Z, Y, C, W, blocks) and rows.shape == (len(outputs), len(Z))
     )
 )
@@ -165,6 +168,7 @@ def descend(
     W: Floats,
     blocks: Floats,
     tolerance: float,
+    gap: float,
     reach: float,
     most: int,
     rows: Floats,
@@ -176,7 +180,8 @@ def descend(
     any. A plain fit has no such rows, and a look-ahead has one for each candidate.
 
     ``blocks`` approximates the inverse Hessian. A search ends when a full step would gain less
-    than ``tolerance``, and the slope confirms it. ``reach`` is the rows' mean squared length.
+    than ``tolerance``, and the slope confirms that at most the share ``gap`` of the objective is
+    left to gain. ``reach`` is the rows' mean squared length.
     """
     steps, last = np.empty(len(W)), Z.shape[1] - 1
     for i in range(len(W)):
@@ -185,7 +190,7 @@ def descend(
                 Z[k, last] = rows[i, k]
             for r in range(len(Y)):
                 Y[r, last] = r == outputs[i]
-        steps[i] = _descend(Z, Y, C, W[i], blocks, tolerance, reach, most)
+        steps[i] = _descend(Z, Y, C, W[i], blocks, tolerance, gap, reach, most)
     return steps
 
 
@@ -197,6 +202,7 @@ def _descend(
     w: Floats,
     blocks: Floats,
     tolerance: float,
+    gap: float,
     reach: float,
     most: int,
 ) -> int:
@@ -223,7 +229,7 @@ def _descend(
             for k in range(P):
                 step[k] += beta * memory[m, 0, k]
         gain = _dot(slope, 0, step, 0, P)
-        if abs(gain) < tolerance and _gap(slope, len(Z), reach) <= _GAP * value:
+        if abs(gain) < tolerance and _gap(slope, len(Z), reach) <= gap * value:
             return iteration
         length, rounding = 1.0, 1e-14 * (value + C * Z.shape[1])
         while True:

@@ -37,6 +37,8 @@ from albench_plugins.kernels.threads import STRIPES, in_order
 WIDTH = 2 * LANES
 #: The rows in a tile, which stays in the cache while other rows pass over it.
 TILE = 256
+# Distances take tiles of so many cells, since their rows may be wide.
+_TILE_CELLS = 1 << 14
 
 # numba compiles a kernel apart for None and for True, so such a switch costs no test.
 _Switch = Literal[True] | None
@@ -149,18 +151,41 @@ def _to_two_panels(Q: Any, row: int, B: Any, one: int, two: int) -> Any:
 @kernel(lambda B, Q: B.shape[1:] == (Q.shape[1], WIDTH) and B.itemsize == 8)
 def sq_distances(B: Floats, Q: Floats) -> Floats:
     """‖q − b‖² for each row q of Q (m, d) and each packed row b: (m, padded size)."""
-    padded = len(B) * WIDTH
-    out = np.empty((len(Q), padded))
-    for first in range(0, len(B), TILE // WIDTH):
-        for row in range(len(Q)):
-            for one in range(first, min(first + TILE // WIDTH, len(B)), 2):
+    d, padded, fours = Q.shape[1], len(B) * WIDTH, len(Q) // 4 * 4
+    out, tile = np.empty((len(Q), padded)), 2 + 2 * (_TILE_CELLS // (2 * WIDTH * max(d, 1)))
+    for first in range(0, len(B), tile):
+        last = min(first + tile, len(B))
+        for row in range(0, fours, 4):
+            for one in range(first, last):
+                l0 = l1 = l2 = l3 = h0 = h1 = h2 = h3 = zero(B)
+                a, b = row * d, one * d * WIDTH
+                while a < (row + 1) * d:
+                    low, high, q = load(B, b), load(B, b + LANES), splat(item(Q, a))
+                    l0, h0 = add_square(l0, low, q), add_square(h0, high, q)
+                    q = splat(item(Q, a + d))
+                    l1, h1 = add_square(l1, low, q), add_square(h1, high, q)
+                    q = splat(item(Q, a + 2 * d))
+                    l2, h2 = add_square(l2, low, q), add_square(h2, high, q)
+                    q = splat(item(Q, a + 3 * d))
+                    l3, h3 = add_square(l3, low, q), add_square(h3, high, q)
+                    a, b = a + 1, b + WIDTH
+                _store_panel(out, row * padded + one * WIDTH, l0, h0)
+                _store_panel(out, (row + 1) * padded + one * WIDTH, l1, h1)
+                _store_panel(out, (row + 2) * padded + one * WIDTH, l2, h2)
+                _store_panel(out, (row + 3) * padded + one * WIDTH, l3, h3)
+        for row in range(fours, len(Q)):
+            for one in range(first, last, 2):
                 two = min(one + 1, len(B) - 1)
                 l0, h0, l1, h1 = _to_two_panels(Q, row, B, one, two)
-                store(out, row * padded + one * WIDTH, l0)
-                store(out, row * padded + one * WIDTH + LANES, h0)
-                store(out, row * padded + two * WIDTH, l1)
-                store(out, row * padded + two * WIDTH + LANES, h1)
+                _store_panel(out, row * padded + one * WIDTH, l0, h0)
+                _store_panel(out, row * padded + two * WIDTH, l1, h1)
     return out
+
+
+@inner
+def _store_panel(out: Floats, offset: int, low: Any, high: Any) -> None:
+    store(out, offset, low)
+    store(out, offset + LANES, high)
 
 
 @kernel(lambda B, q, gamma, out: is_packed(B, q.size) and len(out) >= padded_size(B) and gamma >= 0)

@@ -148,6 +148,18 @@ def larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
+@operation(same, lambda a, b: (a <= b).astype(a.dtype))
+def at_most(builder: Any, a: Any, b: Any) -> Any:
+    """1 in the lanes where a ≤ b, and 0 in the others."""
+    holds = builder.fcmp_ordered("<=", a, b)
+    return builder.select(holds, constant(a.type, 1.0), constant(a.type, 0.0))
+
+
+@operation(same, np.minimum)
+def smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
 @operation(number_of, np.sum)
 def lane_sum(builder: Any, value: Any) -> Any:
     return _fold(builder, value, builder.fadd)

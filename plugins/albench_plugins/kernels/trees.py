@@ -12,6 +12,8 @@ from albench_plugins.kernels.jit import all_below, inner, kernel
 
 #: The modulus of Park and Miller's generator. A seed lies between it and 0.
 MODULUS = 2**31 - 1
+# So many rows stay in the cache while all trees pass over them.
+_BLOCK = 256
 
 
 @kernel(
@@ -119,12 +121,27 @@ def _divide(rows: Ints, column: Floats, threshold: float) -> int:
     )
 )
 def votes(X: Floats, feature: Ints, threshold: Floats, below: Ints) -> Ints:
-    """The class that each of T trees from `grow` gives each row of ``X`` (m, d): (T, m)."""
-    said = np.empty((len(feature), len(X)), np.intp)
-    for row in range(len(X)):
+    """The class that each of T trees from `grow` gives each row of ``X`` (m, d): (T, m).
+
+    A block of rows goes down a tree level by level, so that no step waits for the one before it,
+    and none is a branch. Unsigned positions spare numba's test for negative ones.
+    """
+    said = np.zeros((len(feature), len(X)), np.intp)
+    rows = np.empty(_BLOCK, np.uintp)
+    for first in range(0, len(X), _BLOCK):
+        size = min(_BLOCK, len(X) - first)
         for tree in range(len(feature)):
-            node = 0
-            while feature[tree, node] >= 0:
-                node = below[tree, node] + (X[row, feature[tree, node]] > threshold[tree, node])
-            said[tree, row] = below[tree, node]
+            features, thresholds, belows = feature[tree], threshold[tree], below[tree]
+            at, moving = said[tree], size if features[0] >= 0 else 0
+            for place in range(size):
+                rows[place] = first + place
+            while moving:
+                count, moving = moving, 0
+                for row in rows[:count]:
+                    node = np.uintp(at[row])
+                    child = belows[node] + (X[row, np.uintp(features[node])] > thresholds[node])
+                    at[row], rows[np.uintp(moving)] = child, row
+                    moving += features[np.uintp(child)] >= 0
+            for place in range(first, first + size):
+                at[place] = belows[np.uintp(at[place])]
     return said

@@ -10,7 +10,7 @@ from albench import Classifier, Floats, Ints, Matrix, Model, Predictions, Regres
 from albench_plugins.models.discriminant import Discriminant
 from albench_plugins.models.extra_trees import ExtraTrees
 from albench_plugins.models.kernel_ridge import KernelRidge
-from albench_plugins.models.logistic import Logistic
+from albench_plugins.models.logistic import Logistic, refit_fold
 from albench_plugins.models.ridge import Ridge
 from albench_plugins.models.weighted import WeightedPredictions
 
@@ -72,7 +72,7 @@ class _Ensemble(Classifier):
             if len(judged) < _JUDGED_ROWS:
                 rows = by_label[fold::_FOLDS]
                 rest = sample.replace(np.delete(sample.rows, rows), np.delete(sample.y, rows))
-                found.append(outputs(self.linear.refit(rest), X[rows]))
+                found.append(outputs(refit_fold(self.linear, rest), X[rows]))
                 judged = np.append(judged, rows)
         return judged, found
 
@@ -112,7 +112,10 @@ class _ForClasses(_Ensemble):
             ]
         )
         mixtures = _mixtures(len(members))
-        fit = np.log(mixtures @ members[:, np.arange(len(y)), y] + _SLACK).sum(axis=1)
+        right = members[:, np.arange(len(y)), y].T + _SLACK
+        # One logarithm serves 32 rows, whose product cannot underflow.
+        parts = np.array_split(right, 1 + len(y) // 32)
+        fit = np.log([(part @ mixtures.T).prod(axis=0) for part in parts]).sum(axis=0)
         # The prior gives the trees about half of the weight.
         self.shares = _mean_weights(mixtures, fit + 2 * np.log(mixtures[:, 1] + 0.02))
         self._smoothing = 1 + _EXTRA_LABELS / counts
@@ -245,5 +248,9 @@ def _mean_weights(mixtures: Floats, log_posterior: Floats) -> Floats:
 def _calibrated(logits: Floats, y: Ints, usual: float, spread: float) -> float:
     """The factor a of softmax(a · logits), by the posterior mean of ln a ~ N(ln usual, spread²)."""
     steps, rows = np.linspace(-1.5, 1.5, 21), np.arange(len(y))
-    fits = [np.log(_softmax(usual * np.exp(s) * logits)[rows, y] + _SLACK).sum() for s in steps]
-    return float(usual * np.exp(_softmax(np.array(fits) - (steps / spread) ** 2 / 2) @ steps))
+    below = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T)
+    weights = (np.exp(usual * np.exp(step) * below) for step in steps)
+    fits = np.log(np.array([one[y, rows] / one.sum(axis=0) for one in weights]) + _SLACK).sum(
+        axis=1
+    )
+    return float(usual * np.exp(_softmax(fits - (steps / spread) ** 2 / 2) @ steps))

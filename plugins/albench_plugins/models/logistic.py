@@ -47,8 +47,19 @@ class Logistic(Model):
         return _Fitted(self, sample, solution)
 
 
+def refit_fold(whole: Classifier, rest: Sample) -> Classifier:
+    """A quick refit to some of a fit's own rows, whose probabilities may be off by about 0.01."""
+    if not isinstance(whole, _Fitted) or whole.seen != rest.classes.tolist():
+        return whole.refit(rest)
+    X, y = rest.X[rest.rows], rest.classes.searchsorted(rest.y)
+    solution = logistic_solver.solve_fold(X, y, len(whole.seen), whole.C, whole.solution)
+    return _Fitted(whole.learner, rest, solution)
+
+
 class _Fitted(Classifier):
     """As a ``logistic`` model must, it has ``C`` and ``weights`` (R, d + 1), intercept last."""
+
+    learner: Logistic
 
     def __init__(self, learner: Logistic, sample: Sample, solution: Solution) -> None:
         super().__init__(learner, sample)

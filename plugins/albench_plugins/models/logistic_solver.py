@@ -14,7 +14,9 @@ from albench_plugins.kernels import logistic
 from albench_plugins.kernels.target import LANES
 from albench_plugins.models import logistic_newton, logistic_wide
 
-_TOLERANCE = 1e-15
+# What a step may still gain at the end, and the share of the objective that all steps may.
+_TOLERANCE, _GAP = 1e-15, 1e-8
+_FOLD_TOLERANCE, _FOLD_GAP = 1e-3, 1e-2
 # The largest matrix that is inverted to precondition.
 _BLOCK = 160
 _ROW_SPACE_ROWS = 1000
@@ -31,10 +33,11 @@ _ROW_SPACE_REACH = 1e8
 
 @dataclass(frozen=True)
 class Solution:
-    """Weights (R, d + 1), intercept last; and a preconditioner, if one is worth reusing."""
+    """Weights (R, d + 1), intercept last; and a preconditioner or axes, if worth reusing."""
 
     weights: Floats
     blocks: Floats | None = None
+    axes: Floats | None = None
 
 
 def solve(
@@ -66,6 +69,18 @@ def solve(
     return solution or Solution(logistic_newton.solve(X, y, C, start.weights))
 
 
+def solve_fold(X: Matrix, y: Ints, classes: int, C: float, whole: Solution) -> Solution:
+    """As `solve`, for some of the rows that ``whole`` was fitted to, which hold all its classes.
+
+    If that has axes, it stops where the probabilities are right to about 0.01.
+    """
+    if whole.axes is not None:
+        limits = _FOLD_TOLERANCE, _FOLD_GAP
+        if solution := _solve_on_axes(X, y, C, whole.weights, whole.axes, *limits):
+            return solution
+    return solve(X, y, classes, C, whole)
+
+
 def _solve_by_kernel(X: Floats, y: Ints, C: float, start: Solution) -> Solution | None:
     Z, Y = _design(X), _targets(y, len(start.weights))
     reach = float(np.vdot(Z, Z)) / len(X)
@@ -78,7 +93,7 @@ def _solve_by_kernel(X: Floats, y: Ints, C: float, start: Solution) -> Solution 
             break
         # A preconditioner made far from the solution is soon replaced.
         most = min(12 << attempt, 100) if start.blocks is None else 40
-        search = weights.reshape(1, -1), blocks, tolerance, reach, most
+        search = weights.reshape(1, -1), blocks, tolerance, _GAP, reach, most
         steps = logistic.descend(Z, Y, C, *search, np.empty((0, len(Z))), _NO_OUTPUTS)[0]
         if steps >= 0:
             return Solution(weights, blocks if steps <= 14 + 8 * (len(blocks) > 1) else None)
@@ -111,7 +126,7 @@ def risks(
         part = slice(start, start + _BLOCK_REFITS)
         W = np.tile(weights.ravel(), (len(rows[part]), 1))
         steps = logistic.descend(
-            Z, Y, C, W, blocks, tolerance, reach, 200, rows[part], outputs[part]
+            Z, Y, C, W, blocks, tolerance, _GAP, reach, 200, rows[part], outputs[part]
         )
         found[part] = np.where(steps >= 0, logistic.risks(summed, no_labels, W, entropy), np.nan)
     return found
@@ -204,28 +219,33 @@ def _solve_in_row_space(
 
 
 def _solve_on_principal_axes(X: Floats, y: Ints, C: float, start: Floats) -> Solution | None:
-    """Along the centred rows' principal axes, the Hessian's diagonal preconditions well enough.
-
-    The penalty is the same in any orthonormal basis, and the free intercepts absorb the centre.
-    """
+    """Along the centred rows' principal axes, the Hessian's diagonal preconditions well enough."""
     X = X.astype(np.float64, copy=False)
     if not C * np.vdot(X, X) < _ROW_SPACE_REACH:
         return None
-    centre = X.mean(axis=0)
-    X = X - centre
+    # Unequal weights keep apart equal eigenvalues, whose axes would be left to rounding.
+    rows = (X - X.mean(axis=0)) * np.linspace(1, 1.1, len(X))[:, None]
     if X.shape[1] <= len(X):
-        axes = np.linalg.eigh(X.T @ X)[1]
+        axes = np.linalg.eigh(rows.T @ rows)[1]
     else:
-        values, vectors = np.linalg.eigh(X @ X.T)
+        values, vectors = np.linalg.eigh(rows @ rows.T)
         kept = values > 1e-13 * values[-1]
-        axes = X.T @ (vectors[:, kept] / np.sqrt(values[kept]))
-    Z, Y = _design(X @ axes), _targets(y, len(start))
+        axes = rows.T @ (vectors[:, kept] / np.sqrt(values[kept]))
+    return _solve_on_axes(X, y, C, start, axes, _TOLERANCE, _GAP)
+
+
+def _solve_on_axes(
+    X: Floats, y: Ints, C: float, start: Floats, axes: Floats, tolerance: float, gap: float
+) -> Solution | None:
+    """Any orthonormal basis has the same penalty, and the free intercepts absorb the centre."""
+    centre = X.mean(axis=0, dtype=np.float64)
+    Z, Y = _design((X - centre) @ axes), _targets(y, len(start))
     weights = np.column_stack([start[:, :-1] @ axes, start[:, -1] + start[:, :-1] @ centre])
-    limits = _TOLERANCE * min(1.0, C), float(np.vdot(Z, Z)) / len(X)
+    limits = tolerance * min(1.0, C), gap, float(np.vdot(Z, Z)) / len(X)
     # The first preconditioner is made far from the solution, and is soon replaced.
     for most in (15, 300):
         search = weights.reshape(1, -1), _diagonal_preconditioner(Z, C, weights), *limits, most
         if logistic.descend(Z, Y, C, *search, np.empty((0, len(Z))), _NO_OUTPUTS)[0] >= 0:
             slopes = weights[:, :-1] @ axes.T
-            return Solution(np.column_stack([slopes, weights[:, -1] - slopes @ centre]))
+            return Solution(np.column_stack([slopes, weights[:, -1] - slopes @ centre]), axes=axes)
     return None

@@ -13,6 +13,7 @@ import albench
 from albench_plugins.models.discriminant import Discriminant
 from albench_plugins.models.extra_trees import ExtraTrees
 from albench_plugins.models.kernel_ridge import KernelRidge
+from albench_plugins.models.logistic import refit_fold
 from tests.samples import blobs
 
 
@@ -155,3 +156,15 @@ def test_more_labels_and_words_than_its_members_take():
     )
     X = sparse.csr_array((np.ones(7200), (np.repeat(range(1800), 4), words.ravel())), (1800, 9999))
     assert np.mean(fit(X, y, 1550).predict(X[1550:]) == y[1550:]) > 0.95
+
+
+def test_a_fold_of_the_linear_member_is_nearly_a_refit_and_owes_nothing_to_earlier_fits():
+    X, y = blobs(150, 50, 9, gap=0.4)
+    whole, warm = (
+        fit(X, y, 120, "logistic", previous=p) for p in (None, fit(X, y, 60, "logistic"))
+    )
+    rest = whole.sample.replace(np.arange(96), y[:96])
+    exact, quick = whole.refit(rest).predict_proba(X), refit_fold(whole, rest).predict_proba(X)
+    assert np.abs(whole.predict_proba(X) - exact).max() > 0.3
+    assert 1e-6 < np.abs(quick - exact).max() < 0.02
+    assert np.allclose(refit_fold(warm, rest).predict_proba(X), quick, atol=1e-6)
