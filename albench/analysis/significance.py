@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy.special import chdtrc
 
 from albench.contracts.arrays import Floats
 
@@ -35,6 +35,8 @@ def wilcoxon(differences: Floats) -> Floats:
     for position, row in enumerate(np.round(differences, 12)):
         kept = row[row != 0]
         if len(kept) > _MOST_EXACT:
+            from scipy import stats  # Importing it takes longer than a small comparison.
+
             found[position] = stats.wilcoxon(kept, method="asymptotic").pvalue
         elif len(kept):
             sizes = np.sort(np.abs(kept))
@@ -58,7 +60,12 @@ def friedman(ranks: Floats) -> float:
     """The p-value for ranks (strategies, data sets). It takes three strategies."""
     if len(ranks) < 3 or ranks.shape[1] < 2:
         return math.nan
-    return float(stats.friedmanchisquare(*ranks).pvalue) if np.ptp(ranks) else 1.0
+    # Ranked among themselves, and in the form of the statistic that allows for ties.
+    deviations = ranks_of(-ranks) - (len(ranks) + 1) / 2
+    if not deviations.any():
+        return 1.0
+    share = (deviations.sum(axis=1) ** 2).sum() / (deviations**2).sum()
+    return float(chdtrc(len(ranks) - 1, (len(ranks) - 1) * share))
 
 
 def holm(p: Floats) -> Floats:
@@ -73,7 +80,10 @@ def ranks_of(scores: Floats) -> Floats:
 
     The scores must be of a size near 1, since they count as equal if 12 decimals agree.
     """
-    return np.asarray(stats.rankdata(-np.round(scores, 12), axis=0), np.float64)
+    rounded = np.round(scores, 12)
+    above, below = ((test(rounded[:, None], rounded)).sum(axis=0) for test in (np.greater, np.less))
+    ranks = (len(rounded) + 1 + above - below) / 2
+    return np.where(np.isnan(rounded).any(axis=0), np.nan, ranks)
 
 
 def groups(apart: Any) -> list[list[int]]:

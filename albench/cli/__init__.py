@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs when it runs, so that --help is instant."""
 
+import gc
 from typing import Any
 
 import click
@@ -21,6 +22,15 @@ from albench.contracts.errors import InputError
 
 class _Commands(click.Group):
     """Turns the failures that a user can mend into a message and an exit status."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # The libraries' half a million objects are no garbage, and searching them again and again,
+        # and once more at the exit, would take a fifth of a short command's time.
+        gc.set_threshold(50_000)
+        try:
+            return super().__call__(*args, **kwargs)
+        finally:
+            gc.freeze()
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -1,16 +1,16 @@
 """Finds repeated rows. A test row whose copy is in the pool is remembered, and not predicted."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from albench.contracts.arrays import Ints, is_sparse
 from albench.contracts.originals import is_frame, take
-from albench.data.encoding.columns import Encoded
-from albench.data.encoding.items import Items
 from albench.data.hashes import row_hashes
+
+if TYPE_CHECKING:
+    from albench.data.encoding.columns import Encoded
 
 # Rows of so many columns are not equal by chance.
 _WIDE = 80
@@ -32,7 +32,7 @@ class Copies:
     def of_table(cls, features: Any) -> "Copies":
         """Rows that are equal in every column."""
         if is_frame(features):
-            features = np.column_stack([pd.factorize(cells)[0] for _, cells in features.items()])
+            features = np.column_stack([cells.factorize()[0] for _, cells in features.items()])
         first = _first_equal(row_hashes(features))
         distinct = np.unique(first)
         if len(distinct) in (1, len(first)) or features.shape[1] >= _WIDE:
@@ -45,8 +45,10 @@ class Copies:
         return cls(first, expected > 0.01 * (len(first) - len(distinct)))
 
     @classmethod
-    def of_items(cls, frame: Any, encoded: Encoded) -> "Copies":
+    def of_items(cls, frame: Any, encoded: "Encoded") -> "Copies":
         """Rows with equal texts, images or sequences, in the encoded column that varies most."""
+        from albench.data.encoding.items import Items
+
         found = []
         for (at, named), block in zip(
             encoded.encoders.items(), encoded.features.blocks, strict=True
@@ -77,5 +79,7 @@ class Copies:
 
 
 def _first_equal(keys: Any) -> Ints:
+    import pandas as pd
+
     codes = pd.Series(keys).factorize()[0]
     return np.asarray(np.unique(codes, return_index=True)[1][codes], np.intp)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,11 +19,12 @@ from albench.data.copies import Copies
 from albench.data.division import Division
 from albench.data.encoding.blocks import EncodedRows
 from albench.data.encoding.choices import read_choices
-from albench.data.encoding.columns import Builder, encode, rows_as_given, with_items
 from albench.data.features import as_features, as_given, unmasked
-from albench.data.guessing.identifiers import id_note, without_ids
 from albench.targets import target_for
 from albench.targets.classes import Classes
+
+if TYPE_CHECKING:
+    from albench.data.encoding.columns import Builder
 
 
 class Dataset:
@@ -93,6 +94,10 @@ class Dataset:
         keep: Any = (),
         votes: Any = None,
     ) -> None:
+        # These import pandas, which a worker that only unpickles a data set can do without.
+        from albench.data.encoding.columns import rows_as_given, with_items
+        from albench.data.guessing.identifiers import id_note, without_ids
+
         self.name = str(name)
         self.origin = origin
         self.labeler = labeler
@@ -205,13 +210,15 @@ class Dataset:
 
         return votes_on(self.votes, rows)
 
-    def encoded(self, build: Builder, embed: Any = None) -> "Dataset":
+    def encoded(self, build: "Builder", embed: Any = None) -> "Dataset":
         """A copy whose ``features`` are ready to prepare. ``embed`` counts if it has no own.
 
         albench calls this itself, and it is no part of the public API.
 
         :meta private:
         """
+        from albench.data.encoding.columns import encode
+
         choices, done = self.embed or read_choices(embed), copy.copy(self)
         if self.features is not None and not choices:
             done.copies = self.copies or Copies.of_table(self.features)

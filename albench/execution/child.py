@@ -1,6 +1,7 @@
 """The worker process. It reads orders from the command, and reports on each."""
 
 import contextlib
+import gc
 import os
 import pickle
 import sys
@@ -18,6 +19,8 @@ _RESERVE_BYTES = 16 << 20
 
 
 def main() -> None:
+    # Imports leave no garbage, so the collector waits for the first run or call.
+    gc.disable()
     orders, reports = _take_pipes()
     # When memory runs out, Linux should end a worker rather than the command.
     with contextlib.suppress(OSError):
@@ -62,6 +65,7 @@ def _call(order: CallOrder, report: Callable[[Any], None]) -> CallReport:
 
     try:
         function = pickle.loads(order.function)
+        gc.enable()
         report(Phase.BUILDING)
         return CallReport(cloudpickle.dumps(function()))
     except InputError as error:
@@ -116,6 +120,8 @@ class _Runs:
                 on_clock=lambda running: enter(Phase.RUNNING if running else Phase.UNTIMED),
                 on_build=lambda: enter(Phase.BUILDING),
             )
+            gc.freeze()
+            gc.enable()
         if self._dataset is None:
             self._dataset = pickle.loads(self._pickled_dataset)
         return self._runner.run(run, self._dataset)

@@ -13,9 +13,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import filelock
-
-from albench.data.encoding.cache import cache_root
 from albench.registry.recipes import Fingerprint
 
 
@@ -38,10 +35,14 @@ class AnswerCache:
 
     @property
     def _folder(self) -> Path:
+        from albench.data.encoding.cache import cache_root  # It imports pandas.
+
         return cache_root() / "answers" / self._name
 
     def answer(self, key: str, ask: Callable[[], Any]) -> Any:
         """The JSON value that is kept under a hexadecimal key, or else what ``ask()`` gives."""
+        import filelock
+
         path = self._folder / key[:2] / f"{key}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(path.with_name("lock")):

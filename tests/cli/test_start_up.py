@@ -21,3 +21,18 @@ def test_a_small_select_with_cached_kernels_imports_no_slow_library(tmp_path):
         told = subprocess.check_output([sys.executable, "-c", SELECT], cwd=tmp_path, text=True)
     assert "Wrote 3 rows" in told
     assert not SLOW & set(told.split())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("code", "unneeded"),
+    [
+        ("albench.compare('wine', 'margin', seeds=2, budget=12, jobs=1).leaderboard", "sklearn"),
+        ("import albench.execution.runner; albench.registry.plugins.Registry()", "pandas"),
+    ],
+)
+def test_a_small_comparison_and_its_worker_import_no_library_that_they_do_not_use(code, unneeded):
+    program = f"import sys, albench; {code}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "numba" in loaded
+    assert not {unneeded, "scipy.stats"} & set(loaded)

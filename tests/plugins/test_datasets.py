@@ -57,3 +57,12 @@ def test_what_openml_lacks_is_named(monkeypatch, outcome, message):
     monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch)
     with pytest.raises(albench.InputError, match=message):
         dataset("openml(id=5, target=grade)")
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
+def test_a_set_that_scikit_learn_ships_is_what_its_loader_gives(name):
+    from sklearn import datasets
+
+    expected = albench.Dataset(*getattr(datasets, f"load_{name}")(return_X_y=True))
+    found = albench.make("dataset", name)
+    assert (found.checksum, found.classes) == (expected.checksum, expected.classes)

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from albench.contracts.arrays import Ints, Matrix, is_sparse
 from albench.contracts.encoder import Encoder
 from albench.contracts.errors import InputError, one_line
 from albench.contracts.originals import take
-from albench.data.encoding.items import Items
+
+if TYPE_CHECKING:
+    from albench.data.encoding.items import Items
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class NamedEncoder:
     sources: dict[str, str] | None
     fingerprint: Any
 
-    def attempt(self, step: str, *items: Items) -> Any:
+    def attempt(self, step: str, *items: "Items") -> Any:
         """Calls one of the encoder's methods, and names the encoder if that fails."""
         try:
             return getattr(self.encoder, step)(*(one.contents() for one in items))
@@ -39,7 +41,7 @@ class NamedEncoder:
         except Exception as error:
             raise InputError(f"the encoder {self.spec} failed: {one_line(error)}") from error
 
-    def encode(self, items: Items) -> Matrix:
+    def encode(self, items: "Items") -> Matrix:
         """The encoder's rows, checked, as a float64 array or a CSR array."""
         rows = self.attempt("encode", items)
         if is_sparse(rows):

@@ -22,6 +22,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
+from albench.report.figures.fonts import families
 from albench.report.wording import printable
 
 #: The widths of a paper's text and of one of its two columns, in inches.
@@ -65,7 +66,10 @@ _SETTINGS = {
 @contextmanager
 def styled() -> Iterator[None]:
     """Under albench's settings alone: the margins would not hold a user's larger fonts."""
-    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
+    with (
+        style.context(["default", _SETTINGS, {"font.family": families()}]),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 

@@ -1,5 +1,6 @@
 """Data sets that scikit-learn ships or fetches, and users' files."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,11 +10,24 @@ import albench
 from albench import Dataset
 from albench_plugins.parameters import Count
 
+_FILES = {
+    "iris": "iris.csv",
+    "wine": "wine_data.csv",
+    "breast_cancer": "breast_cancer.csv",
+    "digits": "digits.csv.gz",
+}
+
 
 def _shipped(name: str, credit: str) -> Dataset:
-    from sklearn import datasets
+    # Importing scikit-learn takes a second, so its file is read directly if it is there.
+    package: Any = find_spec("sklearn")
+    if (path := Path(package.origin).parent / "datasets" / "data" / _FILES[name]).is_file():
+        table = np.loadtxt(path, delimiter=",", skiprows=int(name != "digits"))
+        X, y = table[:, :-1].copy(), table[:, -1].astype(int)
+    else:
+        from sklearn import datasets
 
-    X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+        X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     return Dataset(X, y, name, origin=f"scikit-learn's copy from UCI ({credit})")
 
 
