@@ -1,13 +1,16 @@
 import base64
 import shutil
 import subprocess
+from itertools import combinations
 
 import pytest
 
 import albench
 from albench.report.page import as_page
+from albench.report.style import FAINT, OWN_COLOUR
 from tests.browsing import Page
 from tests.report.conftest import CROWD, HOSTILE, SETS
+from tests.samples import run
 
 pytestmark = pytest.mark.slow
 
@@ -15,6 +18,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def page(browser, folder):
     yield Page(browser, (folder / "report.html").as_uri())
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert browser.get_log("browser") == []
 
 
@@ -58,7 +62,7 @@ def test_every_column_is_explained_under_its_table(page):
 
 def test_the_keyboard_alone_sorts_a_table(page):
     def areas():
-        cells = page.texts("[data-table=answer1] tbody td:nth-child(3)")
+        cells = page.texts("[data-table=answer1] tbody td:nth-child(2)")
         return [float(cell) for cell in cells if cell != "–"]
 
     for _ in range(20):
@@ -138,14 +142,119 @@ def test_a_crowd_is_grey_but_for_a_few(crowded, crowded_file):
     assert crowded_file.stat().st_size < 1e6
     assert len(crowded.all("#curves .curve")) == len(CROWD)
     legend = crowded.texts("#curves .legend > span")
-    assert {"strategy_24", "mine", "random", "full (reference)"} < set(legend)
+    assert {"strategy_24", "random", "full (reference)"} < set(legend)
+    assert legend[0] == "mine"
     assert legend[-1] == f"{len(CROWD) - len(legend) + 1} more"
 
 
-def test_on_a_phone_nothing_is_cut_and_names_stay_in_view(crowded):
+def curve_colours(page):
+    entries = page.all("#curves .legend > span")
+    script = "return arguments[0].querySelector('line').getAttribute('stroke')"
+    return {one.get_attribute("textContent"): page.run(script, one) for one in entries}
+
+
+def test_ticking_strategies_keeps_their_colours_and_the_readers_place(crowded):
+    def place():
+        return crowded.run("return byId('dataset').getBoundingClientRect().top")
+
+    crowded.one("summary").click()
+    crowded.run("scrollBy(0, byId('dataset').getBoundingClientRect().top - 260)")
+    before = place()
+    crowded.one("#none").click()
+    assert place() == pytest.approx(before, abs=2)
+    boxes, earlier = crowded.all("#strategies input"), {}
+    for entrant in [CROWD.index("mine"), *range(1, 9)]:
+        boxes[entrant].click()
+        colours = curve_colours(crowded)
+        assert colours.items() > earlier.items()
+        earlier = colours
+    assert place() == pytest.approx(before, abs=2)
+    assert earlier.pop("mine") == OWN_COLOUR
+    assert len(earlier) == 8
+    assert not {OWN_COLOUR, FAINT.colour} & set(earlier.values())
+
+
+def is_uncovered(page, element):
+    script = """const { left, right, top, bottom } = arguments[0].getBoundingClientRect();
+        return [left + 1, right - 1].every((x) =>
+          arguments[0].contains(document.elementFromPoint(x, (top + bottom) / 2)))"""
+    return page.run(script, element)
+
+
+def test_a_matrix_keeps_its_names_in_view_and_its_means_below(crowded):
+    headings = crowded.all("[data-table=pairs3] thead button")
+    names = crowded.texts("[data-table=pairs3] tbody th")
+    assert crowded.texts("[data-table=pairs3] thead button")[1:] == [n.strip("► ") for n in names]
+    crowded.run("arguments[0].closest('.scroll').scrollIntoView({block: 'end'})", headings[0])
+    crowded.run("arguments[0].closest('.scroll').scrollTop = 1e4", headings[0])
+    assert crowded.run("return arguments[0].closest('.scroll').scrollTop", headings[0]) > 0
+    assert is_uncovered(crowded, headings[5])
+    for _ in range(2):
+        headings[5].click()
+        rows = crowded.texts("[data-table=pairs3] th[scope=row]")
+        assert rows[-1] == "Column mean"
+        assert rows[:-1] != names
+
+
+def test_the_pages_bars_join_the_pairs_that_the_tests_do_not_tell_apart(crowded, crowd):
+    charts = crowded.run("""
+        return [...document.querySelectorAll("[data-chart=ranks]")].map((chart) => {
+          const names = all("text", chart).map((one) => one.textContent.split(" ")[0]);
+          const xs = all(".mark", chart).map((line) => line.points[1].x.toFixed(1));
+          const nameOf = (dot) => names[xs.indexOf(dot.cx.baseVal.value.toFixed(1))];
+          return all(".bar", chart).map((bar) => all("circle", bar).map(nameOf));
+        })""")
+    for bars, column in zip(charts, ("finding", "similar_finding"), strict=True):
+        pairs = crowd.pairwise[crowd.pairwise[column].isin(["equal", "inconclusive"])]
+        joined = {frozenset(pair) for bar in bars for pair in combinations(bar, 2)}
+        assert joined == set(map(frozenset, zip(pairs.strategy, pairs.other, strict=True)))
+
+
+def on_a_phone(page):
     size = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": True}
-    crowded.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-    crowded.browser.refresh()
+    page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    page.browser.refresh()
+
+
+def test_the_focus_never_hides_behind_the_pinned_column(crowded):
+    from selenium.webdriver import ActionChains, Keys
+
+    on_a_phone(crowded)
+    crowded.run("arguments[0].focus()", crowded.all("[data-table=gains] thead button")[-1])
+    for _ in range(8):
+        keys = ActionChains(crowded.browser).key_down(Keys.SHIFT).send_keys(Keys.TAB)
+        keys.key_up(Keys.SHIFT).perform()
+        assert is_uncovered(crowded, crowded.browser.switch_to.active_element)
+
+
+def test_on_a_phone_values_go_away_and_a_row_keeps_its_model_in_view(page):
+    on_a_phone(page)
+    touch = "arguments[0].dispatchEvent(new PointerEvent('pointerdown', {pointerType: 'touch'}))"
+    for leave in (touch, "dispatchEvent(new Event('scroll'))"):
+        page.run(touch, page.one("#curves .chart"))
+        assert page.all("#values")
+        page.run(leave, page.one("h1"))
+        assert page.all("#values") == []
+    name = page.one("[aria-label^=Stopping] tbody .pinned span")
+    shown = page.run("return getComputedStyle(arguments[0], '::after').content", name)
+    assert shown == f'"{HOSTILE[0]}, confidence"'
+
+
+def test_a_note_shows_with_its_own_model_and_a_print_names_it(browser, tmp_path):
+    results = run("iris", "margin", models=["logistic", "parzen"], seeds=2, budget=12)
+    for one, record in results._comparison.records.items():
+        record.notes = ["Something odd."] * (one.condition == "parzen")
+    (tmp_path / "two.html").write_text(as_page(results._study), encoding="utf-8")
+    page = Page(browser, (tmp_path / "two.html").as_uri())
+    assert page.texts(".note") == []
+    page.one("#board option:nth-child(3)").click()
+    page.run("dispatchEvent(new Event('beforeprint'))")
+    assert "margin with parzen, 2 runs: Something odd." in page.texts(".note")
+    assert page.texts("h2")[0].endswith("with parzen")
+
+
+def test_on_a_phone_nothing_is_cut_and_names_stay_in_view(crowded):
+    on_a_phone(crowded)
     assert crowded.run("return [innerWidth, document.documentElement.scrollWidth]") == [390, 390]
     for box in crowded.all(".scroll"):
         crowded.run("arguments[0].scrollLeft = 1e4", box)
