@@ -30,7 +30,7 @@ COMPONENTS = "Components"
 PROTOCOL = "The protocol"
 TEST_SET = "The test set"
 COLUMNS = "Columns of a file"
-FORMAT = "Reading a file, where a guess is wrong"
+FORMAT = "File format (detected unless given)"
 #: These options decide where and when runs happen, and not what they give.
 RUNNING = "Running and output"
 HEADINGS = (COMPONENTS, PROTOCOL, TEST_SET, COLUMNS, FORMAT, RUNNING)
@@ -47,7 +47,7 @@ class Option:
         spelling: Its flags, if they do not follow from its name.
         kind: The kind of component that it names, for the shell's completion.
         repeats: Whether the flag may be given several times.
-        shown: The default in words, where the field's own does not tell it.
+        shown: The default in words, if the field's own default does not show it.
     """
 
     heading: str
@@ -117,9 +117,11 @@ class ReadKeywords:
     tag_separator: str | None = _column(None, "What stands between the tags in one cell.", "TEXT")
     drop: Column | Sequence[Column] = _column((), "A column to ignore.", "COL", repeats=True)
     keep: Column | Sequence[Column] = _column(
-        (), "A column to use as a feature, though it looks like an ID.", "COL", repeats=True
+        (), "A column to use as a feature, even if it looks like an ID.", "COL", repeats=True
     )
-    cost: Column | None = _protocol(None, "The column of prices, for the oracle cost.", "COL")
+    cost: Column | None = _protocol(
+        None, "The column of labelling costs, for --oracle cost.", "COL"
+    )
     votes: str | Path | None = _protocol(
         None, "Votes on the data file's rows, in the columns row, annotator and label.", "FILE"
     )
@@ -130,8 +132,10 @@ class ReadKeywords:
     delimiter: str | None = _format(None, "The character between cells, or tab or space.", "CHAR")
     decimal: Literal[".", ","] | None = _format(None, "The decimal mark.")
     header: bool | None = _format(None, "Whether a row names the columns.")
-    skip_rows: Annotated[int, Ge(0)] | None = _format(None, "Lines above the table.", "N")
-    missing: str | Sequence[str] | None = _format(None, "What marks a gap.", "TEXT", repeats=True)
+    skip_rows: Annotated[int, Ge(0)] | None = _format(None, "Lines to skip at the top.", "N")
+    missing: str | Sequence[str] | None = _format(
+        None, "Text that means a missing value.", "TEXT", repeats=True
+    )
     date_order: Literal["dmy", "mdy"] | None = _format(None, "How to read 01/02/2024.")
     sheet: Column | None = _format(None, "A workbook's sheet, by name or 0-based number.", "NAME")
     label_case: Literal["keep", "fold"] | None = _column(
@@ -146,10 +150,10 @@ class ReadKeywords:
         shown=defaults.TASK,
     )
     split_column: Column | None = _test_set(
-        None, "The column in which test marks the test rows.", "COL"
+        None, "The column in which the value test marks the test rows.", "COL"
     )
     group_column: Column | None = _test_set(
-        None, "The column of groups, none of which lies on both sides of a split.", "COL"
+        None, "The column of groups. No group is in both the pool and the test set.", "COL"
     )
     time_column: Column | None = _test_set(
         None, "The column of times. The latest rows are the test set.", "COL"
@@ -175,11 +179,11 @@ class Protocol:
         10, "Random labels to start with. 0 is a cold start.", "N"
     )
     batch_size: _Count | Sequence[_Count] = _protocol(
-        1, "Labels in a round, or a schedule whose last size repeats.", "N[,N...]"
+        1, "Labels per round. Several sizes make a schedule, whose last size repeats.", "N[,N...]"
     )
-    eval_every: _Count = _protocol(1, "Rounds between two scores.", "N")
+    eval_every: _Count = _protocol(1, "Score the model once in this many rounds.", "N")
     test_size: Annotated[float, Gt(0), Lt(1)] = _test_set(
-        0.5, "The share of the rows that is held out.", "SHARE"
+        0.5, "The share of the rows that forms the test set.", "SHARE"
     )
     scale: Literal["standard", "none"] = _protocol(
         defaults.SCALE, "Whether to standardise numeric features."
@@ -232,7 +236,7 @@ class CompareKeywords(ReadKeywords, Protocol):
     _: KW_ONLY
     metrics: Specs = _component(
         None,
-        "What is scored. The first ranks.",
+        "How the model is scored. The first metric ranks the strategies.",
         python="A `Metric` or a scikit-learn scorer does too.",
         spelling="--metric",
         kind="metric",
@@ -241,12 +245,12 @@ class CompareKeywords(ReadKeywords, Protocol):
     )
     baseline: Any = _component(
         defaults.RANDOM,
-        "What gains are measured against: one of the strategies, or one more.",
+        "The strategy that gains are measured against. It is added if need be.",
         kind="strategy",
     )
     reference: Specs = _component(
         (),
-        "full or greedy: it sees hidden labels, and is not ranked.",
+        "An upper bound, such as full or greedy. It sees hidden labels, and is not ranked.",
         kind="reference",
         repeats=True,
     )
@@ -256,7 +260,9 @@ class CompareKeywords(ReadKeywords, Protocol):
     suite: str | Path | None = _component(
         None, "A suite's name, or a TOML file of these options.", kind="suite"
     )
-    rerun: bool = _option(COMPONENTS, False, "Compute the suite's published runs too.")
+    rerun: bool = _option(
+        COMPONENTS, False, "Compute the suite's published runs, and do not copy them."
+    )
     plugins: Any = _component(
         (),
         "A single-file plugin to load.",
@@ -270,8 +276,8 @@ class CompareKeywords(ReadKeywords, Protocol):
     )
     oracle: Specs = _protocol(
         defaults.ORACLE,
-        "Who gives the labels. Each oracle, as of 'noisy(rate=sweep(0.1, 0.2))', has its own "
-        "leaderboard.",
+        "The simulated source of labels. Several, as from 'noisy(rate=sweep(0.1, 0.2))', each get "
+        "a leaderboard.",
         "SPEC",
         kind="oracle",
         repeats=True,
@@ -285,10 +291,10 @@ class CompareKeywords(ReadKeywords, Protocol):
         shown="a strategy's own way, or else auto",
     )
     query_model: Any = _protocol(
-        None, "A model that chooses the rows, while the others are scored.", "SPEC", kind="model"
+        None, "The model that strategies use, if not the one that is scored.", "SPEC", kind="model"
     )
     envelope: Annotated[int, Ge(0), Le(100_000)] = _protocol(
-        0, "How many random training sets of each size to score as well.", "N"
+        0, "Also score this many random training sets of each size, to show their range.", "N"
     )
     timeout: Annotated[float, Gt(0), Le(10**8)] | None = _protocol(
         None, "The most seconds that one run may take.", "SECONDS"
@@ -312,11 +318,11 @@ class CompareKeywords(ReadKeywords, Protocol):
     shard: str | None = _running(
         None, "Run only part I of N, from 1. albench report merges the parts.", "I/N"
     )
-    resume: bool = _running(False, "Keep the stored runs of your own code that has no version.")
-    retry_failed: bool = _running(False, "Run stored failures again.")
+    resume: bool = _running(False, "Reuse stored runs even if your own code has no version.")
+    retry_failed: bool = _running(False, "Repeat the stored runs that failed.")
     dry_run: bool = _running(False, "Only count the runs and estimate their time.")
     report: bool = _running(
-        True, "Whether to write the page, tables and figures beside the store and the CSV files."
+        True, "Whether to write report.html, tables and figures. CSV files are always written."
     )
     out: str | Path | None = _running(
         None,
@@ -358,7 +364,7 @@ def documented(docstring: str | None, names: Sequence[str]) -> str:
 
 
 def command(words: Sequence[str], options: Mapping[str, Any]) -> str:
-    """A command, quoted for a POSIX shell. An object from Python stands as its <type>."""
+    """A command, quoted for a POSIX shell. A Python object is shown as its <type>."""
     line = list(words)
     for name, value in options.items():
         flag = OPTIONS[name].flags[0] if name in OPTIONS else f"--{name.replace('_', '-')}"

@@ -77,7 +77,7 @@ _passes: ContextVar[_Passes] = ContextVar("passes")
 
 @contextmanager
 def working(task: str) -> Iterator[None]:
-    """For work of unknown length: a line once it has lasted a moment, and then ever more rarely."""
+    """Logs the progress of work of unknown length, first after two seconds, then less often."""
     passes, started, over = _Passes(), monotonic(), threading.Event()
 
     def tell() -> None:
@@ -86,13 +86,13 @@ def working(task: str) -> Iterator[None]:
             logging.getLogger("albench").info("%s: %.0f s%s", task, monotonic() - started, passes)
             wait = min(2 * wait, _LINE_SECONDS)
 
-    teller, token = threading.Thread(target=tell, daemon=True), _passes.set(passes)
-    teller.start()
+    reporter, token = threading.Thread(target=tell, daemon=True), _passes.set(passes)
+    reporter.start()
     try:
         yield
     finally:
         over.set()
-        teller.join()
+        reporter.join()
         _passes.reset(token)
 
 

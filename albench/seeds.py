@@ -12,7 +12,7 @@ import numpy as np
 
 
 def derive(seed: int, *purpose: str | int) -> int:
-    """A 31-bit seed. Data sets play no part, so renaming or resaving a file changes nothing."""
+    """A 31-bit seed. It does not depend on the data, so renaming a file changes nothing."""
     digest = hashlib.sha256(repr((int(seed), *purpose)).encode()).digest()
     return int.from_bytes(digest[:4], "little") >> 1
 

@@ -42,7 +42,7 @@ class ScorerMetric(Metric):
 
     @property
     def favours_errors(self) -> bool:
-        """Whether wrong predictions score above right ones, as a loss does that lacks its sign."""
+        """Whether wrong predictions score above right ones, as with a loss that is not negated."""
         y = np.array([1, 2, 1, 2])
         return self._trial(y, y[::-1]) > self._trial(y, y)
 

@@ -60,7 +60,7 @@ def aggregate(
     (rows, names), (annotators, people) = (_numbered(votes, one) for one in _COLUMNS[:2])
     given = np.flatnonzero(target.known(y))
     kept = given[
-        _still_meant((rows * len(people) + annotators)[given], target.take(y, given), target)
+        _is_current((rows * len(people) + annotators)[given], target.take(y, given), target)
     ]
     labels = target.take(y, kept)
     for warning in target.warnings(labels):
@@ -71,22 +71,22 @@ def aggregate(
     voted = np.flatnonzero(target.known(found.labels))
     decoded = pd.Series(target.decode(target.take(found.labels, voted)), voted)
     if len(voted) < len(names) and decoded.dtype.kind in "iu":
-        decoded = decoded.astype(object)  # A gap would turn whole numbers into floats.
+        decoded = decoded.astype(object)  # A missing label would turn integers into floats.
     result = pd.DataFrame({"label": decoded, "confidence": found.confidence}, range(len(names)))
     return result.set_axis(names.rename("row"))
 
 
-def _still_meant(askings: Ints, labels: Labels, target: Target) -> NDArray[np.bool_]:
-    """Whether each vote equals the last of its asking: the number of its row and annotator."""
-    groups, distinct = pd.factorize(askings)
+def _is_current(pairs: Ints, labels: Labels, target: Target) -> NDArray[np.bool_]:
+    """Whether each vote equals its annotator's last for that row. ``pairs`` numbers the two."""
+    groups, distinct = pd.factorize(pairs)
     last = np.zeros(len(distinct), np.intp)
     np.maximum.at(last, groups, np.arange(len(groups)))
-    meant: NDArray[np.bool_] = last[groups] == np.arange(len(groups))
-    earlier = np.flatnonzero(~meant)
-    meant[earlier] = target.same(
+    current: NDArray[np.bool_] = last[groups] == np.arange(len(groups))
+    earlier = np.flatnonzero(~current)
+    current[earlier] = target.same(
         *(target.take(labels, at) for at in (earlier, last[groups[earlier]]))
     )
-    return meant
+    return current
 
 
 def _check_columns(votes: Any) -> None:

@@ -21,7 +21,7 @@ from albench.contracts.errors import InputError
 
 
 class _Commands(click.Group):
-    """Turns the failures that a user can mend into a message and an exit status."""
+    """Turns the errors that a user can fix into a message and an exit status."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         # The libraries' half a million objects are no garbage, and searching them again and again,
@@ -39,13 +39,14 @@ class _Commands(click.Group):
         except InputError as error:
             text, status = f"error: {error}", 2
         except click.UsageError as error:
-            text, status = f"error: {error.format_message()} See albench --help.", 2
+            command = error.ctx.command_path if error.ctx else "albench"
+            text, status = f"error: {error.format_message()} See {command} --help.", 2
         except BrokenPipeError:
             raise
         except OSError as error:
-            text, status = f"error: {error}. Mend that and repeat the command to carry on.", 1
+            text, status = f"error: {error}. Fix that and repeat the command to carry on.", 1
         except KeyboardInterrupt:
-            text, status = "Interrupted. Finished runs are kept; the same command carries on.", 130
+            text, status = "Interrupted. Finished work is kept: repeat the command to go on.", 130
         click.echo(visible(text), err=True)
         raise click.exceptions.Exit(status)
 
@@ -73,8 +74,12 @@ def main() -> None:
     \b
     Is my strategy better?  albench compare -s unsure --plugin mine.py
     What should I label?    albench select pool.csv -n 50
+    Label a whole data set: albench campaign new DIR --pool pool.csv
     Add a model or metric:  albench new my_model --kind model
 
-    Each command's --help has examples. Exit status: 0 done; 1 some runs or checks failed, and the
-    rest is written; 2 bad input.
+    A SPEC is a component's name, with any parameters in brackets: margin, or "qbc(size=7)".
+    albench list shows them all. Each command has its own --help.
+
+    The exit status is 0 on success, 1 if some runs or checks failed (the other results are still
+    written), and 2 for bad input.
     """

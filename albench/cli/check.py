@@ -9,26 +9,31 @@ from albench.contracts.hooks import CONTRACT_KINDS
 
 @click.command(
     cls=Command,
-    short_help="Test that a component keeps the contract.",
+    short_help="Test a strategy, model or other component for common mistakes.",
     examples=[
         ("A strategy in a file of your own:", "albench check unsure --plugin mine.py"),
         ("A strategy with a given model:", "albench check margin -m parzen"),
     ],
 )
 @click.argument("spec", shell_complete=shared.names_of(*CONTRACT_KINDS))
-@click.option("--kind", type=click.Choice(CONTRACT_KINDS), help="If several kinds share the name.")
+@click.option(
+    "--kind", type=click.Choice(CONTRACT_KINDS), help="Needed if several kinds share the name."
+)
 @shared.spec(
     "-m",
     "--model",
     kind="model",
     help="The model to run it with.  [default: one that meets its needs]",
 )
-@shared.flag("task", help="[default: each task that it serves]")
+@shared.flag("task", help="The task to check it in.  [default: each that it serves]")
 @shared.plugin
 def check(
     spec: str, kind: str | None, model: str | None, task: str | None, plugins: tuple[str, ...]
 ) -> None:
-    """Run the named checks on the component SPEC. Each failure states the rule and its input."""
+    """Run the component SPEC on small, awkward inputs, such as equal rows or only one class.
+
+    Each failure states the rule that was broken, and the input that broke it.
+    """
     from albench.authoring.checks import checks_for
 
     checks, failed = checks_for(spec, kind, plugins, model=model, task=task), 0

@@ -37,10 +37,11 @@ from albench.options import OPTIONS
 @shared.flags(*(name for name in OPTIONS if name != "out"))
 @shared.flag("out", help=shared.noted(OPTIONS["out"].help, defaults.OUT))
 def compare(**given: Any) -> None:
-    """Rank strategies against a baseline, paired over seeds.
+    """Simulate active learning on labelled data, and rank the strategies against a baseline.
 
-    Without data sets or strategies, those of the suite quick are used. Stored runs of built-ins,
-    and of components with a version, are not computed again. --resume keeps those of other code.
+    For each seed, all strategies get the same split and the same initial labels. Without -d or -s,
+    the data sets or strategies of the suite quick are used. Runs that are stored in --out are
+    reused, if their components are built in or have a version. For other code, add --resume.
     """
     from albench.api.comparison import run_comparison
 

@@ -17,8 +17,8 @@ from albench.cli.help import Command
 def fetch(names: tuple[str, ...], suite: str | None, plugins: tuple[str, ...]) -> None:
     """Download and check the data sets or suites in NAMES, for a machine with no network.
 
-    They go to the folder that ALBENCH_CACHE names, or else to your user's cache. Each is read once,
-    and a pretrained encoder that it names is run, so that its result is kept there too.
+    The files go to the folder that ALBENCH_CACHE names, or else to your user's cache. If a data set
+    uses a pretrained encoder, its embeddings are computed and cached too.
     """
     from albench.planning.fetching import fetch_datasets
 

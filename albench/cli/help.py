@@ -1,4 +1,4 @@
-"""The class of every command: its help is grouped by purpose, and it drops no option."""
+"""The class of every command. It groups the help by purpose, and refuses a repeated option."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ PURPOSES = {
     **{option.flags[-1]: option.heading for option in OPTIONS.values()},
 }
 OTHERS = "Other options"
-# So few options are read most easily as one list.
+# Up to this many options are shown as one list.
 _MOST_UNGROUPED = 15
 
 

@@ -32,12 +32,12 @@ class _TopicOrName(click.Choice[str]):
 )
 @click.argument("topic", required=False, type=_TopicOrName(_TOPICS), metavar="[KIND]")
 @click.argument("name", required=False, shell_complete=shared.names_of(*KINDS))
-@shared.flag("task", help="Only those that serve it.")
+@shared.flag("task", help="Only the components that serve this task.")
 @click.option(
     "--scenario",
     metavar="NAME",
     shell_complete=shared.names_of("scenario"),
-    help="Only the strategies that can run in it. classes is that of --oracle by_class.",
+    help="Only the strategies that can run in this scenario. For --oracle by_class, name classes.",
 )
 @shared.plugin
 def list_components(

@@ -26,6 +26,7 @@ from albench.cli.help import Command
     type=click.Choice(["strategy", "model", "dataset", "encoder", "metric", "aggregator"]),
     default="strategy",
     show_default=True,
+    help="The kind of component to write.",
 )
 @shared.flag("task", default=defaults.TASK)
 @click.option(
@@ -33,7 +34,7 @@ from albench.cli.help import Command
     type=click.Choice([defaults.SCENARIO, "annotators"]),
     default=defaults.SCENARIO,
     show_default=True,
-    help="With annotators, a strategy chooses whom to ask too.",
+    help="With annotators, the strategy also chooses whom to ask.",
 )
 def new(name: Path, kind: str, task: str, scenario: str) -> None:
     """Write an installable package in the folder NAME, with a working component and its test."""

@@ -108,7 +108,7 @@ _LABELLING = [
         metavar="FILE",
         help="A file of labelled rows. Repeatable.",
     ),
-    click.option("--id", metavar="COL", help="The column that tells rows apart. It is no feature."),
+    click.option("--id", metavar="COL", help="The column of row IDs. It is not used as a feature."),
     click.option("--classes", metavar="A,B,…", help="The only labels allowed."),
     click.option("--relevant", metavar="LABEL", help="The class that a search seeks."),
 ]

@@ -9,7 +9,20 @@ from albench.cli import options as shared
 from albench.cli.help import Command
 
 
-@click.command(cls=Command, short_help="Compute a suite's published runs, or an entry to it.")
+@click.command(
+    cls=Command,
+    short_help="Compute a suite's published runs, or your own entry.",
+    examples=[
+        (
+            "Check that the published runs can be repeated:",
+            "albench publish --suite tables --verify",
+        ),
+        (
+            "Enter a strategy of your own:",
+            'albench publish --suite tables -s unsure --plugin mine.py --credit "A. Author"',
+        ),
+    ],
+)
 @click.option(
     "--suite",
     required=True,
@@ -21,14 +34,16 @@ from albench.cli.help import Command
     "-s", "--strategy", "strategies", kind="strategy", multiple=True, help="An entry of your own."
 )
 @click.option("--credit", metavar="TEXT", help="Who made the entry, and where its code is.")
-@click.option("--verify", is_flag=True, help="Publish nothing: compute again, and compare.")
+@click.option("--verify", is_flag=True, help="Only compute the published runs again, and compare.")
 @click.option(
     "--to",
     type=click.Path(path_type=Path, file_okay=False),
     metavar="DIR",
-    help="Where the files go.  [default: the suite's folder; for an entry, this one]",
+    help="Where the files go.  [default: the suite's folder; with -s, the current one]",
 )
-@click.option("--rerun", is_flag=True, default=None, help="Also compute the runs that still count.")
+@click.option(
+    "--rerun", is_flag=True, default=None, help="Also compute the runs that are up to date."
+)
 @shared.flags("resume", "retry_failed", "jobs", "scheduler")
 @shared.plugin
 @click.option(
@@ -38,7 +53,7 @@ from albench.cli.help import Command
     help="The store and the reports.  [default: albench-results/SUITE; with --verify, none]",
 )
 def publish(suite: str, credit: str | None, verify: bool, to: Path | None, **options: Any) -> None:
-    """Compute what a suite lacks or what no longer counts, and write it as published runs.
+    """Compute the runs of a suite that are missing or outdated, and write them as published runs.
 
     With -s and --credit, write the file of an entry of your own instead. Nothing is uploaded.
     With --verify the exit status is 1 if the published runs are not confirmed, or if an entry's

@@ -10,7 +10,7 @@ from albench.cli.help import Command
 
 @click.command(
     cls=Command,
-    short_help="Rebuild or merge reports, with no rerun.",
+    short_help="Rebuild or merge reports from stored runs.",
     examples=[
         (
             "The same runs against another baseline:",
@@ -35,7 +35,12 @@ from albench.cli.help import Command
     metavar="BUDGET",
     help="A budget for the LaTeX tables of scores. Repeatable.  [default: 1/4, 1/2 and all]",
 )
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: in place]")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Where to write.  [default: FOLDER]",
+)
 def report(
     folders: tuple[Path, ...],
     only: tuple[str, ...],

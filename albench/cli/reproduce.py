@@ -19,9 +19,15 @@ _FOLDER = click.Path(path_type=Path, file_okay=False)
 )
 @click.argument("paper", shell_complete=shared.names_of("reproduction"))
 @click.option("--data", type=_FOLDER, metavar="DIR", help="A folder that holds the paper's data.")
-@click.option("--seeds", type=click.IntRange(1), metavar="N", help="[default: the paper's]")
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="[default: all cores]")
-@click.option("--out", type=_FOLDER, metavar="DIR", help=f"[default: {defaults.OUT}/PAPER]")
+@click.option(
+    "--seeds", type=click.IntRange(1), metavar="N", help="Repetitions.  [default: the paper's]"
+)
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes.  [default: all cores]"
+)
+@click.option(
+    "--out", type=_FOLDER, metavar="DIR", help=f"Where to write.  [default: {defaults.OUT}/PAPER]"
+)
 def reproduce(
     paper: str, data: Path | None, seeds: int | None, jobs: int | None, out: Path | None
 ) -> None:

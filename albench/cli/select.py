@@ -29,13 +29,13 @@ _FILE = click.Path(path_type=Path)
             "albench select pool.csv -n 50 --labeled round1.csv --out round2.csv",
         ),
         (
-            "A small set of rows that stands for the whole:",
+            "A small, representative subset:",
             'albench select pool.csv -s ise --stop "divergence(delta=0.01)" --out small.csv',
         ),
     ],
 )
 @click.argument("pool", type=_FILE)
-@click.option("-n", type=int, metavar="N", help="How many rows; with --stop, the most.")
+@click.option("-n", type=int, metavar="N", help="How many rows to pick; with --stop, the limit.")
 @shared.labelling
 @spec(
     "-s",
@@ -44,7 +44,7 @@ _FILE = click.Path(path_type=Path)
     help=shared.noted("What chooses the rows.", defaults.STRATEGY),
 )
 @spec("-m", "--model", kind="model", help=shared.MODEL_DEFAULT)
-@spec("--stop", kind="stopping rule", help="Go on until, say, 'divergence(delta=0.01)' is met.")
+@spec("--stop", kind="stopping rule", help="Pick until this rule fires: see the last example.")
 @click.option(
     "--seed",
     type=int,
@@ -109,8 +109,10 @@ def select(
 
 @contextmanager
 def _loading() -> Iterator[None]:
-    """Imports make objects that live to the end. Searching them for cycles, as they are made and
-    again at the exit, would take a quarter of a short command's time."""
+    """Keeps the garbage collector from scanning what is imported, which lives to the end anyway.
+
+    That saves a quarter of a short command's time.
+    """
     gc.disable()
     try:
         yield

@@ -16,8 +16,7 @@ from albench.contracts.target import Labels, Target
 class Votes:
     """Who said what about which row: v votes on n rows, by m annotators.
 
-    Every vote counts, so an answer that was replaced is left out. So is a skip. A row or an
-    annotator may have no vote.
+    Skips, and answers that were replaced, are not included. A row or an annotator may have no vote.
 
     Attributes:
         rows: Each vote's row, from 0, (v,).
@@ -50,7 +49,7 @@ class Votes:
 
 @dataclass(frozen=True, eq=False)
 class Consensus:
-    """What an aggregator makes of the votes.
+    """An aggregator's result: a label for each row, and a skill for each annotator.
 
     Attributes:
         labels: Each row's encoded label, or a gap if it has no vote, (n,).
@@ -68,7 +67,7 @@ class Consensus:
 
 
 class Aggregator(Component):
-    """Implement ``aggregate``.
+    """Combines several annotators' votes into one label for each row. Implement ``aggregate``.
 
     Attributes:
         tasks: The tasks that it serves, such as ``regression``, or ``any``.
@@ -86,8 +85,8 @@ class Aggregator(Component):
     def aggregate(self, votes: Votes, prior: Floats | None = None) -> Consensus:
         """Decide each row's label, and judge the annotators.
 
-        Without a prior, a row whose votes all agree must keep that label. Nothing may be left to
-        chance, not even a tie.
+        Without a prior, a row whose votes all agree must keep that label. The result must be
+        deterministic, even in a tie.
 
         Args:
             votes: The votes so far. There may be none.

@@ -19,7 +19,7 @@ ANY_TASK = "any"
 
 
 def names(declared: Collection[str]) -> set[str]:
-    """A component's ``needs``, ``offers`` or ``tasks``. One name may stand without a tuple."""
+    """A component's ``needs``, ``offers`` or ``tasks``. A single name needs no tuple."""
     return {declared} if isinstance(declared, str) else set(declared)
 
 
@@ -41,7 +41,7 @@ def unmet(needs: Collection[str], offers: Collection[str]) -> list[str]:
 
 
 def needs_in(target: Target, needs: Collection[str]) -> set[str]:
-    """Needs without those of their alternatives that have no meaning for the target."""
+    """The needs, without any alternative that has no meaning in the target's task."""
     return {
         "|".join(name for name in need.split("|") if name not in target.inapplicable) or need
         for need in names(needs)

@@ -8,13 +8,13 @@ from albench.contracts.component import Component
 
 
 class Encoder(Component):
-    """Implement ``encode``, and ``fit`` if the encoder learns from the data.
+    """Turns texts, images or sequences into numbers. Implement ``encode``, and perhaps ``fit``.
 
     An encoder with a ``fit`` of its own is copied and fitted for each split, on the pool alone. Any
     other runs once for a data set. No encoder sees a label.
 
     Attributes:
-        reads: What an item is. A ``text`` is a string, which is empty for a gap. An ``image`` is an
+        reads: What an item is. A ``text`` is a string, empty if it is missing. An ``image`` is an
             array (h, w) or (h, w, c). From a file it is opaque, with values from 0 to 255, which
             are 8-bit if the file's are. A ``sequence`` is an array of floats (steps, channels).
         standard_images: Whether every image, also one given as an array, must be opaque and hold

@@ -25,14 +25,14 @@ class ContractError(RuntimeError):
 class NoModelYet(BaseException):
     """A component read the model while there were too few labels to fit one.
 
-    It is no ``Exception``, so that a plugin's own ``except Exception`` cannot hide it.
+    It is not an ``Exception``, so that a plugin's own ``except Exception`` cannot hide it.
     """
 
 
 class TooFewLabels(ValueError):
     """An estimator refused a sample, perhaps only because it is small: cross-validation does that.
 
-    A run counts it as a fallback. If more labels never cure it, the run fails with ``cause``.
+    A run counts it as a fallback. If the last fit still fails, the run fails with ``cause``.
     """
 
     def __init__(self, cause: Exception) -> None:

@@ -16,7 +16,7 @@ class Evaluation:
         y: The true labels of the m test rows, (m,).
         predictions: The model's `Predictions` on the test rows.
         state: The pool and the labels bought, as a `State`.
-        rare: The class with the fewest rows in the data set; of equals, the last. −1 in regression.
+        rare: The class with the fewest rows in the data set; in a tie, the last. −1 in regression.
         pool_y: The true labels of the pool's rows, (N,). An outlier's is −1.
     """
 

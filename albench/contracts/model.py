@@ -31,9 +31,9 @@ class Model(Component):
             ``classification`` alone serves ``multilabel`` too, by one fit for each tag.
         path_dependent: True if a fit depends on ``previous``, and not on its sample alone, as that
             of a warm-started network does.
-        device: Where it computes. Off the ``cpu``, a comparison starts one worker by default.
+        device: Where it computes. If not ``cpu``, a comparison starts one worker by default.
         may_refuse: True if a fit may refuse a sample as too small, as that of an `EstimatorModel`
-            does. A model that wraps another takes over its value.
+            does. A model that wraps another should copy its value.
         can_stream: True if it reads the pool only as ``sample.X[rows]``, and its predictions read
             their rows no sooner than an output is asked for. See `Strategy.can_stream`.
 
@@ -101,7 +101,7 @@ class Model(Component):
 
 
 class Classifier:
-    """What a model has learnt. Implement the methods for what the model offers.
+    """A fitted model. Implement the methods for the outputs that its `Model` offers.
 
     Columns stand for all K classes, or all T tags, seen or not. It must not change once it is made.
     `Model` has an example of a subclass.
@@ -236,7 +236,7 @@ class Classifier:
 
 
 class Regressor(Classifier):
-    """What a model has learnt in regression. Implement ``predict``.
+    """A fitted model in regression. Implement ``predict``.
 
     Args:
         learner: The `Model` that made it.
@@ -352,13 +352,13 @@ class Predictions:
 
     @cached_property
     def uncertainty(self) -> Floats:
-        """The margin turned into a worth from 0 to 1: 1 − margin, or ``1 / (1 + |f|)``, (n,)."""
+        """The margin as a score from 0 to 1: 1 − margin, or ``1 / (1 + |f|)``, (n,)."""
         margin = self.by_blocks(lambda block: block.margin)
         return frozen(np.asarray(1 - margin if self._probabilistic else 1 / (1 + margin)))
 
     @property
     def _too_many_outputs(self) -> bool:
-        """Whether to work in blocks, as all outputs (n, K) are too many and not computed yet."""
+        """Whether to work in blocks, since the outputs (n, K) are large and not yet computed."""
         if hasattr(self.X, "prepared_blocks"):
             return True
         large = self.X.shape[0] * self.classifier.sample.target.n_outputs > _MOST_OUTPUTS
@@ -439,7 +439,7 @@ class Predictions:
 
 
 class Constant(Classifier):
-    """Stands in while no model can be fitted. It predicts the labels' shares, or their mean."""
+    """The fallback while no model can be fitted. It predicts the class shares, or the mean."""
 
     def predict_proba(self, X: Matrix) -> Floats:
         return np.tile(self.sample.target.shares(self.sample.y), (X.shape[0], 1))

@@ -1,4 +1,4 @@
-"""An oracle sells labels."""
+"""An oracle is the simulated source of labels."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Answers:
     Attributes:
         labels: The label that it gives for each row, (N,).
         costs: What each row costs, (N,). If set, the budget and the curves' axis are cost.
-        quoted: Prices that strategies see as ``state.costs``, (N,). They must not betray a label.
+        quoted: Prices that strategies see as ``state.costs``, (N,). They must not reveal a label.
         quoted_classes: Factors that strategies see as ``state.class_costs``, (K,).
     """
 
@@ -73,7 +73,7 @@ class Oracle(Component):
 
     `answer` fixes one label for each row before a run starts, and `list_votes` those of several
     annotators. `ask` is called only for what is bought. In each case, every strategy meets the
-    same mistakes and prices. The last two make the scenario ``annotators``.
+    same mistakes and prices. The last two imply the scenario ``annotators``.
 
     Example:
         >>> class Double(albench.Oracle):

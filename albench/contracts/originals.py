@@ -1,4 +1,4 @@
-"""The way back from a prepared matrix to the rows as the user gave them.
+"""Links a prepared matrix to the rows as the user gave them.
 
 Strategies, committees and wrappers all pass prepared matrices around, and a model that prepares its
 own input may sit anywhere among them. So a matrix carries its own `Originals`: a sparse one as an
@@ -61,7 +61,7 @@ def link(prepared: Matrix, table: Any, positions: Ints) -> Matrix:
 
 
 def originals_of(X: Matrix) -> Originals | None:
-    """What `link` gave to this very matrix. Its slices and copies have nothing."""
+    """What `link` attached to this matrix. Its slices and copies have no link."""
     found = getattr(X.base if isinstance(X, np.ndarray) else X, "originals", None)
     return found if isinstance(found, Originals) else None
 

@@ -1,4 +1,4 @@
-"""A reference sees what no strategy may, to show how much room is left."""
+"""A reference sees hidden labels, to show how much better a strategy could do."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Hidden:
         y: The label that the oracle would give for each row of ``state.X``, (N,). An outlier's
             is −1, and a reference is offered no outlier.
         score: A function from a `Sample` to the test score of the model trained on it. The score
-            is the first metric's, with its sign turned if need be, so that higher is better.
+            is the first metric's, negated if need be, so that higher is better.
     """
 
     y: Labels
@@ -26,10 +26,12 @@ class Hidden:
 
 
 class Reference(Component):
-    """Implement ``query``, or set ``whole_pool``. It is drawn and listed, but never ranked.
+    """An upper bound that sees hidden labels. Implement ``query``, or set ``whole_pool``.
+
+    Reports show it beside the strategies, but never rank it.
 
     Attributes:
-        whole_pool: True if it is a level line: the score with every label of the pool.
+        whole_pool: True if it is a horizontal line: the score with every label of the pool.
         tasks: The tasks that it serves, such as ``regression``, or ``any``.
 
     Example:

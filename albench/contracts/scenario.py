@@ -16,10 +16,10 @@ class Scenario(Component):
         has_test_set: If False, all rows are the pool, and no metric may judge the model.
         in_time_order: True if the pool follows the data set's times, where it has any.
         repeats_rows: True if a row may be bought again, so that the budget may exceed the pool.
-        allows_references: True if references and envelopes, which draw from a pool, are fair
-            yardsticks in it.
-        default_budget: The budget unless the user names one, if it is not the usual one.
-        default_suite: Likewise, the suite that supplies data sets, strategies and metrics.
+        allows_references: True if strategies can fairly be compared with references and
+            envelopes, which draw from a pool.
+        default_budget: The scenario's own default budget, if it has one.
+        default_suite: Its own suite of default data sets, strategies and metrics, if it has one.
 
     Example:
         >>> class InOrder(albench.Scenario):

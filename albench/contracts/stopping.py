@@ -7,7 +7,9 @@ from albench.contracts.state import State
 
 
 class StoppingRule(Component):
-    """Implement ``should_stop``. An object serves one run, so it may keep a history.
+    """Says when enough labels have been bought. Implement ``should_stop``.
+
+    An object serves one run, so it may keep a history.
 
     Attributes:
         tasks: The tasks that it serves, such as ``regression``, or ``any``.

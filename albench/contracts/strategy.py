@@ -18,9 +18,10 @@ _TIE = 1e-12
 
 
 class Strategy(Component):
-    """Implement ``score`` or ``query`` for a pool, and the other methods for other scenarios.
+    """A query strategy: it chooses the rows to label. Implement ``score`` or ``query``.
 
-    An object serves one run, so it may keep caches.
+    The other methods are for other scenarios than a pool. An object serves one run, so it may keep
+    caches.
 
     Attributes:
         tasks: The tasks that it serves, such as ``regression``, or ``any``. A strategy that
@@ -62,7 +63,7 @@ class Strategy(Component):
         return type(self).score is not Strategy.score
 
     def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
-        """Whether `select` may leave a very large array where it lies, and not copy it.
+        """Whether `select` may read a very large array in blocks, and not copy it.
 
         ``state.X`` then has only ``shape``, ``X[positions]`` and ``prepared_blocks(size)``, which
         yields the positions and the rows of one block after another.
@@ -72,7 +73,7 @@ class Strategy(Component):
             model: The run's model. A strategy that reads it must ask ``model.can_stream`` too.
 
         Returns:
-            False, unless this very class overrides it: the answer is not inherited.
+            False by default. A subclass does not inherit an override.
         """
         return False
 

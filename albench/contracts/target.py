@@ -221,7 +221,7 @@ class Target(Component):
         return self.take(self.join([y, labels]), sources)
 
     def gaps(self, rows: int) -> Labels:
-        """Stand for labels that are missing.
+        """Make placeholders for missing labels.
 
         Args:
             rows: How many.
@@ -344,7 +344,7 @@ class Target(Component):
             y: Encoded labels with no gap, (n,).
 
         Returns:
-            The class with the fewest rows; of equals, the last. It is −1 if there are no classes.
+            The class with the fewest rows; in a tie, the last. It is −1 if there are no classes.
         """
         return -1
 
@@ -422,7 +422,7 @@ class Target(Component):
 
         Args:
             scores: Probabilities or the decision function, (n, ``n_outputs``) or (n,).
-            threshold: Above it, a score that stands alone says yes: 0.5 for a probability, else 0.
+            threshold: The score above which a binary answer is yes: 0.5 for a probability, else 0.
 
         Returns:
             The encoded labels, (n,).
@@ -517,7 +517,7 @@ class Target(Component):
         return classes
 
     def checked_outputs(self, predictions: "Predictions") -> list[Floats]:
-        """Hold a model's outputs to the contract, or raise RuntimeError.
+        """Check a model's outputs against the contract, or raise RuntimeError.
 
         Args:
             predictions: A fitted model's outputs for n rows.

@@ -1,4 +1,4 @@
-"""Finds repeated rows. A test row whose copy is in the pool is remembered, and not predicted."""
+"""Finds repeated rows. A test row with a copy in the pool would inflate the score."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -66,7 +66,7 @@ class Copies:
 
     @property
     def groups(self) -> Ints | None:
-        """For each row, the first of those that must stay on its side. None if all are free."""
+        """The group of each row, within which a split keeps copies together. None for no groups."""
         rows, sizes = np.arange(len(self.first)), np.bincount(self.first)
         # A value that fills a tenth of the rows, such as an empty text, is typical of new rows too.
         groups = np.where(sizes[self.first] > max(20, len(rows) / 10), rows, self.first)

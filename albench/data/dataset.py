@@ -31,7 +31,7 @@ class Dataset:
     """Rows to compare strategies on.
 
     Args:
-        X: An array, a sparse matrix or a data frame, (n, d). Gaps, text and dates are welcome.
+        X: An array, a sparse matrix or a data frame, (n, d). It may hold NaN, text and dates.
             Or n texts, images or sequences: a list, an array (n, h, w[, c]) of images, or the pair
             ``(steps, lengths)`` in which hmmlearn takes sequences.
         y: A label for each row, (n,), matched by position. For ``multilabel`` it is a list of tags
@@ -211,9 +211,7 @@ class Dataset:
         return votes_on(self.votes, rows)
 
     def encoded(self, build: "Builder", embed: Any = None) -> "Dataset":
-        """A copy whose ``features`` are ready to prepare. ``embed`` counts if it has no own.
-
-        albench calls this itself, and it is no part of the public API.
+        """A copy whose ``features`` are ready to prepare. Its own ``embed`` wins over this one.
 
         :meta private:
         """
@@ -283,7 +281,7 @@ def _arrays_of(X: Any) -> list[Any]:
 
 
 class NamedError(InputError):
-    """A fault of a data set, told under its name. ``cause`` is the same fault without it."""
+    """An error that starts with a data set's name. ``cause`` is the same error without it."""
 
     def __init__(self, name: str, cause: InputError) -> None:
         super().__init__(name, cause)

@@ -15,7 +15,7 @@ _TEST_MARK = r"(?<![a-z])(?<!no[nt].)(?<!pre.)test"
 
 @dataclass(frozen=True)
 class Division:
-    """Each is (n,) or None: a mask of the test rows, a group's number, and a rank in time."""
+    """A mask of the test rows, each row's group and its rank in time. Each is (n,) or None."""
 
     test: NDArray[np.bool_] | None = None
     groups: Ints | None = None

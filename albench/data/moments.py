@@ -29,7 +29,7 @@ class Moments:
 
     @classmethod
     def of(cls, rows: Matrix) -> "Moments":
-        """By two passes. The second also takes out the rounding of the mean."""
+        """Computes them in two passes. The second also corrects the rounding of the mean."""
         count, width = rows.shape
         mean, low, high = rows.sum(axis=0) / count, rows.min(axis=0), rows.max(axis=0)
         if is_sparse(rows):
@@ -45,7 +45,7 @@ class Moments:
 
     @classmethod
     def of_blocks(cls, blocks: Iterable[Floats]) -> "Moments":
-        """Of all the rows of some blocks, of which only one is held at a time."""
+        """The moments of all the rows of some blocks, of which only one is held at a time."""
         parts = map(cls.of, blocks)
         return sum(parts, next(parts))
 
@@ -70,6 +70,6 @@ class Moments:
 
 
 def median(cells: Floats) -> float:
-    """The median of the cells that are no gaps, or 0 if all are."""
+    """The median of the cells that are not NaN, or 0 if all are."""
     known = cells[~np.isnan(cells)]
     return float(np.median(known)) if len(known) else 0.0

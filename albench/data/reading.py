@@ -35,7 +35,7 @@ def read(path: str | Path, **options: Any) -> Dataset:
 
     Args:
         path: A file in any format that the manual's page on reading files lists.
-        **options: Any of the keywords below. What is left unsaid is worked out from the file. A
+        **options: Any of the keywords below. The others are worked out from the file. A
             column is given by its name or its 0-based number. By default the target is the last.
 
     Keyword Args:
@@ -115,7 +115,9 @@ def _labelled_part(
     cells = (table.labels if target is None else table.column(target)).filter(gaps)
     spelt = [] if is_list(cells) else cells.unique().to_pylist()
     words = [cell for cell in spelt if isinstance(cell, str) and cell.strip()]
-    advice = f". If {words[0]!r} is a label, list the gaps with --missing" if words else ""
+    advice = (
+        f". If {words[0]!r} is a label, list what means missing with --missing" if words else ""
+    )
     if options.label_kind.is_multiple and not table.tags:
         advice = advice or ". The label of a row with no tags is written []"
     if gaps.all():

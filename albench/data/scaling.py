@@ -9,7 +9,7 @@ import numpy as np
 from albench.contracts.arrays import Floats
 from albench.data.moments import Moments
 
-# From so many columns of one kind on, they are taken for word counts or for an embedding.
+# At least this many columns of one kind are taken to be word counts or an embedding.
 _MANY = 80
 # Fewer rare columns will do, if they are most of the table.
 _FEW, _RARE = 10, 0.05

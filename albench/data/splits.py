@@ -142,14 +142,14 @@ def _cut(sizes: Ints, share: float) -> int:
 
 
 def _latest(times: Ints, test_size: float) -> np.ndarray:
-    """Rows of one time stay on one side."""
+    """A mask of the latest rows. Rows with equal times stay on one side."""
     return np.asarray(times >= _cut(np.bincount(times), 1 - test_size))
 
 
 def _whole_groups(
     groups: Ints, strata: Ints, test_size: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Random groups: of a few draws, the first that leaves the fewest strata off a side."""
+    """A mask of random groups. Of a few draws, it takes the one that best covers the strata."""
     sizes, totals = np.bincount(groups), np.bincount(strata)
     draws = []
     for _ in range(_GROUP_DRAWS):
@@ -167,5 +167,5 @@ def _check_groups_apart(name: str, groups: Ints, pool: Ints, test: Ints) -> None
         twin = pool[groups[pool] == groups[crossing[0]]].min()
         raise InputError(
             f"{name}: rows {twin} and {crossing[0]} are in one group, but the split or the times "
-            "put them on different sides. Keep only one of those columns, or mend the split."
+            "put them on different sides. Keep only one of those columns, or fix the split."
         )

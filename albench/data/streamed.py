@@ -1,4 +1,4 @@
-"""A matrix too large to copy, read a block at a time from where it lies, such as a mapped file."""
+"""A matrix too large to copy, such as a memory-mapped file, which is read a block at a time."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -85,7 +85,7 @@ class StreamedRows:
         position: The inverse of ``order``.
 
     Attributes:
-        scale: A prepared row is a stored one, less a constant, over this, (d,).
+        scale: A prepared row is (stored row − offsets) / scale, (d,).
     """
 
     def __init__(self, stored: StoredRows, order: Ints, position: Ints, scale: str) -> None:

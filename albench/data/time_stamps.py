@@ -14,7 +14,7 @@ _RANGES = [
     *((6.3e8 * 1000**k, 2.53e9 * 1000**k) for k in range(4)),  # Unix seconds to nanoseconds.
     *((1900 * 100**k, 2100 * 100**k) for k in range(6)),  # 2024, 202403, 20240331 and so on.
 ]
-# So far beyond the pool's times, as a share of their span, a time says nothing any more.
+# A time this far beyond the pool's, as a share of their span, is replaced by their mean.
 _HORIZON = 0.25
 
 

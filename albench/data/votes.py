@@ -36,9 +36,9 @@ def checked_votes(
         frame = pd.DataFrame(votes).reset_index(drop=True)
     except ValueError:
         raise InputError("the columns of the votes must be lists of one length.") from None
-    for column in (column for column in COLUMNS if column not in frame):
+    if missing := " or ".join(repr(column) for column in COLUMNS if column not in frame):
         found = ", ".join(map(str, frame.columns[:10]))
-        raise InputError(f"the votes have no column {column!r}, only {found}. Rename one.")
+        raise InputError(f"the votes have no column {missing}, only {found}. Rename them.")
     if frame.empty:
         raise InputError("there is no vote. Add some, or leave the votes out.")
 
@@ -48,14 +48,14 @@ def checked_votes(
 
     numbers = _numbers(frame.row)
     is_row = (numbers >= 0) & (numbers < rows) & (numbers == numbers.round())
-    refuse(~is_row, "row", f"is no row of the data, whose rows are numbered 0 to {rows - 1}.")
+    refuse(~is_row, "row", f"is not in the data, whose rows are numbered 0 to {rows - 1}.")
     names = frame.annotator.astype(str).str.strip()
-    refuse(frame.annotator.isna() | (names == ""), "annotator", "is no name. Give each vote one.")
+    refuse(frame.annotator.isna() | (names == ""), "annotator", "is empty. Give each vote a name.")
     labels = frame.label.to_numpy() if encoded else _encoded(frame.label, target, refuse)
     checked = pd.DataFrame({"row": numbers.astype(np.intp), "annotator": names, "label": labels})
     if "price" in frame:
         checked["price"] = prices = _numbers(frame.price)
-        refuse(~(np.isfinite(prices) & (prices > 0)), "price", "is no positive number.")
+        refuse(~(np.isfinite(prices) & (prices > 0)), "price", "is not a positive number.")
         first = checked.groupby("annotator").price.transform("first")
         refuse(
             prices != first, "price", "differs from this annotator's first. Give each one price."

@@ -1,4 +1,4 @@
-"""The worker process. It reads orders from the command, and reports on each."""
+"""The worker process. It reads orders from the main process, and reports on each."""
 
 import contextlib
 import gc
@@ -69,9 +69,9 @@ def _call(order: CallOrder, report: Callable[[Any], None]) -> CallReport:
         report(Phase.BUILDING)
         return CallReport(cloudpickle.dumps(function()))
     except InputError as error:
-        return CallReport(refusal=str(error))
+        return CallReport(error=str(error))
     except Exception as error:
-        return CallReport(refusal=f"{one_line(error)}.")
+        return CallReport(error=f"{one_line(error)}.")
 
 
 class _Runs:
@@ -85,7 +85,7 @@ class _Runs:
         self._runner: runner.Runner | None = None
         self._dataset: Any = None
         self._gauge = MemoryGauge()
-        # Given up when memory has run out, so that there is room to say so.
+        # This is freed when memory runs out, which leaves enough to report the error.
         self._reserve = bytes(_RESERVE_BYTES)
 
     def carry_out(self, order: RunOrder) -> None:
@@ -95,18 +95,18 @@ class _Runs:
         for run in order.runs:
             try:
                 record = self._run(run, order.timed)
-                bloated = self._gauge.is_cramped() or (
+                leaked = self._gauge.is_near_limit() or (
                     record.status != "ok" and self._gauge.has_grown()
                 )
             except MemoryError as error:
                 self._reserve = b""
-                record, bloated = self._module.failure(error), True
+                record, leaked = self._module.failure(error), True
             except BaseException as error:
-                record, bloated = self._module.failure(error), False
-            if bloated:
+                record, leaked = self._module.failure(error), False
+            if leaked:
                 self._reserve = b""
-            self._report(RunReport(record, bloated))
-            if bloated:
+            self._report(RunReport(record, leaked))
+            if leaked:
                 return
 
     def _run(self, run: RunId, timed: bool) -> Record:

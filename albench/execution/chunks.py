@@ -10,7 +10,7 @@ _CHUNK_SECONDS = 0.5
 
 
 def seedless(run: RunId) -> tuple[str, str, str]:
-    """What is left of a run without its seed. Runs that share it take about equally long."""
+    """A run's ID without its seed. Runs that share it take about equally long."""
     return run.dataset, run.condition, run.strategy
 
 

@@ -1,4 +1,4 @@
-"""Lets planning build other people's components without risking the command."""
+"""Builds third-party components in a worker, so that a crash cannot end the main process."""
 
 import logging
 import pickle
@@ -21,7 +21,7 @@ _PATIENCE_SECONDS = 30
 
 
 class Inspector:
-    """Builds components in a worker, which starts with the first. Close it after the last."""
+    """Builds components in a worker, which starts on first use. Call `close` to end it."""
 
     def __init__(self, timeout: float | None, sends_values: bool) -> None:
         self._timeout, self._sends_values = timeout, sends_values
@@ -31,7 +31,7 @@ class Inspector:
         """What a component declares, or None for an entrant that crashes or hangs.
 
         Raises:
-            InputError: If building it raises an error, or if one that all runs need is lost.
+            InputError: If building it raises an error, or if it crashes and all runs need it.
         """
         values = current_values() if self._sends_values and self._worker is None else {}
         order = CallOrder(pack_with(values, plugins, partial(_build, recipe, plugins)))
@@ -50,8 +50,8 @@ class Inspector:
             raise InputError(f"cannot build the {recipe.kind} {recipe.name}: {lost}.") from None
         finally:
             notice.cancel()
-        if report.refusal is not None:
-            raise InputError(report.refusal)
+        if report.error is not None:
+            raise InputError(report.error)
         traits: Traits = pickle.loads(report.result)
         # Only this process knows whether the code that it sent may be older than its file.
         for module in traits.fingerprint.modules:

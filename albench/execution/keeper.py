@@ -1,6 +1,6 @@
 """The keeper: a small process that starts one worker and leaves nothing of it behind.
 
-A worker cannot see to that itself. It may crash, or sit in a C call that holds the GIL, while its
+A worker cannot do that itself. It may crash, or sit in a C call that holds the GIL, while its
 children live on and keep its pipes open. The keeper runs no plugin, so it can always act.
 
 Run as ``python -m albench.execution.keeper OWNER COMMAND...``, where OWNER is a process id.
@@ -33,7 +33,7 @@ def main() -> None:
     # The status to exit with. Of Python's queues, only this one is safe in a signal handler.
     statuses: queue.SimpleQueue[int] = queue.SimpleQueue()
     signal.signal(signal.SIGTERM, lambda number, _: statuses.put(SIGNALLED + number))
-    _hold_descendants()
+    _adopt_descendants()
     worker = subprocess.Popen(command, stdin=0, stdout=1)
     # The owner must find the pipes broken once the worker is gone.
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -42,7 +42,7 @@ def main() -> None:
     status = 1
     try:
         threading.Thread(target=lambda: statuses.put(_wait(worker)), daemon=True).start()
-        status = _watch(worker.pid, _life_sign(owner), statuses)
+        status = _watch(worker.pid, _is_alive_check(owner), statuses)
     finally:
         _kill_descendants()
         # Windows reports a crash as a 32-bit number that is too large for a C int.
@@ -78,7 +78,7 @@ def _watch(worker: int, owner_lives: Callable[[], bool], statuses: "queue.Simple
     return 1
 
 
-def _life_sign(owner: int) -> Callable[[], bool]:
+def _is_alive_check(owner: int) -> Callable[[], bool]:
     """A function that tells whether the process ``owner`` still runs."""
     import psutil
 
@@ -91,8 +91,8 @@ def _life_sign(owner: int) -> Callable[[], bool]:
         return lambda: False
 
 
-def _hold_descendants() -> None:
-    """Keeps within reach the processes whose parent has died. macOS has no way to do so."""
+def _adopt_descendants() -> None:
+    """Makes sure that orphaned descendants can still be killed. macOS has no way to do so."""
     if sys.platform == "linux":
         set_child_subreaper = 36
         ctypes.CDLL(None).prctl(set_child_subreaper, *map(ctypes.c_ulong, (1, 0, 0, 0)))

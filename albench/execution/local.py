@@ -20,7 +20,7 @@ _GATHER_SECONDS = 0.05
 
 
 def in_this_process(plan: Plan, runs: list[RunId]) -> Generator[Finished]:
-    """With no supervision, so that a debugger and a profiler can follow."""
+    """Runs without a worker process, so that a debugger or a profiler can follow."""
     runner = Runner(plan.setup)
     with threadpool_limits(1):
         for run in runs:

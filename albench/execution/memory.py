@@ -29,10 +29,10 @@ class MemoryGauge:
         self._headroom = headroom(self._process.pid)
         self._resident: int = self._process.memory_info().rss
 
-    def is_cramped(self) -> bool:
+    def is_near_limit(self) -> bool:
         """Whether more than half of the room under a limit is gone."""
         return self._headroom < math.inf and headroom(self._process.pid) < self._headroom / 2
 
     def has_grown(self) -> bool:
-        """Whether it holds much more than before."""
+        """Whether the process holds much more memory than before."""
         return bool(self._process.memory_info().rss - self._resident > _LEAK_BYTES)

@@ -28,7 +28,7 @@ class CallOrder:
 
 
 class Phase(Enum):
-    """What a worker has just turned to. Each phase has its own limit of time."""
+    """What a worker has just started to do. Each phase has its own time limit."""
 
     UNTIMED = auto()
     BUILDING = auto()
@@ -37,10 +37,10 @@ class Phase(Enum):
 
 @dataclass(frozen=True)
 class RunReport:
-    """``bloated`` says that the worker holds so much memory that it should be replaced."""
+    """``leaked`` says that the worker holds so much memory that it should be replaced."""
 
     record: Record
-    bloated: bool
+    leaked: bool
 
 
 @dataclass(frozen=True)
@@ -48,4 +48,4 @@ class CallReport:
     """The pickled result of a call, or the message of the `InputError` that it raised."""
 
     result: bytes = b""
-    refusal: str | None = None
+    error: str | None = None

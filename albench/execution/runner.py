@@ -22,7 +22,7 @@ from albench.store.record import Record, RunId
 
 
 class Stopwatch(event.Listener):  # type: ignore[misc]
-    """Stands still while numba compiles, which is no part of any strategy's cost."""
+    """A clock that pauses while numba compiles, which is not part of a strategy's cost."""
 
     def __init__(self, on_change: Callable[[bool], None]) -> None:
         self._on_change = on_change
@@ -46,9 +46,11 @@ class Stopwatch(event.Listener):  # type: ignore[misc]
 
 
 class Runner:
-    """``on_clock`` hears when a run's own time starts (True) or is suspended (False).
+    """Carries out the runs of one setup.
 
-    ``on_build`` hears when a run's components are about to be built.
+    Args:
+        on_clock: Called when a run's clock starts (True) or pauses (False).
+        on_build: Called just before a run's components are built.
     """
 
     def __init__(

@@ -36,10 +36,10 @@ class Sandbox:
         waiting, retried = deque(runs), None
         while waiting and (worker := self._send(list(waiting))):
             while waiting and self._worker is worker:
-                record, doubtful = self._receive(worker, waiting[0])
+                record, should_retry = self._receive(worker, waiting[0])
                 if self._closed:
                     return
-                if doubtful and retried != waiting[0]:
+                if should_retry and retried != waiting[0]:
                     retried = waiting[0]
                     self._retire()
                 else:
@@ -73,7 +73,7 @@ class Sandbox:
         return worker
 
     def _receive(self, worker: Worker, run: RunId) -> tuple[Record, bool]:
-        """A run's record, and whether it is a failure that may not be the run's own."""
+        """A run's record, and whether it failed for a cause that may lie outside the run."""
         fresh, self._worker_is_fresh = self._worker_is_fresh, False
         try:
             report: RunReport = worker.receive()
@@ -81,7 +81,7 @@ class Sandbox:
             self._retire()
             # Even a fresh worker can be killed from outside, for the memory that another took.
             return lost.record, lost.record.status != "timeout"
-        if report.bloated:
+        if report.leaked:
             self._retire()
         if report.record.status == "ok":
             return report.record, False
@@ -90,7 +90,7 @@ class Sandbox:
         error = run.condition, run.strategy, re.sub(r"\d+", "", report.record.error)
         if fresh:
             self._confirmed.add(error)
-        return report.record, not fresh and (report.bloated or error not in self._confirmed)
+        return report.record, not fresh and (report.leaked or error not in self._confirmed)
 
     def _retire(self) -> None:
         with self._lock:

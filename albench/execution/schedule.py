@@ -21,7 +21,7 @@ _PILOT_SECONDS = 20.0
 
 
 def workers(plan: Plan, options: Options) -> int:
-    """By default one for each core, but only one for a GPU, whose memory they would all share."""
+    """The number of workers: by default one per core, but only one if they would share a GPU."""
     if options.jobs is None and plan.manifest.devices:
         return 1
     return int(cpu_count()) if options.jobs in (None, -1) else int(options.jobs or 1)

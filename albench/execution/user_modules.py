@@ -1,4 +1,4 @@
-"""Makes the user's own modules hold in a worker what they hold in the program that started it.
+"""Gives the user's own modules the same state in a worker as in the program that started it.
 
 A worker imports such a module from its file when it first needs it, and then replaces whatever
 differs from the program's: a variable, an attribute of a class, or the code of a function. All else
@@ -29,7 +29,7 @@ _FUNCTION_PARTS = ("__code__", "__defaults__", "__kwdefaults__")
 
 
 def current_values() -> Values:
-    """Of the loaded modules that are neither installed nor part of Python or of albench."""
+    """The state of the loaded modules that are neither installed nor part of Python or albench."""
     return {
         name: {
             path: _pickle_or_hash(value)
@@ -43,10 +43,10 @@ def current_values() -> Values:
 
 def pack_with(values: Values, plugins: list[Any], thing: object) -> bytes:
     """As `pack`, but the worker that loads it also takes on these values."""
-    return pack(_Parcel(values, pack((plugins, thing)))) if values else pack(thing)
+    return pack(_WithValues(values, pack((plugins, thing)))) if values else pack(thing)
 
 
-class _Parcel:
+class _WithValues:
     def __init__(self, values: Values, content: bytes) -> None:
         self._parts = values, content
 
@@ -157,7 +157,7 @@ def _is_defined_at(value: Any, module: str, path: tuple[str, ...]) -> bool:
 
 
 def _pickle_or_hash(value: Any) -> bytes | str:
-    """A library's object that cannot be pickled, such as a connection, counts by its class."""
+    """A pickle or else a hash. A library's object, such as a connection, is hashed by its class."""
     try:
         return bytes(cloudpickle.dumps(value))
     except Exception:

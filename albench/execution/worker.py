@@ -1,4 +1,4 @@
-"""The command's end of one worker process: it starts it, talks to it, times it and ends it."""
+"""The main process's handle on a worker: it starts it, talks to it, times it and ends it."""
 
 import contextlib
 import os

@@ -13,7 +13,7 @@ from albench.loop.annotations import Annotations
 
 @dataclass(frozen=True)
 class Aggregated:
-    """What an aggregator makes of a record of annotations.
+    """An aggregator's result for a record of annotations.
 
     Attributes:
         labels: The encoded label of each disputed row.

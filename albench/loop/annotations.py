@@ -13,7 +13,7 @@ class Annotation(NamedTuple):
         annotator: Who gave it. All answers that name nobody count as those of one person.
         corrects: Whether it is a correction. A correction with no label withdraws the row's label.
         cost: What it cost, if that is known.
-        source: Where it stood, such as a file and a line.
+        source: Where it came from, such as a file and a line.
         time: When it was given, as ISO text in UTC.
     """
 
@@ -51,7 +51,7 @@ class Annotations:
             del history[at]
 
     def translated(self, translate: Callable[[Any], Any]) -> "Annotations":
-        """The same record with each label in another form, such as its meaning for its spelling."""
+        """A copy of the record in which ``translate`` is applied to each label."""
         return Annotations(
             one if one.label is None else one._replace(label=translate(one.label)) for one in self
         )
@@ -71,7 +71,7 @@ class Annotations:
         return list(answers.values())
 
     def current(self, row: int) -> list[Annotation]:
-        """What counts for a row: its last correction, or else its `answers`."""
+        """The annotations that decide a row's label: its last correction, or else its `answers`."""
         correction = next((one for one in reversed(self.of(row)) if one.corrects), None)
         return self.answers(row) if correction is None or correction.label is None else [correction]
 

@@ -55,7 +55,7 @@ class Annotators:
 def annotators_of(
     oracle: Oracle, data: PreparedSplit, rng: np.random.Generator, cache: AnswerCache | None = None
 ) -> Annotators:
-    """Nothing is asked yet of an oracle that answers when asked."""
+    """The oracle's annotators. `Oracle.ask` is not called until a vote is bought."""
     if has_annotators(oracle):
         is_asked = type(oracle).ask is not Oracle.ask
         return _asked(oracle, data, cache) if is_asked else _listed(oracle, data, rng)

@@ -1,4 +1,4 @@
-"""The one learner. In a simulation an oracle answers it, and on a real pool people do."""
+"""The ask-and-tell learner behind both simulations and real labelling."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -38,7 +38,7 @@ class CoreLearner:
         pending: The rows that were asked for, and have been neither told nor released.
         query_seconds: The strategy's own time. Fitting the model is left out, since whoever reads
             the model first would pay for it.
-        answered: How often the strategy answered, with enough labels for a model.
+        answered: How often the strategy answered while there were enough labels for a model.
         refusal: The latest reason why a model could not be fitted while the strategy was asked.
     """
 
@@ -152,7 +152,7 @@ class CoreLearner:
         self.ledger.replace(list(map(self.annotations.label, self.ledger.labeled.tolist())), target)
 
     def consult(self, question: Callable[..., _Answer], *args: Any) -> _Answer | None:
-        """Call a method of the strategy. None is a counted fallback: there is no model yet."""
+        """Call a method of the strategy. Without a model yet, count a fallback and return None."""
         fitter = self.ledger.fitter
         started, fallbacks = self._clock() - fitter.seconds, self.ledger.fallbacks
         try:

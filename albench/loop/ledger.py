@@ -15,7 +15,7 @@ from albench.contracts.target import Labels, Target
 
 
 class Fitter:
-    """Follows one model through a run, and fits it only when asked.
+    """Keeps the latest fit of one model in a run, and refits it only on demand.
 
     Attributes:
         seconds: The time spent in fitting.
@@ -100,14 +100,14 @@ class Ledger:
         self._sample = None
 
     def _store(self, labels: Sequence[Any]) -> None:
-        """A flat array gets room for the whole pool, since joining at each step is slower."""
+        """Preallocates a flat array for the whole pool, since joining at each step is slower."""
         self.y, self._labels = frozen(self.target.pack(labels)), None
         if self.y.ndim == 1:
             self._labels = np.pad(self.y, (0, len(self.free) - len(labels)))
             self._shown_labels = frozen(self._labels.view())
 
     def hold(self, rows: Sequence[int] | Ints) -> None:
-        """Take rows off offer, without a label."""
+        """Make rows unavailable for queries, without labelling them."""
         self.free[np.asarray(rows, np.intp)] = False
         self._unlabeled = None
 

@@ -6,8 +6,10 @@ import numpy as np
 
 from albench.contracts.errors import InputError
 
-#: One less a sum is not trusted below the first. Probabilities within the second count as equal.
-_ROUNDED, _TIED = 1e-5, 1e-10
+#: Below this, rounding spoils a probability that is computed as 1 minus a sum.
+_ROUNDED = 1e-5
+#: Probabilities within this share of each other count as equal.
+_TIED = 1e-10
 
 
 def recall_p_value(found: Any, size: int, recall: float = 0.95) -> float:
@@ -53,8 +55,8 @@ def p_value_of_missing(missed: int, unread: int, found: np.ndarray) -> float:
     k = np.arange(len(n))
     M, K = unread + n, missed + k
     # scipy's exact probabilities are slow on a large pool, so cheap ones pick the runs to try.
-    # That of exactly k is a lower bound. That of no fewer than `missed` left is the same as that of
-    # at most k, but rounding spoils it when it is tiny.
+    # P(exactly k found) is a lower bound. P(at least `missed` are left) equals P(at most k found),
+    # but rounding spoils it when it is tiny.
     bounds, ways = np.exp(hypergeom.logpmf(k, M, K, n)), _log_choose(M, unread)
     if missed <= len(k):
         logs = (_log_choose(K, j) + _log_choose(M - K, unread - j) for j in range(missed))
@@ -69,7 +71,7 @@ def p_value_of_missing(missed: int, unread: int, found: np.ndarray) -> float:
 
 
 def _log_choose(n: Any, k: int) -> Any:
-    """It is −∞ where k exceeds n."""
+    """The logarithm of n choose k, which is −∞ where k exceeds n."""
     from scipy.special import gammaln
 
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)

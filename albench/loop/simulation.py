@@ -120,7 +120,7 @@ class Simulation:
         self._unfitted_rounds = 0
 
     def _open_oracle(self) -> float:
-        """Returns what all its labels cost."""
+        """Gets the oracle's answers and prices. Returns the cost of all its labels."""
         answers = checked_answers(self.oracle, self.truth, self.data.target, self._oracle_rng)
         self.answers: Labels = answers.labels
         self.costs, self.is_priced = answers.costs, answers.costs is not None
@@ -178,7 +178,7 @@ class Simulation:
 
     @property
     def room(self) -> int:
-        """How many rows the next round may buy. 0 ends the run."""
+        """How many rows the next round may buy. At 0 the run is over."""
         if self._out_of_budget or self.spent >= self.horizon:
             return 0
         room = self.protocol.batch_in(self.round)

@@ -11,7 +11,7 @@ from albench.contracts.target import Labels
 
 
 class MetricState(State):
-    """A metric is scored from the first label on, so it gets the constant predictor at first."""
+    """A metric's state. Its model is the constant predictor until one can be fitted."""
 
     __slots__ = ()
 

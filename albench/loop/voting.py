@@ -138,7 +138,7 @@ class VoteSimulation(Simulation):
         return super().scored_model()
 
     def _inferred(self) -> Sample | None:
-        """Its time is the strategy's, whose next query may reuse the work."""
+        """Calls `infer_labels`. That counts as query time, since the next query may reuse it."""
         started, fitting = self._clock(), self.ledger.fitter.seconds
         sample = self.strategy.infer_labels(self.state)
         self.learner.query_seconds += (

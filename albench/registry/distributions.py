@@ -1,4 +1,4 @@
-"""Installed packages, which count by their version."""
+"""Installed packages, whose versions are part of a run's identity."""
 
 import hashlib
 import re
@@ -43,7 +43,7 @@ class Installation:
         return [_normalised(name) for name in self._all_providers.get(package, [])]
 
     def version(self, distribution: str) -> str:
-        """It is empty if the distribution is not installed."""
+        """The installed version, or an empty string if the distribution is not installed."""
         return self._describe(distribution)[0]
 
     def requirements(self, distribution: str) -> list[str]:

@@ -15,9 +15,9 @@ def encoder_builder(registry: Registry) -> Builder:
         encoder, found = recipe.identified(registry)
         stamps = dict(sorted(found.stamps.items()))
         if not found.sources:
-            # A built-in's rows are its model's, and hours of them must outlast a library's upgrade.
+            # Embeddings can take hours, so a library's upgrade must not empty a built-in's cache.
             stamps = {name: one for name, one in stamps.items() if name.startswith("built-in ")}
-        # For the cache, a model_revision that the user wrote does the work of a version.
+        # The cache accepts the user's own model_revision() in place of a version.
         has_own_revision = not is_albench(type(encoder).model_revision.__module__)
         is_known = not found.unhashable and (has_own_revision or not found.unversioned)
         sources = stamps if is_known else None

@@ -1,6 +1,6 @@
 """A hash of the values that an object holds, and a list of the code that it holds.
 
-Code counts by its name. Nothing is followed into the modules, files or variables that it reads,
+Code is identified by its name. The modules, files and variables that it reads are not traced,
 which is why the user's own code needs a ``version`` before its runs are reused.
 """
 
@@ -24,7 +24,7 @@ from albench.registry.distributions import installation
 from albench.registry.recipes import Fingerprint
 
 _PLAIN = {str, bytes, int, float, bool, type(None)}
-# Objects of these libraries count by the library's version, though no spec names it.
+# The code of these libraries is identified by their version, even if no spec names them.
 _KNOWN_LIBRARIES = ("joblib", "numba", "numpy", "pandas", "pyarrow", "scipy", "sklearn", "torch")
 # The flag of a class that is written in C.
 _IMMUTABLE_TYPE = 1 << 8
@@ -33,12 +33,12 @@ _SLOTS = types.MemberDescriptorType | types.GetSetDescriptorType
 
 
 def fingerprint(thing: Any, any_library: bool = False) -> Fingerprint:
-    """With ``any_library``, no installed package but a plugin counts as the user's code."""
+    """With ``any_library``, every installed package except a plugin is treated as a library."""
     hasher = _Hasher(any_library)
     values = hasher.hash(thing)[:16]
     sources: dict[str, str] = {}
     for module in sorted(hasher.users_modules):
-        # What the user's code takes from albench is not known, so all of albench counts.
+        # What the user's code takes from albench is not known, so its release is recorded.
         sources |= stamps.source_stamps(module) | {"release of albench": albench.__version__}
     return Fingerprint(
         values,
@@ -135,7 +135,7 @@ class _Hasher(Hasher):  # type: ignore[misc]
         return module in self.users_modules
 
     def _is_library(self, module: str) -> bool:
-        """A plugin is none, since its author installs it again and again under one version."""
+        """A plugin is not a library, since its author reinstalls edits under the same version."""
         top = module.partition(".")[0]
         if top in _KNOWN_LIBRARIES or stamps.is_standard(module):
             return True
@@ -186,7 +186,7 @@ def _data_stand_in(thing: Any) -> tuple[Any, ...] | None:
 
 
 def settled_attributes(thing: Any) -> dict[str, Any]:
-    """Those of one of albench's objects that are set, and are no cache."""
+    """The attributes of one of albench's objects, except None values and cached properties."""
     return {
         name: value
         for name, value in sorted(vars(thing).items())
@@ -235,10 +235,10 @@ def _code_stand_in(thing: Any) -> tuple[Any, ...] | None:
 
 
 def _definition_stand_in(thing: Any) -> tuple[Any, ...]:
-    """Its name or, for a lambda or the code of a notebook, what it is made of."""
+    """A class's or function's name, or its contents if it cannot be imported, as in a notebook."""
     is_albench = stamps.is_albench(_home(thing))
     if _is_importable(thing):
-        # albench's own may move to another file, and stay the same.
+        # The module is left out for albench's own code, so that moving it changes no hash.
         return "name", "" if is_albench else thing.__module__, thing.__qualname__
     if isinstance(thing, types.FunctionType):
         closure = []
@@ -258,7 +258,7 @@ def _definition_stand_in(thing: Any) -> tuple[Any, ...]:
 
 
 def _is_importable(definition: Any) -> bool:
-    """Whether its name leads to it. That of a class from before a reload does not."""
+    """Whether importing its name gives this object. After a reload, it gives another."""
     found: Any = sys.modules.get(definition.__module__)
     for name in definition.__qualname__.split("."):
         found = getattr(found, name, None)

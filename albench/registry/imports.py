@@ -11,7 +11,7 @@ _PARSING = threading.Lock()
 
 
 def parsed(source: bytes) -> ast.Module:
-    """A file that is no valid Python counts as empty."""
+    """The syntax tree, which is empty if the source is not valid Python."""
     try:
         with _PARSING:
             return ast.parse(source)

@@ -15,7 +15,7 @@ def reach_helpers(path: str, source: bytes) -> None:
     The folder comes last, so that none of its files hides an installed package.
 
     Raises:
-        ImportError: If a helper's name already stands for a helper of another plugin.
+        ImportError: If another plugin has already imported a helper module of the same name.
     """
     folder = str(Path(path).parent.resolve())
     for name, beside in helpers(folder, source).items():

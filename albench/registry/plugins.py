@@ -27,7 +27,7 @@ _HOOKS = {kind.hook: kind.name for kind in KINDS.values()}
 
 @dataclass(frozen=True)
 class PluginFile:
-    """A single-file plugin. Its source travels, so workers need no shared file system."""
+    """A single-file plugin. Its source is sent to workers, so they need no shared files."""
 
     path: str
     source: bytes

@@ -14,7 +14,7 @@ _STRING = re.compile(r"""(\w{0,2})(['"])((?:\\.|(?!\2)[^\\])*)\2""")
 
 
 class Escaped(str):
-    """A string in which a backslash was read as an escape. As a path it is meant ``as_typed``."""
+    """A string in which a backslash was read as an escape. A path may need ``as_typed``."""
 
     as_typed: str
 
@@ -69,7 +69,7 @@ def _tree(text: str) -> ast.expr:
 
 
 def _readable(string: re.Match[str]) -> str:
-    r"""A string that Python cannot read, such as 'C:\Users', stands as it was typed."""
+    r"""A string that Python cannot read, such as 'C:\Users', is taken as it was typed."""
     try:
         ast.literal_eval(string[0])
     except SyntaxError:

@@ -3,8 +3,8 @@
 built-in NAME   a module of the built-in plugins          its ``REVISION``
 package NAME    an installed distribution                 its version
 module NAME     a module that defines a user's component  a hash of its source
-plugin NAME     a plugin file that does                   a hash of its source
-script NAME     the script that Python runs, if it does   a hash of its source
+plugin NAME     a plugin file that defines one            a hash of its source
+script NAME     the main script, if it defines one        a hash of its source
 import NAME     a module that may be outdated in memory   a token for this one import of it
 """
 
@@ -22,10 +22,10 @@ import albench
 from albench.registry.distributions import installation
 from albench.registry.imports import imports, locate, parsed
 
-#: The package of the built-in plugins. Its code counts by revision, and never by its source.
+#: The package of the built-in plugins. Its code is identified by revision, never by its source.
 BUILT_INS = "albench_plugins"
 
-# What else these require only runs their threads or compiles their code.
+# The other requirements of these only run threads or compile code, and change no result.
 _WITHOUT_REQUIREMENTS = ("numba", "scikit-learn")
 _NUMBERS = {"package": "version", "built-in": "revision"}
 # The system gives the start of a process to within a second or two.
@@ -40,7 +40,7 @@ def is_albench(module: str) -> bool:
 
 
 def is_standard(module: str) -> bool:
-    """By its place too, since a file of the user's can have a standard module's name."""
+    """Whether it is in the standard library. A user's file can have the same name."""
     top = module.partition(".")[0]
     if top not in sys.stdlib_module_names or (spec := locate(top)) is None:
         return False
@@ -48,7 +48,7 @@ def is_standard(module: str) -> bool:
 
 
 def distributions_of(module: str) -> list[str]:
-    """It is empty for a module outside site-packages, such as one of an editable install."""
+    """The distributions that provide a module in site-packages. An editable install has none."""
     spec = locate(top := module.partition(".")[0])
     home = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
     is_installed = {"site-packages", "dist-packages"}.intersection(Path(home or "").parts)
@@ -56,7 +56,7 @@ def distributions_of(module: str) -> list[str]:
 
 
 def library_stamps(modules: Iterable[str]) -> dict[str, str]:
-    """Of built-in and installed modules, and of all that those import or require."""
+    """The stamps of built-in and installed modules, and of all that those import or require."""
     stamps: dict[str, str] = {}
     waiting, tops = list(modules), set()
     while waiting:
@@ -67,7 +67,7 @@ def library_stamps(modules: Iterable[str]) -> dict[str, str]:
             revision, imported = _built_in(name)
             stamps[f"built-in {name}"] = revision
             waiting += imported
-    # albench counts by its revisions, and annotated_types only checks parameters.
+    # albench is identified by its revisions, and annotated_types only checks parameters.
     for top in sorted(tops - {"albench", "annotated_types"}):
         if distributions := distributions_of(top):
             stamps |= _package_stamps(distributions) | _import_stamp(top)
@@ -75,7 +75,7 @@ def library_stamps(modules: Iterable[str]) -> dict[str, str]:
 
 
 def _package_stamps(distributions: Iterable[str]) -> dict[str, str]:
-    """Of these distributions, and of those that they require."""
+    """The stamps of these distributions, and of those that they require."""
     stamps: dict[str, str] = {}
     waiting, installed = list(distributions), installation()
     while waiting:
@@ -86,7 +86,7 @@ def _package_stamps(distributions: Iterable[str]) -> dict[str, str]:
 
 
 def source_stamps(module: str) -> dict[str, str]:
-    """Of a loaded module of the user's. A notebook has no source file, and so no stamp."""
+    """The stamps of a loaded module of the user's. A notebook has no source file, so no stamp."""
     scope = getattr(sys.modules.get(module), "__dict__", {})
     file, spec = scope.get("__file__"), scope.get("__spec__")
     # A worker's main module is albench's, and not the script that sent it a class.
@@ -112,7 +112,7 @@ def raised_revisions(stamps: Mapping[str, str]) -> dict[str, str]:
 
 
 def stamps_here(stamps: Mapping[str, str]) -> dict[str, str]:
-    """What this machine now has in their place. Files that travel with a comparison stay."""
+    """The same labels with this machine's current stamps. Plugin files and scripts keep theirs."""
     found = dict(stamps)
     for label in stamps:
         sort, _, name = label.partition(" ")
@@ -167,7 +167,7 @@ def _is_built_in_module(package: str, name: str) -> bool:
 def _import_stamp(module: str) -> dict[str, str]:
     """Python keeps a module as it was imported, so a file written since may not be what runs.
 
-    The runs of such a module count only until it is reloaded or the process ends.
+    The runs of such a module are reused only until it is reloaded or the process ends.
     """
     scope = getattr(sys.modules.get(module), "__dict__", {})
     if not (file := Path(scope.get("__file__") or "")).is_file():

@@ -71,7 +71,7 @@ subprocess.run([*{KEEPER}, str(os.getpid()), *sys.argv[1:]], start_new_session=T
 @linux
 @pytest.mark.parametrize("adopts", [True, False], ids=["linux", "as on macos"])
 def test_a_crash_ends_the_children_that_hold_the_pipe(adopts):
-    without = "from albench.execution import keeper as k; k._hold_descendants = int; k.main()"
+    without = "from albench.execution import keeper as k; k._adopt_descendants = int; k.main()"
     start = KEEPER if adopts else [sys.executable, "-c", without]
     program = FAMILY.format(escapes=adopts) + "os.kill(os.getpid(), 11)"
     with family([*start, str(os.getpid()), sys.executable, "-c", program]) as (top, members):
@@ -108,11 +108,11 @@ def test_on_windows_it_joins_a_job_that_dies_with_it():
 def test_on_windows_the_owner_is_watched_by_its_id(monkeypatch):
     monkeypatch.setattr(keeper, "sys", types.SimpleNamespace(platform="win32"))
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as owner:
-        lives = keeper._life_sign(owner.pid)
+        lives = keeper._is_alive_check(owner.pid)
         assert lives()
         owner.communicate(b"\n")
     assert not lives()
-    assert not keeper._life_sign(owner.pid)()
+    assert not keeper._is_alive_check(owner.pid)()
 
 
 def test_on_windows_a_status_is_no_signal(monkeypatch):

@@ -29,7 +29,7 @@ def test_the_keywords_and_the_flags_are_the_options():
     assert list(keywords)[:3] == ["datasets", "strategies", "models"]
     assert (keywords["budget"].default, keywords["initial"].annotation) == (100, int)
     assert [name for name in keywords if f"\n    {name}: " not in albench.compare.__doc__] == []
-    assert "\n    skip_rows: Lines above the table." in albench.read.__doc__
+    assert "\n    skip_rows: Lines to skip at the top." in albench.read.__doc__
 
 
 @pytest.mark.parametrize("flag", [flag for flag in command.params if flag.name != "suite"], ids=str)

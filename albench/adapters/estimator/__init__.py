@@ -143,7 +143,7 @@ class EstimatorModel(Model):
         return FittedClassifier(self, sample, estimator, input_form, columns)
 
     def _keep(self, input_form: InputForm, errors: list[Exception]) -> None:
-        """The first form of the rows that works serves for the whole run."""
+        """Keeps the first form of the rows that works for the rest of the run."""
         if self._input_forms[0].given and not input_form.given:
             warnings.warn(
                 f"The model got the prepared features, as it refused the rows as given "

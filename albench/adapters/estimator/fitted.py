@@ -104,11 +104,11 @@ class FittedClassifier(_Fitted):
         columns = self._columns
         if columns.places is not None and not hasattr(last_step(self._estimator)[1], "threshold"):
             return np.asarray(self.predict_proba(X).argmax(axis=1))
-        said = np.asarray(self._estimator.predict(self._rows(X))).reshape(X.shape[0])
-        names, positions = np.unique(said, return_inverse=True)
+        predicted = np.asarray(self._estimator.predict(self._rows(X))).reshape(X.shape[0])
+        names, positions = np.unique(predicted, return_inverse=True)
         classes = dict(zip(columns.names.tolist(), columns.classes.tolist(), strict=True))
-        if strange := [name for name in names.tolist() if name not in classes]:
-            raise ContractError(f"the model predicted {strange[0]!r}, which is none of its classes")
+        if unknown := [name for name in names.tolist() if name not in classes]:
+            raise ContractError(f"the model predicted {unknown[0]!r}, not one of its classes")
         return np.array([classes[name] for name in names.tolist()], np.intp)[positions]
 
     def predict_proba(self, X: Matrix) -> Floats:
@@ -119,7 +119,7 @@ class FittedClassifier(_Fitted):
             return self._aligned(proba, 0.0)
         if proba.min() < 0 or not np.allclose(proba.sum(axis=1), 1, atol=1e-3):
             raise ContractError(
-                "the network's outputs are no probabilities. End it with a softmax, or pass "
+                "the network's outputs are not probabilities. End it with a softmax, or pass "
                 "criterion=torch.nn.CrossEntropyLoss"
             )
         proba = proba[:, self._columns.places] + 1e-300

@@ -30,8 +30,8 @@ _READ_UNITS = (
 #: The largest sparse pool that is made dense for an estimator which takes nothing else.
 _DENSE_CELLS = 50_000_000
 _SCALING_ADVICE = (
-    "The table has text or gaps, so the model got prepared features, and standardising them "
-    "makes some negative. Pass --scale none."
+    "The table has text or missing values, so the model got prepared features. Standardising "
+    "makes some of them negative. Pass --scale none."
 )
 
 
@@ -67,7 +67,7 @@ class InputForm:
         return rows
 
     def adjust(self, estimator: Any, sample: Sample) -> None:
-        """A few labelled rows lack some categories, on which CategoricalNB would later fail."""
+        """Tells CategoricalNB of all categories, since it fails on one that no labelled row has."""
         if self.given and is_a(estimator, "CategoricalNB") and estimator.min_categories is None:
             largest = np.asarray(sample.as_given(sample.X), np.float64).max(axis=0)
             estimator.set_params(min_categories=largest.astype(int) + 1)
@@ -142,7 +142,7 @@ def _may_pick_columns(part: Any) -> bool:
 
 
 def _may_prepare(part: Any) -> bool:
-    """Whether it means something by the user's columns, categories or units."""
+    """Whether it depends on the user's own columns, categories or units."""
     if _may_pick_columns(part) or _threshold(part):
         return True
     if is_a(part, "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"):

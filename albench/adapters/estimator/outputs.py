@@ -56,14 +56,14 @@ class _AsWritten(LabelForm):
 
     def columns(self, fitted: Any, X: Any) -> Columns:
         target, names = self.sample.target, np.asarray(fitted.classes_)
-        strange = [name for name in names.tolist() if name not in target.classes]
-        if strange and self.frozen:
+        unknown = [name for name in names.tolist() if name not in target.classes]
+        if unknown and self.frozen:
             raise InputError(
-                f"the fitted model knows the label {strange[0]!r}, but the data's labels are "
+                f"the fitted model knows the label {unknown[0]!r}, but the data's labels are "
                 f"{', '.join(map(repr, target.classes[:10]))}. Fit it on the same labels, or, to "
                 "select rows, name every class with --classes."
             )
-        if strange or (len(names) < len(self.sample.classes) and not self.frozen):
+        if unknown or (len(names) < len(self.sample.classes) and not self.frozen):
             raise ContractError(f"its classes_, {names.tolist()}, are not the labels it was given")
         return Columns(names, target.encode(names))
 
@@ -99,7 +99,7 @@ class _Units(LabelForm):
 
 @dataclass
 class _Shaped(LabelForm):
-    """A network's loss would broadcast labels of another shape than its outputs, in silence."""
+    """A network's loss would broadcast labels of another shape than its outputs, silently."""
 
     shape: tuple[int, ...]
     dtype: type
@@ -201,7 +201,7 @@ def _for_seen(name: str, value: Any, sample: Sample) -> Any:
 
 
 def _by_label(weights: dict[Any, float], labels: Any) -> dict[Any, float]:
-    """Where the labels are words, a whole number can only be the position of one."""
+    """Keys the weights by label. If the labels are words, an integer key must be a position."""
     words = all(isinstance(label, str) for label in labels)
     if not (words and weights and all(key in range(len(labels)) for key in weights)):
         return weights

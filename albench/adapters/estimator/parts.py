@@ -64,7 +64,7 @@ def device_of(estimator: Any) -> str:
 
 
 def check_parameters(estimator: Any) -> None:
-    """scikit-learn checks parameters as a fit starts, so a fit to nothing shows a bad one."""
+    """Raises on a bad parameter. scikit-learn checks them first in a fit, so no data is needed."""
     from sklearn.base import clone
 
     for part in all_parts(estimator, frozen_too=False):

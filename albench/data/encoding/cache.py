@@ -69,7 +69,7 @@ def _rows_in_file(
         code = getattr(error, "sqlite_errorname", None) or ""
         if code.startswith(_NO_DAMAGE) or not os.access(path, os.W_OK):
             raise
-    _log.info("The cache %s is damaged, and is made again", path)
+    _log.info("The cache %s is damaged, and is rebuilt", path)
     path.unlink(missing_ok=True)
     path.touch()
     return _rows(path, named, items, digests)

@@ -44,7 +44,7 @@ def read_choices(embed: Any) -> list[Choice]:
 
 
 def as_flags(embed: Any) -> list[str]:
-    """The values of ``--embed``. An object from Python stands as its <type>."""
+    """The values of ``--embed``. A Python object is shown as its <type>."""
     flags = []
     for column, encoder in read_choices(embed):
         plain = encoder is None or isinstance(encoder, str)

@@ -20,11 +20,11 @@ from albench.data.encoding.cache import cached_rows
 from albench.data.encoding.choices import Choice, read_choices
 from albench.data.encoding.detection import (
     Sequences,
+    bare_items,
     boxed,
     has_lengths,
     is_array,
     kind_of,
-    loose_items,
     split_sequences,
 )
 from albench.data.encoding.images import Conversion, ImageStack, is_file
@@ -46,7 +46,7 @@ _PRETRAINED = {"text": "sentence", "image": "image"}
 
 @dataclass(frozen=True)
 class Encoded:
-    """What `encode` makes of a user's rows.
+    """The result of `encode`.
 
     Attributes:
         features: What `Preparation` takes. It has a ``shape``, and `take` picks its rows.
@@ -100,7 +100,7 @@ class RowEncoder:
         features = self.layout and self.layout.features(_others(frame, self.encoders))
         if given is None:
             # A model that prepares its own input may look for the pool's column names.
-            named = not _is_loose(frame) and self.columns != list(range(frame.shape[1]))
+            named = not _is_bare(frame) and self.columns != list(range(frame.shape[1]))
             given = frame if named else rows_as_given(None, frame)
         rows = EncodedRows(features, blocks, len(frame))
         return Encoded(rows, _with_images(given, frame, read), [], self)
@@ -152,14 +152,14 @@ def encode(X: Any, embed: Any, build: Builder, folder: Path = Path(), given: Any
             given = X if isinstance(X, StoredRows) else as_given(X, features)
         columns = list(X.columns) if is_frame(X) else None
         return Encoded(features, given, [], RowEncoder(columns, {}, Layout.of(X, features)))
-    loose = _is_loose(frame)
-    kinds = _kinds(frame, loose)
-    chosen = _chosen(frame, choices, kinds, build, loose)
+    bare = _is_bare(frame)
+    kinds = _kinds(frame, bare)
+    chosen = _chosen(frame, choices, kinds, build, bare)
     notes = []
     for position, kind in kinds.items():
         if chosen.get(position) is None:
             named = build(defaults.ENCODERS[kind])
-            notes += [] if position in chosen else [_notice(frame, position, kind, loose)]
+            notes += [] if position in chosen else [_notice(frame, position, kind, bare)]
             chosen[position] = named
     encoders = {at: one or build(defaults.ENCODERS["text"]) for at, one in sorted(chosen.items())}
     blocks, read = _blocks(frame, encoders, folder, {})
@@ -187,7 +187,7 @@ def _blocks(
         try:
             read[position] = read_items(cells, named.encoder, folder, conversions.get(position))
         except InputError as error:
-            where = "" if _is_loose(frame) else f"column {frame.columns[position]!r}, "
+            where = "" if _is_bare(frame) else f"column {frame.columns[position]!r}, "
             raise InputError(f"{where}{error}") from None
         blocks.append(_block(str(frame.columns[position]), named, read[position]))
     return blocks, read
@@ -201,7 +201,7 @@ def _others(frame: Any, encoders: dict[int, NamedEncoder]) -> Any:
 
 def with_items(X: Any, choices: list[Choice]) -> Any:
     """``X`` as a frame if it has a column to encode, and otherwise None."""
-    items = None if isinstance(X, StoredRows) else loose_items(X)
+    items = None if isinstance(X, StoredRows) else bare_items(X)
     if items is not None:
         name = _SEQUENCES if isinstance(X, Sequences) or has_lengths(X) else _ITEMS
         frame = pd.DataFrame({name: pd.Series(items, dtype=object)})
@@ -219,7 +219,7 @@ def with_items(X: Any, choices: list[Choice]) -> Any:
     else:
         return None
     check_shape(*frame.shape)
-    wanted = items is not None or choices or _kinds(frame, loose=False)
+    wanted = items is not None or choices or _kinds(frame, bare=False)
     return frame if wanted and frame.size else None
 
 
@@ -227,14 +227,15 @@ def rows_as_given(X: Any, frame: Any) -> Any:
     """A frame or an array stays as it is. Texts in any other collection become an array (n,)."""
     if is_frame(X) or isinstance(X, np.ndarray):
         return X
-    if not _is_loose(frame):
+    if not _is_bare(frame):
         return frame.to_numpy()
     items = frame.iloc[:, 0].to_numpy()
     alike = all(map(is_array, items)) and len({np.shape(item) for item in items}) == 1
     return np.stack(items) if alike else items
 
 
-def _is_loose(frame: Any) -> bool:
+def _is_bare(frame: Any) -> bool:
+    """Whether the frame only wraps a collection of items that came without a table."""
     return frame.columns.tolist() in ([_ITEMS], [_SEQUENCES])
 
 
@@ -245,26 +246,26 @@ def _is_numeric(X: Any) -> bool:
         return False
 
 
-def _kinds(frame: Any, loose: bool) -> dict[int, str]:
-    """Strings that come in no table are texts, however short."""
-    if loose and frame.columns[0] == _SEQUENCES and is_array(frame.iloc[0, 0]):
+def _kinds(frame: Any, bare: bool) -> dict[int, str]:
+    """The kind of item in each column that has items. A bare list of strings is always text."""
+    if bare and frame.columns[0] == _SEQUENCES and is_array(frame.iloc[0, 0]):
         return {0: "sequence"}
     columns = (column for _, column in frame.items())
     kinds = {at: kind for at, column in enumerate(columns) if (kind := kind_of(column))}
-    if loose and not kinds and any(isinstance(cell, str) for cell in frame.iloc[:, 0]):
+    if bare and not kinds and any(isinstance(cell, str) for cell in frame.iloc[:, 0]):
         return {0: "text"}
     return kinds
 
 
 def _chosen(
-    frame: Any, choices: list[Choice], kinds: dict[int, str], build: Builder, loose: bool
+    frame: Any, choices: list[Choice], kinds: dict[int, str], build: Builder, bare: bool
 ) -> dict[int, NamedEncoder | None]:
     """The encoders that the user named, by position. None stands for the default."""
     chosen: dict[int, NamedEncoder | None] = {}
     general = []
     for column, encoder in choices:
         position = None if column is None else _position(frame, column)
-        if loose and column is not None and encoder is not None:
+        if bare and column is not None and encoder is not None:
             position = 0  # The items have no name, so any will do.
         if position is not None:
             if position in chosen:
@@ -287,7 +288,7 @@ def _chosen(
 
 
 def _encoder_named(word: Any, encoder: Any, frame: Any, build: Builder) -> NamedEncoder:
-    """A word that stood alone and is no column must be an encoder."""
+    """Builds the encoder that a lone word names, given that no column has that name."""
     hint = suggest(str(word), map(str, frame.columns))
     if encoder is not None:
         raise InputError(f"there is no feature column {word!r} to embed. {hint}")
@@ -295,7 +296,7 @@ def _encoder_named(word: Any, encoder: Any, frame: Any, build: Builder) -> Named
         return build(str(word))
     except InputError as error:
         raise InputError(
-            f"{word!r} is no feature column to embed. {hint} Nor is it an encoder: {error}"
+            f"{word!r} is not a feature column to embed. {hint} Nor is it an encoder: {error}"
         ) from None
 
 
@@ -309,15 +310,15 @@ def _position(frame: Any, column: str | int) -> int | None:
     return found[0] if found else None
 
 
-def _notice(frame: Any, position: int, kind: str, loose: bool) -> str:
+def _notice(frame: Any, position: int, kind: str, bare: bool) -> str:
     name, spec = str(frame.columns[position]), defaults.ENCODERS[kind]
-    subject = "the rows are" if loose else f"column {name!r} holds"
+    subject = "the rows are" if bare else f"column {name!r} holds"
     told = f"{subject} {_NOUNS[kind]}, encoded by {spec}"
     if kind not in _PRETRAINED:
         return told
-    flag = _PRETRAINED[kind] if loose else shlex.quote(f"{name}={_PRETRAINED[kind]}")
+    flag = _PRETRAINED[kind] if bare else shlex.quote(f"{name}={_PRETRAINED[kind]}")
     told += f". For a pretrained model, pass --embed {flag}"
-    if kind == "text" and not loose:
+    if kind == "text" and not bare:
         told += f"; for categories, --text {shlex.quote(name)}"
     if kind == "image" and _may_be_sequences(frame.iloc[:, position]):
         told += ". If they are sequences, give each as (steps, channels), with --embed hmm"
@@ -362,7 +363,7 @@ def _cache_key(named: NamedEncoder, revision: str, conversion: Conversion | None
 
 
 def _with_images(given: Any, frame: Any, read: dict[int, Items]) -> Any:
-    """Image files alone become their pixels, and beside other columns their whole paths."""
+    """The given rows, with image files as pixels or, beside other columns, as absolute paths."""
     first = read.get(0)
     if frame.shape[1] == 1 and first and first.conversion and is_file(first.values[0]):
         return ImageStack(first.values, first.conversion)

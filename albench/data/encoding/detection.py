@@ -21,7 +21,7 @@ _FEW = 20
 _UNSPACED = r"[\p{lb=ID}\p{lb=CJ}\p{lb=SA}\p{lb=AK}\p{lb=AS}]"
 _ONE_WORD = regex.compile(rf"{_UNSPACED}{{2}}|\p{{Extended_Pictographic}}|\p{{RI}}{{2}}")
 _SEPARATOR = regex.compile(r"(?V1)[\p{lb=ZW}[\p{lb=BA}&&\p{Po}]]")
-# It has a letter. Or it has no digit, and is a symbol or several signs, as an emoticon is.
+# A word has a letter. Or it has no digit, and is a symbol or several signs, as an emoticon is.
 _WORD = regex.compile(r".*\p{L}.*|\p{S}|\D{2,}")
 
 
@@ -50,7 +50,7 @@ def boxed(items: Any) -> Any:
     return np.fromiter(items, object, len(items))
 
 
-def loose_items(X: Any) -> Any:
+def bare_items(X: Any) -> Any:
     """The items as an object array if ``X`` is a collection of them, and None if it is a table."""
     if is_frame(X) or hasattr(X, "toarray"):
         return None
@@ -123,7 +123,7 @@ def _kind_of_arrays(cells: Any) -> str | None:
 
 
 def _is_free_text(sample: Sequence[str], distinct: int, rows: int) -> bool:
-    """Free text has several words in a cell and many different cells. Names are no free text."""
+    """Free text has several words in a cell and many different cells. Names are not text."""
     tokens = [_SEPARATOR.sub(" ", _ONE_WORD.sub(" x ", text)).split() for text in sample]
     words = [list(filter(_WORD.fullmatch, found)) for found in tokens]
     mean = np.mean([len(found) for found in words])

@@ -38,7 +38,7 @@ class Items:
         return Images(self.values, self.conversion) if self.kind == "image" else list(self.values)
 
     def digests(self) -> list[bytes]:
-        """SHA-256 of each item's content. A file's name plays no part."""
+        """SHA-256 of each item's content. A file's name is not included."""
         return [hashlib.sha256(_bytes_of(value)).digest() for value in self.values]
 
 
@@ -60,7 +60,7 @@ def read_items(
 ) -> Items:
     """The cells as the encoder reads them. Images get ``conversion``, or else one of their own.
 
-    Raises InputError, which names the row, if a cell is no item of the encoder's kind.
+    Raises InputError, which names the row, if a cell is not of the encoder's kind.
     """
     kind = encoder.reads
     values: list[Any] = []
@@ -74,7 +74,7 @@ def read_items(
                 values.append(_image(cell, folder) if kind == "image" else _sequence(cell))
         except (OSError, TypeError, ValueError) as error:
             raise InputError(
-                f"row {row} holds no {kind}: {error}. Mend it, or choose another encoder."
+                f"row {row} holds no {kind}: {error}. Fix it, or choose another encoder."
             ) from None
     if kind == "sequence" and len(widths := {value.shape[1] for value in values}) > 1:
         raise InputError(
@@ -124,5 +124,5 @@ def _numbers(cell: Any) -> Any:
     if array.dtype.kind not in "biuf" or array.size == 0:
         raise ValueError("it is not an array of numbers")
     if not np.isfinite(array).all():
-        raise ValueError("it has a gap or an infinite value")
+        raise ValueError("it has a missing or an infinite value")
     return array

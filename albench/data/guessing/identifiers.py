@@ -15,7 +15,7 @@ from albench.contracts.arrays import is_sparse
 from albench.contracts.errors import InputError, suggest
 from albench.contracts.originals import is_frame
 from albench.data.encoding.choices import Choice, read_choices
-from albench.data.encoding.detection import kind_of, loose_items
+from albench.data.encoding.detection import bare_items, kind_of
 from albench.data.formats.options import listed
 from albench.data.streamed import StoredRows
 
@@ -125,7 +125,7 @@ def without_ids(X: Any, keep: Any = (), embed: Any = None) -> WithoutIds:
         keep: The names or positions of columns that stay in any case, or True for all.
     """
     choices, table = read_choices(embed), X
-    if isinstance(X, list | tuple) and loose_items(X) is None:
+    if isinstance(X, list | tuple) and bare_items(X) is None:
         table = np.asarray(X, object)
     if keep is True or len(getattr(table, "shape", ())) != 2:
         return WithoutIds(X, choices, {})

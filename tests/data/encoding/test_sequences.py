@@ -54,7 +54,7 @@ def test_faulty_sequences_are_named(tmp_path, walks):
     (tmp_path / "gap.ts").write_text(ts_text(sequences, y) + "\n1,?:2,3:up")
     with pytest.raises(albench.InputError, match="line 35"):
         albench.read(tmp_path / "gap.ts")
-    with pytest.raises(albench.InputError, match="row 30 holds no sequence: it has a gap"):
+    with pytest.raises(albench.InputError, match="row 30 holds no sequence: it has a missing"):
         albench.select([*sequences, np.full((3, 2), np.nan)], 1)
     with pytest.raises(albench.InputError, match="add up to the 5 rows"):
         albench.select((np.zeros((5, 2)), [2, 2]), 1)
