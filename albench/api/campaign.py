@@ -509,7 +509,7 @@ class Campaign:
 
         Returns:
             A data frame of those rows with ``label``, ``predicted`` and ``suspicion``: the disputed
-            ones, and then the most suspect. Mend its labels, and pass it to `add` with
+            ones, and then the most suspect. Fix its labels, and pass it to `add` with
             ``correct=True``. Its rows then count as checked, and do not come back.
         """
         return frames.frame_of(exporting.suspected_errors(self._learning()))

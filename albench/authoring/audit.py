@@ -1,4 +1,4 @@
-"""Holds a model's outputs to the contract, at every evaluation of a run."""
+"""Checks a model's outputs against the contract, at every evaluation of a run."""
 
 from collections.abc import Callable
 

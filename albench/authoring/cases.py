@@ -14,7 +14,7 @@ from albench.targets import target_for
 
 @dataclass(frozen=True)
 class Case:
-    """A pool whose first ``initial`` rows are labelled. ``description`` tells of its rows."""
+    """A pool whose first ``initial`` rows are labelled. ``description`` is for messages."""
 
     description: str
     X: Any

@@ -245,7 +245,7 @@ def _prepared(build: Callable[[], Any], registry: Registry) -> list[Any]:
 
 
 def _kind_of(component: Any, registry: Registry) -> str:
-    """Of the kinds that share a name, the first: so ``ise`` is the strategy, not the metric."""
+    """A component's kind. If several share the name, the first wins: ``ise`` is the strategy."""
     if not isinstance(component, str):
         made = component if isinstance(component, type) else type(component)
         kinds = [kind for kind in CONTRACT_KINDS if issubclass(made, BASES[kind])]

@@ -329,7 +329,7 @@ def status(folder: Path, as_json: bool, jobs: int) -> None:
 @_folder
 @click.option("--out", type=_PATH, required=True, metavar="FILE", help=".csv, .xlsx, .jsonl, …")
 @click.option(
-    "--doubts", type=_PATH, metavar="FILE", help="Write the suspected errors, to mend them."
+    "--doubts", type=_PATH, metavar="FILE", help="Write the suspected errors, to fix them."
 )
 @click.option("--all-labels", is_flag=True, help="Let the model learn from the held-out rows too.")
 @click.option("--force", is_flag=True, help="Replace files that may hold other work.")
@@ -349,7 +349,7 @@ def export(
     click.echo(f"{counted(len(lines), 'label')} may be wrong{worst}:")
     click.echo("\n".join(f"  {line}" for line in lines[:_SUSPECTS_SHOWN]))
     where = f"They are in {doubts}." if doubts else "Write them to a file with --doubts."
-    click.echo(f"{where} Mend any that are wrong, and add that file with --correct.")
+    click.echo(f"{where} Fix any that are wrong, and add that file with --correct.")
 
 
 @campaign.command(short_help="Label the rows of a new file with the model.")

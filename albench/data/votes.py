@@ -89,7 +89,7 @@ def encoded_label(label: Any, target: Target) -> Any:
 def why_no_label(label: Any, target: Target) -> str:
     if not target.classes:
         return f"is not {target.valid}."
-    return f"is none of the classes. {suggest(str(label), map(str, target.classes))}"
+    return f"is not one of the classes. {suggest(str(label), map(str, target.classes))}"
 
 
 def _encoded(column: Any, target: Target, refuse: Callable[[Any, str, str], None]) -> Labels:

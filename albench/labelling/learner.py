@@ -36,7 +36,7 @@ _log = logging.getLogger("albench")
 class Learner:
     """Active learning in memory: `ask` it for rows, `tell` it their labels, and take its `model`.
 
-    Rows are 0-based positions in ``X``. The index of a data frame plays no part.
+    Rows are 0-based positions in ``X``. The index of a data frame has no effect.
 
     Args:
         X: An array, a sparse matrix or a data frame, (N, d). Or N texts, images or sequences, as

@@ -35,7 +35,7 @@ def albench_targets() -> dict[str, Callable[[], Target]]:
 
 
 class Task(str):
-    """A task's name with its target, which so reaches the readers of files with the options."""
+    """A task's name that carries its target, so that file readers get both from the options."""
 
     target: Target
 

@@ -49,7 +49,7 @@ class Classes(Target):
             hint = suggest(str(label), map(str, self.classes))
             for alike in (one for one in self.classes if str(one) == str(label)):
                 hint = f"Give it as the labels have it: {alike!r}."
-            raise InputError(f"the relevant class {label!r} is none of the classes. {hint}")
+            raise InputError(f"the relevant class {label!r} is not one of the classes. {hint}")
         target = self.including([label])
         return target, target.classes.index(label)
 
@@ -96,7 +96,7 @@ class Classes(Target):
 
     def describe(self, y: Labels) -> str:
         largest_first = sorted(self.counts(y).items(), key=lambda pair: -pair[1])
-        shown = ", ".join(f"{label} {count:,}" for label, count in largest_first[:10])
+        shown = ", ".join(f"{label}: {count:,}" for label, count in largest_first[:10])
         more = ", …" if len(self.classes) > 10 else ""
         return f"{len(self.classes)} classes ({shown}{more})"
 

@@ -58,7 +58,7 @@ def encode_numbers(y: Any, rows: int) -> Floats:
         shown = float(numbers[row]) if abs(numbers[row]) > _MAX_NUMBER else plain_label(values[row])
         raise InputError(
             f"in regression each label is a number of size at most {_MAX_NUMBER:g}, but row {row} "
-            f"has {shown!r}. Mend it, or check the target and the task."
+            f"has {shown!r}. Fix it, or check the target and the task."
         )
     return numbers.copy()
 

@@ -41,7 +41,7 @@ def as_tags(label: Any) -> TagTuple:
 
 def _plain_tag(tag: Any) -> Any:
     if not isinstance(tag, str | Real | np.bool_) or tag != tag:
-        raise InputError(f"a tag is a word or a number, but a label holds {tag!r:.60}. Mend it.")
+        raise InputError(f"a tag is a word or a number, but a label holds {tag!r:.60}. Fix it.")
     return plain_label(tag)
 
 

@@ -82,7 +82,7 @@ class Tags(Target):
             )
         except KeyError as error:
             hint = suggest(str(error.args[0]), map(str, self.classes))
-            raise InputError(f"{error.args[0]!r} is none of the tags. {hint}") from None
+            raise InputError(f"{error.args[0]!r} is not one of the tags. {hint}") from None
 
     def decode(self, y: Labels) -> NDArray[Any]:
         names = {label: as_tags([self.classes[number] for number in label]) for label in set(y)}
@@ -130,7 +130,7 @@ class Tags(Target):
 
     def describe(self, y: Labels) -> str:
         counts = sorted(self.counts(y).items(), key=lambda pair: -pair[1])
-        shown = ", ".join(f"{tag} {count:,}" for tag, count in counts[:10])
+        shown = ", ".join(f"{tag}: {count:,}" for tag, count in counts[:10])
         more, mean = ", …" if len(counts) > 10 else "", sum(map(len, y)) / len(y)
         return f"{len(counts):,} tags ({shown}{more}), {mean:.1f} a row"
 

@@ -54,7 +54,7 @@ def test_rows_are_written_as_they_stood_with_their_numbers(select):
         "",
     ]
     assert Path("next.csv").read_bytes().decode() == "\r\n".join(expected)
-    assert "60 rows, 2 features, target label, 2 classes (n 5, y 5), 50 unlabelled" in done.stderr
+    assert "60 rows, 2 features, target label, 2 classes (n: 5, y: 5), 50 unlabelled" in done.stderr
     assert "Divergence of the labelled rows" in done.stdout
 
 
@@ -73,7 +73,7 @@ def test_a_pilot_beside_a_file_with_no_label_column(cli):
     frame[:20].to_csv("pilot.csv", index=False)
     frame[["a", "b"]][10:].to_csv("pool.csv", index=False)
     done = cli("select", "pool.csv", "--labeled", "pilot.csv", "-n", 40)
-    assert "(0 10, 1 10), 40 unlabelled" in done.stderr
+    assert "(0: 10, 1: 10), 40 unlabelled" in done.stderr
     assert sorted(chosen("pool.next.csv", ",")) == list(range(10, 50))
     assert pd.read_csv("pool.next.csv").columns.tolist() == ["albench_row", "a", "b", "kind"]
 
@@ -121,7 +121,7 @@ def test_a_workbook_keeps_its_cells_and_gains_no_formula(cli):
         label.value = 1
     written.save("pool.next.xlsx")
     again = cli("select", "pool.xlsx", "-n", 3, "--drop", "id", "--labeled", "pool.next.xlsx")
-    assert "(1 5, 0 2), 5 unlabelled" in again.stderr
+    assert "(1: 5, 0: 2), 5 unlabelled" in again.stderr
 
 
 @pytest.mark.parametrize("suffix", ["arff", "libsvm", "data", "parquet"])
@@ -142,7 +142,7 @@ def test_other_formats_go_through_two_rounds(cli, suffix):
         pd.read_parquet(batch).assign(c=1).to_parquet(batch)
     again = cli("select", pool, "-n", 4, "--labeled", batch)
     assert "60 rows, 2 features" in again.stderr
-    assert "(1 7, 0 3), 50 unlabelled" in again.stderr
+    assert "(1: 7, 0: 3), 50 unlabelled" in again.stderr
 
 
 def test_a_batch_still_fits_its_pool_once_that_is_reversed(select):

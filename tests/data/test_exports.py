@@ -79,9 +79,9 @@ def test_an_odd_cell_among_whole_numbers_or_dates_is_a_gap(tmp_path, column, usu
 
 def test_a_repeated_header_and_an_odd_target_are_refused(tmp_path):
     rows = [[row * row, row % 2] for row in range(12)]
-    with pytest.raises(albench.InputError, match="'x' is no number"):
+    with pytest.raises(albench.InputError, match="'x' is not a number"):
         read(tmp_path, text([*rows, ["x", "kind"], *rows], ["x", "kind"]))
-    with pytest.raises(albench.InputError, match="'3-4' is no number"):
+    with pytest.raises(albench.InputError, match="'3-4' is not a number"):
         read(tmp_path, text([*rows, ["3-4", 1]], ["x", "y"]), target="x", task="regression")
 
 
@@ -184,8 +184,8 @@ def test_a_vector_that_is_written_as_text_is_numbers(tmp_path, spell):
     [
         (str(np.arange(2000) / 7), "cut short"),
         ("[0.5, 0.25, 0.12", "cut short"),
-        ("[0.5, 0.25]", "no vector of 30 numbers"),
-        ("failed", "no vector of 30 numbers"),
+        ("[0.5, 0.25]", "not a vector of 30 numbers"),
+        ("failed", "not a vector of 30 numbers"),
     ],
     ids=range(4),
 )

@@ -1,4 +1,4 @@
-"""An ID is no feature, and a measurement stays one."""
+"""An ID is not a feature, and a measurement stays one."""
 
 import uuid
 

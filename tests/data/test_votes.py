@@ -41,7 +41,7 @@ def test_votes_follow_their_rows_and_a_later_one_replaces_an_earlier(read, colum
             "id,annotator,label\na7,ann,cat\nzz,ann,cat",
             "line 3: no row of the data has the id 'zz'",
         ),
-        ("row,annotator,label\n0,ann,cat\n2,ann,dgo", "line 3: the label 'dgo' is none of the"),
+        ("row,annotator,label\n0,ann,cat\n2,ann,dgo", "line 3: the label 'dgo' is not one of"),
         ("row,annotator,label\n0,ann,cat\n2,,dog", "line 3: the annotator .* is empty"),
         ("row,annotator,label,price\n0,ann,cat,0", "line 2: the price 0.* is not a positive"),
         ("row,annotator,label,price\n0,ann,cat,1\n2,ann,cat,2", "line 3: the price 2.* differs"),
@@ -58,7 +58,7 @@ def test_a_bad_vote_is_told_with_its_file_and_line(read, text, message):
     ("change", "message"),
     [
         ({"row": [0, -1]}, "vote 1: the row -1 is not in the data"),
-        ({"label": [1, 3]}, "vote 1: the label 3 is none of the classes"),
+        ({"label": [1, 3]}, "vote 1: the label 3 is not one of the classes"),
         ({"annotator": [None, "b"]}, "vote 0: the annotator .* is empty"),
         ({"label": [1]}, "of one length"),
     ],

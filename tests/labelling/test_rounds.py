@@ -45,16 +45,16 @@ def test_skipped_rows_are_held_back_and_a_typed_na_is_noticed(select):
     filled(["a", "b", "?", "??", "Skip", "-", "NA", None])
     done = select("--labeled", "round.csv")
     assert sorted(picks()) == list(range(6, 12))
-    assert "2 classes (a 1, b 1)" in done.stderr
+    assert "2 classes (a: 1, b: 1)" in done.stderr
     assert "4 rows marked" in done.stderr
     assert "'NA' in line 8 is read as no label" in done.stderr
     done = select("--labeled", "round.csv", "--classes", "a,b,NA,skip", "--force")
-    assert "4 classes (NA 1, a 1, b 1, skip 1)" in done.stderr
+    assert "4 classes (NA: 1, a: 1, b: 1, skip: 1)" in done.stderr
 
 
 def test_a_skip_is_no_class_whatever_marks_a_gap(select):
     filled(["1", "0", "1.0", "later", "?"])
-    assert "2 classes (1 2, 0 1)" in select("--labeled", "round.csv", "--missing", "later").stderr
+    assert "2 classes (1: 2, 0: 1)" in select("--labeled", "round.csv", "--missing", "later").stderr
 
 
 def test_a_slip_is_warned_of_or_with_classes_refused(select):
@@ -74,13 +74,13 @@ def test_files_of_two_encodings_give_one_class_for_one_word(select):
     batch[:2].to_csv("old.csv", index=False, encoding="cp1252")
     batch[2:].to_csv("new.csv", index=False, encoding="utf-8")
     done = select("--labeled", "old.csv", "--labeled", "new.csv", "--encoding", "cp1252")
-    assert "2 classes (früh 2, spät 2)" in done.stderr
+    assert "2 classes (früh: 2, spät: 2)" in done.stderr
     assert "another encoding" in done.stderr
 
 
 def test_a_remark_is_never_taken_for_the_label(select):
     batch = filled(["a", "b"], note=["sure", "unsure"])
-    assert "target label, 2 classes (a 1, b 1)" in select("--labeled", "round.csv").stderr
+    assert "target label, 2 classes (a: 1, b: 1)" in select("--labeled", "round.csv").stderr
     batch.rename(columns={"label": "kind", "note": "mood"}).to_csv("round.csv", index=False)
     assert "which of its columns kind, mood" in select("--labeled", "round.csv").stderr
 
@@ -124,7 +124,7 @@ def test_numbers_are_read_as_labellers_write_them(select):
     assert "numbers from 1.5 to 3.25" in done.stderr
     filled(["1.5", "tall"])
     assert (
-        "line 3: 'tall' is no number"
+        "line 3: 'tall' is not a number"
         in select("--labeled", "round.csv", "--task", "regression").stderr
     )
 
@@ -161,7 +161,7 @@ def test_a_workbook_has_a_drop_down_and_may_gain_a_sheet(select):
     for row in range(9):
         book.create_sheet("guide").append([row]) if not row else book["guide"].append([row, "text"])
     book.save("next.xlsx")
-    assert "(038.9 1, =a 0)" in select("--labeled", "next.xlsx", "--classes", "=a,038.9").stderr
+    assert "(038.9: 1, =a: 0)" in select("--labeled", "next.xlsx", "--classes", "=a,038.9").stderr
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet", "tsv"])
@@ -199,7 +199,7 @@ def test_label_studio_gets_tasks_and_its_exports_come_back(select):
         for n, (task, given) in enumerate(zip(tasks, answers, strict=True))
     ]
     Path("full.json").write_text(json.dumps(export))
-    assert "2 classes (a 1, b 1)" in select("--labeled", "full.json").stderr
+    assert "2 classes (a: 1, b: 1)" in select("--labeled", "full.json").stderr
     assert set(range(12)) - set(picks()) == {task["data"]["albench_row"] for task in tasks[:3]}
 
     stamps = {"annotator": 1, "annotation_id": 5, "created_at": "2025-01-01", "lead_time": 2.0}

@@ -266,4 +266,4 @@ def test_an_answer_that_is_no_class_fails_the_run(tmp_path, monkeypatch):
 
     monkeypatch.setenv("ALBENCH_CACHE", str(tmp_path))
     runs = albench.compare("iris", [], oracle=Chatty(), seeds=1, jobs=1).runs
-    assert "'It is hard to say.', which is none of the classes" in runs.error[0]
+    assert "'It is hard to say.', which is not one of the classes" in runs.error[0]

@@ -96,7 +96,9 @@ def _mulan_tags(path: Path, names: list[str]) -> list[int]:
         except ElementTree.ParseError as error:
             raise InputError(f"{file.name}, which names its tags, is not XML ({error}).") from None
         for tag in (tag for tag in tags if tag not in places):
-            raise InputError(f"{file.name} names the tag {tag!r}, which is none of its attributes.")
+            raise InputError(
+                f"{file.name} names the tag {tag!r}, which is not one of its attributes."
+            )
         return sorted({places[tag] for tag in tags})
     return []
 
@@ -161,4 +163,4 @@ def _sparse_matrix(rows: list[Values], width: int) -> Any:
 
 
 def _at(line: int, error: InputError) -> InputError:
-    return InputError(f"line {line}: {error}. Mend that line.")
+    return InputError(f"line {line}: {error}. Fix that line.")

@@ -1,4 +1,4 @@
-"""Chooses the reader for a file, and words what goes wrong in opening it."""
+"""Chooses the reader for a file, and turns errors in opening it into clear messages."""
 
 import logging
 import re
@@ -122,8 +122,8 @@ def read_table(path: Path, options: ReadOptions) -> Table:
             zlib.error,
         ) as error:
             raise InputError(
-                f"it cannot be read ({one_line(error)}). Check that it is whole and of the format "
-                "that its name says."
+                f"it cannot be read ({one_line(error)}). Check that it is complete, and in the "
+                "format that its name says."
             ) from None
         if len(table) == 0:
             raise InputError("it holds no rows.")

@@ -48,6 +48,6 @@ def read_images(folder: Path, options: ReadOptions, classes: bool = True) -> Tab
     if classes and any(places):
         cells["label"] = [place[0] if place else None for place in places]
     if others := [str(path) for path in files if path.suffix.lower() not in SUFFIXES]:
-        notes.append(f"{len(others):,} of its files are no images, such as {others[0]}")
+        notes.append(f"{len(others):,} of its files are not images, such as {others[0]}")
     columns = [pa.array(column, pa.string()) for column in cells.values()]
     return Table(list(cells), csv_writer(list(cells), columns), columns, notes=notes)

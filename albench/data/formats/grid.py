@@ -113,5 +113,5 @@ def _columns(rows: Iterator[Row], width: int) -> tuple[list[pa.Array], "array[in
 def _ragged(row: Row, width: int) -> InputError:
     return InputError(
         f"line {row[0]} has {len(row[1])} cells, but the table has {width} columns. "
-        "Mend or remove that line, or set --delimiter or --skip-rows."
+        "Fix or remove that line, or set --delimiter or --skip-rows."
     )

@@ -101,5 +101,5 @@ def _parse(rows: list[str], lines: list[int]) -> Any:
             _parse(rows[:half], lines[:half])
             _parse(rows[half:], lines[half:])
         raise InputError(
-            f"line {lines[0]} is not 'label index:value …' ({error}). Mend or remove that line."
+            f"line {lines[0]} is not 'label index:value …' ({error}). Fix or remove that line."
         ) from None

@@ -75,7 +75,7 @@ class ReadOptions(ReadKeywords):
 
 
 def checked_options(options: dict[str, Any]) -> ReadOptions:
-    """The keywords of a call from Python, among which a slip gets a clear error."""
+    """The options for the keywords of a Python call. An unknown keyword gets a clear error."""
     for key in options.keys() - READING:
         raise InputError(f"unknown reading option {key!r}. {suggest(key, READING)}")
     return ReadOptions(**options)

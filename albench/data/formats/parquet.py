@@ -31,7 +31,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
             part = part.append_column(new_column, pa.nulls(len(chosen), pa.string()))
         pq.write_table(part, out)
 
-    # pandas saves a frame's index as columns, which are no features.
+    # pandas saves a frame's index as columns, which are not features.
     index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     table = Table([], write)
     for name, chunks in zip(stored.column_names, stored.columns, strict=True):

@@ -45,7 +45,9 @@ def read_json(path: Path, options: ReadOptions) -> Table:
     keys = dict.fromkeys(keys_of(objects))
     if tasks and any(record.get("annotations") for record in records):
         table.notes.append("only the tasks' data are read as columns, and not their annotations")
-        table.why_no_target = "its tasks' annotations are no column. Name the labels with --target."
+        table.why_no_target = (
+            "its tasks' annotations are not a column. Name the labels with --target."
+        )
     return table
 
 
@@ -118,7 +120,7 @@ def _parse(text: str, first_line: int) -> Any:
     except json.JSONDecodeError as error:
         raise InputError(
             f"line {first_line + error.lineno - 1} is not JSON at character {error.colno} "
-            f"({error.msg}). Mend that line."
+            f"({error.msg}). Fix that line."
         ) from None
 
 

@@ -31,7 +31,7 @@ class _PubMedParser(rispy.RisParser):  # type: ignore[misc]
 _NAMES: dict[Any, dict[str, str]] = {
     _PubMedParser: {"TI": "title", "BTI": "title", "AB": "abstract", "AU": "authors"}
     | {"OT": "keywords", "MH": "keywords"},
-    # EndNote's LB is no class, so it must not be called "label".
+    # EndNote's LB is not a class, so it must not be called "label".
     rispy.RisParser: rispy.TAG_KEY_MAPPING | {"T1": "title", "N2": "abstract", "LB": "LB"},
     rispy.WokParser: rispy.WokParser.DEFAULT_MAPPING | {"TI": "title", "DE": "keywords"},
 }

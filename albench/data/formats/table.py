@@ -1,4 +1,4 @@
-"""A file's contents, before anything is made of them."""
+"""A file's raw contents, before types, labels and features are worked out."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,15 +29,15 @@ class Table:
         labels: An Arrow array, if the format keeps labels apart from the features.
         row_numbers: The pool's row that each row is, if the format keeps that apart.
         levels: For nominal columns of a matrix, the label that each number stands for.
-        declared_text: The columns that the format declares as text, so that 007 is no number.
+        declared_text: The columns that the format declares as text, so that 007 is not a number.
         number_cells: For a text column of mixed cells, an Arrow array of those that the format
             declares as numbers.
-        metadata: The columns that describe a row and are no features, such as a paper's DOI.
+        metadata: The columns that describe a row and are not features, such as a paper's DOI.
         vectors: The columns into which each column of vectors was spread, by its name.
         lists: The lists themselves, by position, where a column of them was unwrapped or spread.
         tags: The names of the 0/1 columns from which ``labels`` were gathered, if they were.
         first_index: The index of a LIBSVM file's first column, 0 or 1.
-        why_no_target: Why the last column must not be taken for the target unasked, if so.
+        why_no_target: Why the last column must not be the default target, if it must not.
         source_rows: The file's row that each row is, if some were left out.
         conventions: The ``decimal`` mark and the ``date_order`` that its cells have shown so far.
         unpack: If each row of the matrix is an image or a sequence, it turns the rows into those.

@@ -24,7 +24,7 @@ _ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "
 _TEXT_FORMAT = "@"
 #: How many rows are looked at to tell whether a column is formatted as text.
 _FORMATTED_ROWS = 30
-#: Up to this many cells are no part of the table if they lie apart from it.
+#: Up to this many cells are not part of the table if they lie apart from it.
 _STRAY_CELLS = 5
 _FAR_ROWS, _FAR_COLUMNS = 100, 20
 

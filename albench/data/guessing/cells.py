@@ -86,7 +86,7 @@ def _all(mask: Any) -> bool:
 
 
 def _parts(cells: Any) -> list[Any]:
-    """What to put to a test that all cells must pass: the first cells, if any is there, and all."""
+    """The first cells, if any is filled, and then all cells, so that a test can fail early."""
     head = cells[:_HEAD]
     return [head, cells] if head.null_count < len(head) < len(cells) else [cells]
 
@@ -141,7 +141,7 @@ class Converter:
         return self.convert(position, as_text, odd_cells_are_gaps=True)
 
     def _spells_values(self, column: Any) -> bool:
-        """Whether a column that is stored as text holds dates, or numbers that are no codes."""
+        """Whether a column that is stored as text holds dates, or numbers that are not codes."""
         cells = cleaned(column, self._options).drop_null()
         if _are_dates(cells):
             return True
@@ -158,7 +158,7 @@ class Converter:
         column = self._table.column(position)
         kind = column.type
         if pa.types.is_nested(kind) or "binary" in str(kind):
-            held = "lists that are no vectors of one length" if "list" in str(kind) else kind
+            held = "lists that are not vectors of one length" if "list" in str(kind) else kind
             raise InputError(
                 f"{self._table.title(position)} holds {held}. Leave it out with --drop."
             )
@@ -288,7 +288,7 @@ class Converter:
         values = np.append(days, np.nan)[codes]
         if (wrong := np.isnan(values) & (codes >= 0)).any():
             allowed = odd_cells_are_gaps and wrong.mean() <= 0.2
-            self._report_odd(cells, pa.array(wrong), position, "is no date", allowed)
+            self._report_odd(cells, pa.array(wrong), position, "is not a date", allowed)
         return values
 
     def _odd_cells(self, cells: Any, position: int, allowed: bool) -> Any:
@@ -311,7 +311,7 @@ class Converter:
         if either.true_count < 0.8 * len(distinct) or not mask.false_count:
             return None
         words = distinct.filter(pc.invert(mask))
-        odd, fault = pc.is_in(cells, words), f"is no {kind} like the others"
+        odd, fault = pc.is_in(cells, words), f"is not a {kind} like the others"
         usual = kind == "date" or _matches(tidy, r"^\d+$").true_count > len(distinct) / 2
         repeats_header = self._table.names[position] in words.to_pylist()
         self._report_odd(cells, odd, position, fault, allowed and usual and not repeats_header)
@@ -336,7 +336,7 @@ class Converter:
 
 
 _SAY_DECIMAL = "Pass --decimal , or --decimal . to say which mark starts the fraction."
-_SAY_TEXT = "Mend it, name it as a gap with --missing, or pass the column to --text or --drop."
+_SAY_TEXT = "Fix it, declare it missing with --missing, or pass the column to --text or --drop."
 
 
 def _floats(column: Any) -> Any:
@@ -344,7 +344,7 @@ def _floats(column: Any) -> Any:
 
 
 def _as_floats(cells: Any) -> Any:
-    """Text as floats, or None. Arrow goes on after a cell that is no number, and slowly."""
+    """Text as floats, or None. Arrow goes on after a cell that is not a number, and slowly."""
     try:
         return [_floats(part) for part in _parts(cells)][-1]
     except pa.ArrowInvalid:

@@ -141,7 +141,7 @@ def read_features(
     for position, values in columns.items():
         if isinstance(values, np.ndarray) and np.isinf(values).any():
             where = f"{table.place(int(np.isinf(values).argmax()))}, {table.title(position)}"
-            raise InputError(f"{where} is infinite. Mend it, or name it as a gap with --missing.")
+            raise InputError(f"{where} is infinite. Fix it, or declare it with --missing.")
     refuse_total_row(table, columns)
     X, given = assemble(table, dict(sorted((columns | items).items())))
     return Features(X, costs, notes + converter.notes, given, embed)

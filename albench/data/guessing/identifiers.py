@@ -24,7 +24,7 @@ _ROW_NAME = re.compile(r"|(row ?)?(id|index|idx|uuid|guid)|unnamed \d+.*|(index 
 _ID_NAME = re.compile(r"id .*|(.* )?(id|uuid|guid|identifier|(pm|pmc|user|item|doc|order|case)id)")
 _SERIAL_NAME = re.compile(r"(.* )?(key|pk|no|nr|row|rownames?|serial|code)|.+ (number|num|idx)")
 _TIME_NAME = re.compile(r"\b(year|month|week|day|date|hour|minute|second|time|age)s?\b")
-# As r17, INV-2024/7 or a UUID. Words and dates are no codes.
+# As r17, INV-2024/7 or a UUID. Words and dates are not codes.
 _CODE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*\d)[\w.:/#{}-]+")
 _FEWEST_ROWS = 20
 _MANY_VALUES = 50

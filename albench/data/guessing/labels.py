@@ -63,7 +63,7 @@ def classes_of(spellings: list[str], options: ReadOptions, default: str | None =
     """The class of each of some distinct spellings: a number if all are numbers, or else text.
 
     A spreadsheet's 1.0 is the class 1, but codes such as 250.1 and 250.10, or 038.9 and 38.9,
-    are two classes. ``options.label_case``, or else ``default``, settles what is in doubt:
+    are two classes. ``options.label_case``, or else ``default``, settles ambiguous cases:
     "keep" keeps the spellings apart, and "fold" joins equal numbers and ignores case and spaces.
 
     Raises:
@@ -98,7 +98,7 @@ def classes_of(spellings: list[str], options: ReadOptions, default: str | None =
         if _as_typed(twin) != _as_typed(label) and choice is None:
             by_stop = twin.endswith(".") != label.endswith(".")
             reason = f"differ only in {'a full stop' if by_stop else 'case or spacing'}"
-            raise _doubt(
+            raise _ambiguity(
                 twin, label, "may mean the same" if folded(twin) != folded(label) else reason
             )
     if choice is None:
@@ -142,11 +142,11 @@ def _are_numbers(spellings: list[str], numbers: list[Any], choice: str | None) -
         return False
     if all(float(number).is_integer() for number in numbers):
         return True
-    raise _doubt(*twins[0], "are equal numbers, but may be different codes")
+    raise _ambiguity(*twins[0], "are equal numbers, but may be different codes")
 
 
-def _doubt(one: str, other: str, reason: str) -> InputError:
+def _ambiguity(one: str, other: str, reason: str) -> InputError:
     return InputError(
-        f"the labels {one!r} and {other!r} {reason}. Mend them, or pass --label-case fold to make "
+        f"the labels {one!r} and {other!r} {reason}. Fix them, or pass --label-case fold to make "
         "them one class or --label-case keep to keep two."
     )

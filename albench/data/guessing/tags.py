@@ -39,7 +39,7 @@ def with_tag_columns(table: Table, positions: Sequence[int], options: ReadOption
         for row in np.flatnonzero(flags == _NO_FLAG)[:1]:
             raise InputError(
                 f"{table.place(row)}, {table.title(position)} is not 0 or 1. Each of several "
-                "targets says whether a row has one tag. Mend the cell, or check --target."
+                "targets says whether a row has one tag. Fix the cell, or check --target."
             )
         having.append(np.flatnonzero(flags == 1))
         ones += flags == 1

@@ -17,7 +17,7 @@ class TotalRowError(InputError):
 
 
 def refuse_total_row(table: Table, features: dict[int, Any]) -> None:
-    """Raises if most of the last row's numbers are sums or, in a row that is called so, means."""
+    """Raises if most of the last row's numbers are sums or, if the row is named as such, means."""
     if len(table) < 4:
         return
     called = any(_is_called_total(column) for column in table.columns[:5] if is_text(column))

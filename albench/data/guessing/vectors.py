@@ -52,7 +52,7 @@ def read_vectors(table: Table, position: int, options: ReadOptions) -> Any:
     if differs.true_count and not pc.any(pc.match_substring(cells, ".")).as_py():
         return None  # Lists of whole numbers, such as tags or citations.
     refuse(
-        differs, f"it is no vector of {length:,} numbers like the others. Mend it, or --drop it."
+        differs, f"it is not a vector of {length:,} numbers like the others. Fix it, or --drop it."
     )
     items = pc.replace_substring_regex(lists.flatten(), "(?i)^(null|none)$", "nan")
     check_filled(len(cells), length, len(items))

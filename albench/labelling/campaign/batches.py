@@ -165,7 +165,7 @@ def put_in_place(campaign: OpenCampaign) -> None:
 def announce(campaign: OpenCampaign, path: Path, asked_for: int) -> None:
     pool, batches = campaign.pool, campaign.history.files
     if (size := batches[-1].details["size"]) < asked_for:
-        _log.warning("only %d rows were free and needed, so all of them are in this batch", size)
+        _log.warning("this batch has only %d rows, since no others are available or needed", size)
     _log.info(
         "Wrote batch %d, of %s, to %s. Fill in %s, and add the file.",
         *(len(batches), counted(size, "row"), path, pool.instructions),

@@ -184,7 +184,7 @@ def check_path(campaign: OpenCampaign, folder: Path, out: Path, force: bool) -> 
     is_batch = str(out.absolute()) in {one.details.get("file") for one in campaign.history.batches}
     if file_digest(out) not in written and (is_batch or not is_all_in_log(campaign, out)):
         raise InputError(
-            f"{out} exists, and is no export of this campaign or has been edited since. "
+            f"{out} exists, and is not an export of this campaign or has been edited since. "
             "Choose another file, or pass --force."
         )
 

@@ -44,7 +44,7 @@ def machine_name(history: History, name: str) -> str:
 
 
 def machine_answers(campaign: OpenCampaign) -> dict[str, MachineAnswers]:
-    """Each machine's latest answers, by its name. One of the `_unknown_labels` is no answer."""
+    """Each machine's latest answers, by its name. One of the `_unknown_labels` is not an answer."""
     found: dict[str, MachineAnswers] = {name: {} for name in campaign.history.machines.values()}
     for record, answers in recorded(campaign):
         found[record.machine] |= answers

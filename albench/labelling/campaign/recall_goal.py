@@ -102,7 +102,7 @@ class RecallGoal(Goal):
         """For each paper, whether it lacks a text that most have.
 
         A model may rank all such papers last, however many are relevant, which would mislead the
-        test. So they are read first, and are no part of its sequence.
+        test. So they are read first, and are not part of its sequence.
         """
         table, lacks = self.campaign.pool.whole, np.zeros(len(self._paper), bool)
         for position in np.flatnonzero(np.isin(table.names, self.learning.text_columns())):

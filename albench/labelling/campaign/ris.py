@@ -29,7 +29,7 @@ _TAGS = {
 
 class _Writer(rispy.RisWriter):  # type: ignore[misc]
     def set_header(self, count: int) -> str:
-        """A record's number is no part of the format."""
+        """A record's number is not part of the format."""
         return ""
 
 

@@ -110,7 +110,7 @@ def _value_in(value: Any) -> Any:
     if isinstance(value, dict):
         kind = next((kind for kind in (*_LABEL_KINDS, "text") if kind in value), None)
         if kind is None:
-            raise InputError(f"{json.dumps(value):.60} is no label for a whole row.")
+            raise InputError(f"{json.dumps(value):.60} is not a label for a whole row.")
         found = value[kind]
         return _value_in([" / ".join(path) for path in found] if kind == "taxonomy" else found)
     if not isinstance(value, list):
@@ -209,6 +209,8 @@ def _answers(table: Table, cells: Any, classes: list[str]) -> list[Any]:
             try:
                 cell = _value_in(json.loads(cell))
             except json.JSONDecodeError:
-                raise InputError(f"{cell!r:.60} is no label. Export the project again.") from None
+                raise InputError(
+                    f"{cell!r:.60} is not a label. Export the project again."
+                ) from None
         answers.append(cell)
     return answers

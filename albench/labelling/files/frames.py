@@ -22,7 +22,7 @@ def _is_matrix(rows: Any) -> bool:
 
 
 def _arrow_columns(rows: Any, name: str = "text") -> NamedColumns:
-    """The columns of a frame, or the one column of a list. An index plays no part."""
+    """The columns of a frame, or the one column of a list. An index has no effect."""
     if not isinstance(rows, pd.DataFrame | pd.Series | np.ndarray | list | tuple):
         raise InputError(f"expected a file, a data frame or an array, not a {type(rows).__name__}.")
     frame = pd.DataFrame(rows)
@@ -40,7 +40,7 @@ def _arrow_columns(rows: Any, name: str = "text") -> NamedColumns:
 
 
 def file_name(pool: Any) -> str:
-    """What a pool that is no file is saved as."""
+    """What a pool that is not a file is saved as."""
     return (
         "pool.npz" if sparse.issparse(pool) else "pool.npy" if _is_matrix(pool) else "pool.parquet"
     )

@@ -223,7 +223,7 @@ class LabelFile:
         """The position of a column that from now on holds neither labels nor notes, if it has one.
 
         Args:
-            ignored: The pool's columns that are no features. No other of the pool's is taken.
+            ignored: The pool's columns that are not features. No other of the pool's is taken.
         """
         own = [*self._extra, *(self.shared[at] for at in ignored & self.shared.keys())]
         found = next((at for at in own if plain_name(self.table.names[at]) == name), None)

@@ -30,7 +30,7 @@ class NewRowReader:
 
     Attributes:
         blank: The pool's table without its rows.
-        unused: The positions of its columns that are no features, which new rows may lack.
+        unused: The positions of its columns that are not features, which new rows may lack.
         categories: The pool's categories, by the name of their column.
         folder: Where relative paths of images start, in rows that come from no file.
     """

@@ -88,7 +88,7 @@ class TagVocabulary(Vocabulary):
             parts = _USUAL_SEPARATOR.split(name)[::2]
             if len(parts) > 1 and all(part in single for part in parts):
                 message = (
-                    f"{name!r:.60} looks like several tags with another separator. Mend it or, if "
+                    f"{name!r:.60} looks like several tags with another separator. Fix it or, if "
                     "it is one tag, name the tags with --classes."
                 )
                 raise InputError(self._advice(message))

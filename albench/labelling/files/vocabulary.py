@@ -162,7 +162,7 @@ class Vocabulary:
             faults += [""] * (len(unknown) - len(faults))  # The rest are only counted.
             option = "add --new-class" if self._in_campaign else "--classes"
             raise InputError(
-                f"{listing(faults, '; ')}. Mend the file, or add the {self.nouns[0]} with {option}."
+                f"{listing(faults, '; ')}. Fix the file, or add the {self.nouns[0]} with {option}."
             )
         self._of_files.append(set(first_code))
         labels = np.array(meanings, object)[codes]
@@ -232,7 +232,7 @@ class Vocabulary:
             if isinstance(values[row], float) and np.isfinite(values[row]):
                 labels[row] = repr(float(values[row]))
             else:
-                faults.append(f"{table.place(int(row))}: {labels[row]!r:.60} is no number")
+                faults.append(f"{table.place(int(row))}: {labels[row]!r:.60} is not a number")
         if faults:
             raise InputError(
                 f"{listing(faults, '; ')}. Write a number, or else skip, so that the row is not "
@@ -280,7 +280,7 @@ class Vocabulary:
             if max((len(one & {twin, label}) for one in self._of_files), default=0) == 1:
                 raise InputError(
                     f"the labels {twin!r} and {label!r} are equal numbers, so a spreadsheet may "
-                    "have dropped a zero. Mend them, or pass --label-case fold to make them one "
+                    "have dropped a zero. Fix them, or pass --label-case fold to make them one "
                     "class or --label-case keep to keep two."
                 )
             note = (
@@ -339,7 +339,7 @@ def _likely_typos(counts: Counter[str], noun: str, plural: str) -> list[str]:
         digits_differ = re.sub(r"\d", "", label) in {re.sub(r"\d", "", one) for one in commoner}
         if not digits_differ and (nearest := _nearest(label, commoner, 0.75)) is not None:
             notes.append(
-                f"{label!r} is a {noun} of its own, but may be a typo for {nearest!r}. Mend it, or "
+                f"{label!r} is a {noun} of its own, but may be a typo for {nearest!r}. Fix it, or "
                 f"name the {plural} with --classes"
             )
     return notes[:5]

@@ -287,7 +287,7 @@ def _write_workbook(
             listed.append([cell(name, listed)])
         rule = DataValidation("list", f"classes!$A$1:$A${len(choices)}", allow_blank=True)
         rule.showErrorMessage, rule.errorStyle = True, "warning"
-        rule.error = "This is none of the classes. To skip the row, write ?."
+        rule.error = "This is not one of the classes. To skip the row, write ?."
         letter = get_column_letter(label_place + 1)
         rule.add(f"{letter}2:{letter}{size + 1}")
         page.data_validations.append(rule)

@@ -342,4 +342,4 @@ def _number(text: str) -> float:
             return number
     except ValueError:
         pass
-    raise InputError(f"{text!r:.60} is no number. Write one such as 12.5, or skip the row.")
+    raise InputError(f"{text!r:.60} is not a number. Write one such as 12.5, or skip the row.")

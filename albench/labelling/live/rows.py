@@ -26,7 +26,7 @@ _HEADING_CELLS, _HEADING_LETTERS = 4, 100
 
 
 class Column(NamedTuple):
-    """A column ``is_detail`` if it is no feature, as an ID is not."""
+    """A column ``is_detail`` if it is not a feature, as an ID is not."""
 
     position: int
     name: str

@@ -219,7 +219,7 @@ def _application(dispatcher: Dispatcher, screen: Screen) -> Starlette:
         except InputError:
             raise
         except (TypeError, ValueError, RecursionError):
-            raise InputError("that is no request of this page.") from None
+            raise InputError("that is not a request of this page.") from None
         action = request.path_params["action"]
         reply = await run_in_threadpool(_act, action, message, dispatcher, screen)
         return JSONResponse(reply, headers=_HEADERS)

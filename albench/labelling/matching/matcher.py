@@ -99,7 +99,7 @@ class Matcher:
     Args:
         table: The pool. Rows may be added below it between files.
         identity: The column of IDs, if the user named one.
-        ignored: Columns that are no features. They tell equal rows apart, but may differ.
+        ignored: Columns that are not features. They tell equal rows apart, but may differ.
 
     Attributes:
         preference: Of identical rows, those with a higher number here are matched first.

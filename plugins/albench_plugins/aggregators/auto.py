@@ -20,16 +20,16 @@ _STRENGTHS = (3, 10, 30, 100, 1000)
 #: The weight of the model in which all annotators are equal, which decides as a majority does.
 _EQUALS = 1 / 3
 #: The share of the prior that is spread over all classes, since a model can be sure and wrong.
-_PRIOR_DOUBT = 0.05
+_PRIOR_SMOOTHING = 0.05
 _ITERATIONS = 20
 
 
 class Auto(Aggregator):
-    """Dawid and Skene's model, which learns of each annotator only what their votes can show.
+    """Dawid and Skene's model, regularised so that it works with few votes from each annotator.
 
     An annotator's confusion matrix is drawn towards the crowd's, adjusted for their skill. The pull
     is the one that best predicts each vote from the others. A vote is weighed by a matrix that was
-    counted without it, so that nobody vouches for themselves. The result is averaged with that for
+    counted without it, so that no vote confirms itself. The result is averaged with that for
     equal annotators, so it takes clear evidence to overrule a majority.
 
     For numbers it is a mean weighted by each annotator's precision, less their bias, in which a
@@ -51,7 +51,9 @@ class Auto(Aggregator):
         table, K = Candidates(votes, prior), votes.target.n_classes
         confusions = _Confusions(table)
         base = table.log_prior(
-            np.full(K, 1 / K) if prior is None else (1 - _PRIOR_DOUBT) * prior + _PRIOR_DOUBT / K
+            np.full(K, 1 / K)
+            if prior is None
+            else (1 - _PRIOR_SMOOTHING) * prior + _PRIOR_SMOOTHING / K
         )
         posterior = table.counts / table.sizes
         if prior is not None:

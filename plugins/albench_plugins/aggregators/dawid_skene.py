@@ -43,7 +43,9 @@ class DawidSkene(Aggregator):
         fixed = None if prior is None else table.log_prior(prior.clip(_TINY))
         for _ in range(self.iterations):
             if not table.has_every_class:
-                posterior[-1] = 0  # "All other classes" is no class whose confusions can be learnt.
+                posterior[-1] = (
+                    0  # "All other classes" is not a class whose confusions can be learnt.
+                )
             counts = cells.counts(posterior)
             totals = np.bincount(cells.lines, counts)[cells.lines]
             joint = cells.summed(np.log((counts + _TINY) / (totals + K * _TINY)))

@@ -70,19 +70,22 @@ def weighted_mean(votes: Votes, strength: float, freedom: float) -> Consensus:
     # The median of the errors is a start that no wild vote can spoil.
     start = np.median(squared[squared > 0]) if squared.any() else _TINY
     variances, biases, bias_variance = np.full(m, start + _TINY), np.zeros(m), start + _TINY
+    # label_error and bias_error are the posterior variances of the labels and of the biases.
     for _ in range(_ITERATIONS):
         trust = (1 + 1 / freedom) / (1 + squared / variances[who] / freedom)
         weights = trust / variances[who]
-        doubt = 1 / np.bincount(rows, weights)
-        truth = np.bincount(rows, weights * (table.values - biases[who])) * doubt
+        label_error = 1 / np.bincount(rows, weights)
+        truth = np.bincount(rows, weights * (table.values - biases[who])) * label_error
         errors = table.values - truth[rows]
-        bias_doubt = 1 / (np.bincount(who, weights * judged, m) + 1 / bias_variance)
-        biases = np.bincount(who, weights * judged * errors, m) * bias_doubt
+        bias_error = 1 / (np.bincount(who, weights * judged, m) + 1 / bias_variance)
+        biases = np.bincount(who, weights * judged * errors, m) * bias_error
         biases -= (counts > 0) * biases[counts > 0].mean()
-        bias_variance = (biases**2 + bias_doubt)[counts > 0].mean() + _TINY
-        squared = (errors - biases[who]) ** 2 + doubt[rows] + bias_doubt[who]
+        bias_variance = (biases**2 + bias_error)[counts > 0].mean() + _TINY
+        squared = (errors - biases[who]) ** 2 + label_error[rows] + bias_error[who]
         totals = np.bincount(who, trust * squared * judged, m)
         variances = (totals + strength * totals.sum() / counts.sum()) / (counts + strength) + _TINY
-    # No other vote checks an only vote, so it carries its annotator's bias too.
-    doubt += (table.sizes == 1) * np.bincount(rows, (biases**2 + bias_doubt)[who])
-    return table.consensus(truth * table.scale + table.centre, doubt, errors**2 + doubt[rows])
+    # A row's only vote cannot be checked, so its error includes its annotator's bias.
+    label_error += (table.sizes == 1) * np.bincount(rows, (biases**2 + bias_error)[who])
+    return table.consensus(
+        truth * table.scale + table.centre, label_error, errors**2 + label_error[rows]
+    )

@@ -32,7 +32,7 @@ class Shared:
             rows = np.random.default_rng(bag).choice(rows, len(rows))
         seed, labels = known.seed if bag is None else bag, y[rows].astype(known.target.dtype)
         target = known.target if n_classes == known.n_classes else None
-        # Only the run's own pool leads back to the rows as the user gave them.
+        # Only the run's own pool is linked to the rows as the user gave them.
         if (positions := self._in_pool(X, rows)) is not None:
             X, rows = known.X, positions
         sample = Sample(X, rows, labels, n_classes, seed, target)

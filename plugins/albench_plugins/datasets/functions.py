@@ -25,7 +25,7 @@ def _friedman(X: Floats) -> Floats:
 
 
 def friedman(rows: Count = 600, noise: NonNegative = 1.0, seed: Natural = 0) -> Dataset:
-    """Regression: Friedman's (1991) function of five uniform features, beside five idle ones."""
+    """Regression: Friedman's (1991) function of five uniform features, and five irrelevant ones."""
     rng = np.random.default_rng(seed)
     return _noisy("friedman", rng.random((rows, 10)), _friedman, noise, rng)
 

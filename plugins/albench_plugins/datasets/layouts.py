@@ -1,4 +1,4 @@
-"""Readers for the public data sets that are no plain table, each in its makers' own layout."""
+"""Readers for the public data sets that are not plain tables, each in its makers' own layout."""
 
 import csv
 import gzip

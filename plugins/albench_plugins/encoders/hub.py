@@ -12,7 +12,7 @@ from albench import InputError
 
 @contextmanager
 def extra_installed(encoder: str) -> Iterator[None]:
-    """Around the imports of what the extra ``embed`` brings."""
+    """Turns a failed import of the extra ``embed`` into advice on installing it."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -56,7 +56,7 @@ def find_model(encoder: str, model: str, revision: str, owner: str | None) -> So
 
 @contextmanager
 def model_found(model: str) -> Iterator[None]:
-    """Around the calls that fetch or load a model."""
+    """Turns a failure to fetch or load a model into a clear error."""
     # The hub's client reports every request.
     logging.getLogger("httpx").setLevel(logging.WARNING)
     try:

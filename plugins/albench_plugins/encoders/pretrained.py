@@ -155,7 +155,7 @@ class Image(_Pretrained):
         with torch.inference_mode(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
             layer = network(pixel_values=torch.cat(inputs).to(self.device)).last_hidden_state
-        # The model's own pooled output is no choice: some checkpoints leave its weights random.
+        # The model's pooled output is not used: some checkpoints leave its weights random.
         names = [name for name, _ in network.named_parameters()]
         if layer.ndim == 4:
             rows = layer.mean(dim=(2, 3))

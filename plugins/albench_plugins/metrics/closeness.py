@@ -17,7 +17,7 @@ from albench_plugins.kernels import Points, fit_bandwidth, pool_density
 from albench_plugins.kernels.checks import is_streamed
 from albench_plugins.kernels.density import density_key
 
-# Work counts pairs of rows times the steps for each. The first is about half a second.
+# Work is the pairs of rows times the steps for each. The first limit is about half a second.
 _EXACT_WORK = 2e10
 _SAMPLED_WORK = 2e9
 _EXPONENTIAL_STEPS = 28
@@ -46,7 +46,7 @@ def closeness(state: State) -> Estimate:
         return _from_density(known, X, rows)
     sampled = state.once("albench.closeness", lambda: _PoolSample(X, state.rng, state.jobs))
     estimate = sampled.compare(rows)
-    # Nyström's density is far better in few dimensions. In many it has a bias that it cannot tell.
+    # Nyström's density is far better in few dimensions. In many it has a bias of unknown size.
     if known is not None and estimate.value < 2 * estimate.error:
         return _from_density(known, X, rows)
     return estimate
@@ -73,16 +73,16 @@ def _from_density(density: Any, X: Matrix, rows: Ints) -> Estimate:
     """From herding's bounds on p, unless they are too loose for so small a value."""
     own = Points(X[rows]).gaussian_sums(density.gamma).mean() / len(rows)
     if "p" not in vars(density):
-        upper, doubt = density._bounds
-        p = upper - doubt / 2
+        upper, width = density._bounds
+        p = upper - width / 2
         value = float(1 + (own - 2 * p[rows].mean()) / p.mean())
-        if doubt[rows].mean() + doubt.mean() / 2 <= _CLOSE * value * p.mean():
+        if width[rows].mean() + width.mean() / 2 <= _CLOSE * value * p.mean():
             return Estimate(value)
     return Estimate(max(0.0, float(1 + (own - 2 * density.p[rows].mean()) / density.p.mean())))
 
 
 class _PoolSample:
-    """Random rows of the pool, and the density at each as the others tell it."""
+    """Random rows of the pool, and the density at each, estimated from the others."""
 
     def __init__(self, X: Matrix, rng: np.random.Generator, jobs: int) -> None:
         self._X, self._rng, self._jobs = X, rng, jobs

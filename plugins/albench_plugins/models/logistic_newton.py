@@ -24,7 +24,7 @@ _MOST_STEPS = 300
 _STIFF = 100.0
 # The most weights whose Hessian is factorised to precondition.
 _EXACT_WEIGHTS = 800
-_UNSOLVED = "logistic regression did not converge; scale the features, mend wild cells or lower C"
+_UNSOLVED = "logistic regression did not converge; scale the features, fix wild cells or lower C"
 
 
 def solve(X: Matrix, y: Ints, C: float, start: Floats) -> Floats:

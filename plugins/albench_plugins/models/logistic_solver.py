@@ -21,7 +21,7 @@ _FOLD_TOLERANCE, _FOLD_GAP = 1e-3, 1e-2
 _BLOCK = 160
 _ROW_SPACE_ROWS = 1000
 _MANY_WEIGHTS = 4000
-# With several classes, so few rows and so many weights, no block repays its inversion.
+# With several classes, this few rows and this many weights, inverting a block does not pay.
 _AXES_ROWS, _AXES_WEIGHTS = 256, 400
 _BLOCK_REFITS = 256
 _NO_OUTPUTS = np.empty(0, np.intp)
@@ -159,7 +159,7 @@ def _probabilities(Z: Floats, weights: Floats) -> Floats:
 
 
 def _penalty(D: int, C: float) -> Floats:
-    """Each weight's own curvature. The intercept's little keeps a matrix from being singular."""
+    """Each weight's penalty. The intercept gets a tiny one, so that no matrix is singular."""
     return np.append(np.ones(D - 1), 1e-6 * min(1.0, C))
 
 

@@ -159,7 +159,7 @@ class _Preconditioner:
         self._rows *= self._unit[:, None, :]
         inner = (self._rows @ self._rows.mT).astype(np.float64)
         inner[:, range(count), range(count)] += 1 / np.maximum(largest, 1e-30)
-        # The little more keeps equal rows from making it singular.
+        # The small extra term keeps equal rows from making it singular.
         inner[:, range(count), range(count)] *= 1 + 10 * np.finfo(Z.dtype).eps
         self._inverse = np.linalg.inv(inner).astype(Z.dtype)
 

@@ -52,7 +52,7 @@ class _Online(Model):
 def _centre_and_unit(X: Matrix) -> tuple[Floats, Floats]:
     centre, spread = far_columns(X, _FAR)
     if isinstance(X, np.ndarray):
-        # Times in seconds, say, which came centred already.
+        # Such a column, as of times in seconds, may have been centred already.
         deviation = X.std(axis=0)
         usual = max(np.quantile(deviation, 0.5, method="lower"), 1)
         spread = np.where(deviation > _FAR * usual, deviation, spread)

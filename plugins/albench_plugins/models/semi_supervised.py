@@ -92,7 +92,7 @@ class _Average(Classifier):
 
     def predict_proba(self, X: Matrix) -> Floats:
         views = [
-            # Only X itself leads back to the rows as they were given.
+            # Only X itself, and no slice of it, is linked to the rows as the user gave them.
             member.predict_proba(X if columns == slice(None) else X[:, columns])
             for member, columns in self._members
         ]

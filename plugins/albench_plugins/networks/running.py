@@ -11,7 +11,7 @@ def check_device(device: str) -> None:
         kind = torch.device(device).type
     except RuntimeError:
         raise ValueError(
-            f'{device!r} is no device of PyTorch\'s, such as cpu or "cuda:0"'
+            f'{device!r} is not a device of PyTorch\'s, such as cpu or "cuda:0"'
         ) from None
     if not getattr(getattr(torch, kind, None), "is_available", bool)():
         raise ValueError(f"PyTorch finds no {kind} device on this machine. Use device=cpu")

@@ -85,7 +85,7 @@ class Confidence(StoppingRule):
 
     def should_stop(self, state: State) -> bool:
         if state.task == "regression":
-            doubt = state.predictions.variance[state.unlabeled] / state.y.var()
+            uncertainty = state.predictions.variance[state.unlabeled] / state.y.var()
         else:
-            doubt = 1 - state.sample.target.confidence(state.predictions)[state.unlabeled]
-        return bool(len(doubt) == 0 or doubt.mean() < self.threshold)
+            uncertainty = 1 - state.sample.target.confidence(state.predictions)[state.unlabeled]
+        return bool(len(uncertainty) == 0 or uncertainty.mean() < self.threshold)

@@ -75,7 +75,7 @@ def test_labels_that_are_in_no_column_can_be_dropped_as_select_advises(cli, tmp_
     first = pd.read_csv("one.csv").assign(label=["a", "b", "a"])
     first.to_csv("one.csv", index=False)
     told = cli(*select.split(), "--drop", "labels", "--labeled", "one.csv", "--out", "two.csv")
-    assert "(a 2, b 1), 27 unlabelled" in told.output
+    assert "(a: 2, b: 1), 27 unlabelled" in told.output
     assert set(pd.read_csv("two.csv").albench_row).isdisjoint(first.albench_row)
 
 

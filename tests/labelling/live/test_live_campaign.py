@@ -147,7 +147,7 @@ def test_a_number_must_be_finite(campaign, text):
     prices = Campaign.new("prices", "pool.csv", id="id", task="regression", strategy="random")
     live = LiveCampaign(prices.folder, "page")
     (item,) = live.draw(1)
-    with pytest.raises(InputError, match="is no number"):
+    with pytest.raises(InputError, match="is not a number"):
         live.answer(item, "ann", text, "1")
     live.answer(item, "ann", "-1.5e2", "2")
     assert list(labels(prices).values()) == [-150]

@@ -120,7 +120,7 @@ def test_numbers_are_typed_until_every_row_has_one(visit):
     )
     assert page.texts("#content dt") == ["rooms"]
     page.type("1,5\n")
-    assert page.text("#status").startswith("Not saved: '1,5' is no number")
+    assert page.text("#status").startswith("Not saved: '1,5' is not a number")
     page.type(*["BACKSPACE"] * 2, ".5\n", "-20\n")
     assert sorted(campaign.export().label) == [-20, 1.5]
     assert page.text("#notice-title") == "Done: every row has a label"

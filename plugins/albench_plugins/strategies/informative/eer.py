@@ -65,7 +65,7 @@ class ExpectedErrorReduction(Strategy):
         return state.unlabeled[best(self._worth(state, n), n)]
 
     def _worth(self, state: State, n: int) -> Floats:
-        """Minus each row's risk, and −∞ for rows not tried."""
+        """Each row's negated risk, and −∞ for rows not tried."""
         unlabeled, predictions = state.unlabeled, state.predictions
         tried = some(state, len(unlabeled), self.candidates and max(self.candidates, n))
         over = unlabeled[some(state, len(unlabeled), self.sample)]

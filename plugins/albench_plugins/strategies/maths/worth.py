@@ -1,4 +1,4 @@
-"""What strategies that build on another's scores ask of it."""
+"""The base strategy's scores, for strategies that weight them."""
 
 import numpy as np
 
