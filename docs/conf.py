@@ -50,7 +50,7 @@ html_show_search_summary = False  # A browser lets a page on disk fetch no other
 #: The pages of docs/ in the order of the menu. One that is not named here comes last.
 MENU = {
     "Tutorials": "tutorial label-a-data-set",
-    "Benchmarking": "comparing open-benchmark reports long-comparisons annotators",
+    "Benchmarking": "comparing studies open-benchmark reports long-comparisons annotators",
     "Labelling": (
         "which-strategy selecting learner campaigns live label-studio machine-labels search "
         "aggregation"
