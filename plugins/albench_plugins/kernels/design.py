@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from albench import Floats
+from albench import Floats, Ints
 from albench_plugins.kernels.cholesky import padded, solve, subtract_products
-from albench_plugins.kernels.jit import inner, kernel
+from albench_plugins.kernels.jit import all_below, inlined, inner, kernel
 from albench_plugins.kernels.simd import load, mul, splat, store
 from albench_plugins.kernels.target import LANES
 
@@ -67,13 +67,67 @@ def invert(F: Floats, A: Floats, Z: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel(
-    lambda inverse, A, Z, c, g, h, pick, sign: (
+    lambda inverse, A, Z, c, g, h, sizes, picks, count, goal: (
         inverse.shape == A.shape == (len(c), Z.shape[1], Z.shape[1])
-        and c.shape == g.shape == h.shape == (len(c), len(Z))
-        and 0 <= pick < len(Z)
+        and c.shape == g.shape == h.shape == (len(sizes), len(Z))
+        and 0 <= min(count, goal) <= max(count, goal) <= len(picks) <= len(Z)
+        and all_below(picks, len(Z))
     )
 )
-def update(
+def step(
+    inverse: Floats,
+    A: Floats,
+    Z: Floats,
+    c: Floats,
+    g: Floats,
+    h: Floats,
+    sizes: Floats,
+    picks: Ints,
+    count: int,
+    goal: int,
+) -> tuple[int, bool]:
+    """Add to the first ``count`` picks, or drop some of them, until there are ``goal``.
+
+    It stops early if a class's h has shrunk so far from its ``sizes`` that it would soon be mostly
+    rounding. It returns the new count, and whether that is so.
+    """
+    sign, falls, is_worn = 1 if goal > count else -1, np.empty(len(Z)), False
+    while count != goal and not is_worn:
+        for place in range(len(Z) if sign > 0 else count):
+            i, falls[place] = place if sign > 0 else picks[place], 0
+            for k in range(len(c)):
+                falls[place] += c[k, i] * h[k, i] / (sign + c[k, i] * g[k, i])
+        if sign > 0:
+            for place in range(count):
+                falls[picks[place]] = -np.inf
+            pick = picks[count] = _best(falls, len(Z))
+        else:
+            dropped = _best(falls, count)
+            pick = picks[dropped]
+            for place in range(dropped, count - 1):
+                picks[place] = picks[place + 1]
+        count += sign
+        _update(inverse, A, Z, c, g, h, pick, sign)
+        for k in range(len(c)):
+            is_worn |= h[k, _best(h[k], len(Z))] < 1e-6 * sizes[k]
+    return count, is_worn
+
+
+@inner
+def _best(scores: Floats, count: int) -> int:
+    """As `albench.best`: the first of those that agree with the highest to 12 digits."""
+    top, first = -np.inf, 0
+    for i in range(count):
+        if scores[i] != scores[i]:
+            raise ArithmeticError("a variance is NaN; scale the features")
+        top = max(top, scores[i])
+    while scores[first] < top - 1e-12 * min(abs(top), 1e300):
+        first += 1
+    return first
+
+
+@inlined
+def _update(
     inverse: Floats, A: Floats, Z: Floats, c: Floats, g: Floats, h: Floats, pick: int, sign: int
 ) -> None:
     """By Sherman and Morrison, F ± c zzᵀ takes w uuᵀ off F⁻¹, where u = F⁻¹z."""

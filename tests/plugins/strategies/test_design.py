@@ -131,3 +131,29 @@ def test_bait_adds_twice_the_batch_and_drops_half(form, classes, binary):
     while len(batch) > n:
         batch.remove(min(batch, key=lambda i: error([j for j in batch if j != i])))
     assert strategy("bait", form=form, penalty=0.5).query(state, n).tolist() == batch
+
+
+@pytest.mark.parametrize("size", [1, 4, 13, 35])
+def test_the_per_class_design_adds_and_drops_as_inverting_afresh_does(size):
+    from albench_plugins.kernels.design import outer_sums
+    from albench_plugins.strategies.maths.per_class import Design
+
+    rng = np.random.default_rng(size)
+    Z, c = rng.normal(size=(140, size)), rng.random((2, 140))
+    terms = np.einsum("kn,ni,nj->nkij", c, Z, Z)
+    F, A = np.eye(size) + terms[:3].sum(axis=0), terms.sum(axis=0)
+
+    def trace(picks):
+        return np.einsum("kii", np.linalg.solve(F + terms[picks].sum(axis=0), A))
+
+    picks = []
+    for _ in range(4):
+        picks.append(
+            min((i for i in range(140) if i not in picks), key=lambda i: trace([*picks, i]))
+        )
+    for _ in range(2):
+        picks.remove(min(picks, key=lambda i: trace([one for one in picks if one != i])))
+    design = Design(F, outer_sums(c, Z), c, Z)
+    design.add(4)
+    design.drop(2)
+    assert design.picks == picks

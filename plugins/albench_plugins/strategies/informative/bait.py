@@ -57,11 +57,11 @@ class Bait(Strategy):
             F_P = fisher.kronecker_sum(summed @ summed.mT, Z[over]) / len(over)
             design = fisher.Design(M, F_P, own * np.sqrt(n / total), Z[rows])
         else:
-            known, summed, own = (fisher.binary_curvatures(proba[part][:, seen]) for part in parts)
-            M = outer_sums(known / total, Z[state.labeled])
-            M += self.penalty * np.eye(M.shape[1])
-            F_P = outer_sums(summed / len(over), Z[over])
-            design = per_class.Design(M, F_P, own * (n / total), Z[rows])
+            c = fisher.binary_curvatures(proba.take(np.concatenate(parts), 0).take(seen, 1))
+            M = outer_sums(c[:, : len(state.labeled)] / total, Z[state.labeled])
+            M.flat[:: M.shape[1] + 1] += self.penalty
+            F_P = outer_sums(c[:, len(state.labeled) : -len(rows)] / len(over), Z[over])
+            design = per_class.Design(M, F_P, c[:, -len(rows) :] * (n / total), Z[rows])
         design.add(min(2 * n, len(rows)))
         design.drop(len(design.picks) - n)
         return rows[design.picks]

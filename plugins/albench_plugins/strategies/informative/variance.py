@@ -14,6 +14,8 @@ from albench_plugins.strategies.maths.sampling import some, spread
 
 REVISION = 2
 
+# Without this small penalty, a model that is sure of every labelled row would leave F singular.
+_INTERCEPT = 1e-10
 _Design = fisher.Design | per_class.Design | VarianceDesign
 
 
@@ -105,7 +107,7 @@ def _per_class_design(state: State, rows: Ints, over: Ints) -> per_class.Design:
     p = proba.take(np.concatenate([state.labeled, over, rows]), 0).T.take(seen, 0)
     known, summed = slice(len(state.labeled)), slice(len(state.labeled), -len(rows))
     if len(seen) == 2:
-        Z = _coordinates(state, fisher.directions(1 if state.n_classes == 2 else state.n_classes))
+        most = fisher.directions(1 if state.n_classes == 2 else state.n_classes)
         curvatures = p[:1] * p[1:]
         # One weight vector moves the probabilities of both classes.
         weights = 2 * curvatures[:, summed] ** 2
@@ -113,21 +115,21 @@ def _per_class_design(state: State, rows: Ints, over: Ints) -> per_class.Design:
         state.note(
             "Variances are approximate: terms between classes are left out; form=full has them."
         )
-        Z, curvatures = _coordinates(state, per_class.DIRECTIONS), p * (1 - p)
+        most, curvatures = per_class.DIRECTIONS, p * (1 - p)
         squares = p[:, summed] ** 2
         weights = squares * ((1 - p[:, summed]) ** 2 + (squares.sum(0) - squares))
-    F = outer_sums(curvatures[:, known].copy(), Z[state.labeled])
-    F += _penalty(1, F.shape[1], model.C)
-    return per_class.Design(F, outer_sums(weights, Z[over]), curvatures[:, -len(rows) :], Z[rows])
+    Z = _coordinates(state, most)
+    F, A = outer_sums(curvatures[:, known].copy(), Z[state.labeled]), outer_sums(weights, Z[over])
+    diagonals = np.einsum("kii->ki", F)
+    diagonals[:, :-1] += 1 / model.C
+    diagonals[:, -1] += _INTERCEPT
+    return per_class.Design(F, A, curvatures[:, -len(rows) :], Z[rows])
 
 
 def _penalty(outputs: int, size: int, C: float) -> Floats:
     """Λ for ``outputs`` vectors of ``size`` weights, of which the last is the intercept."""
     penalty = np.eye(outputs * size) / C
-    # Without this little, a model that is sure of every labelled row would leave F singular.
-    intercepts = 1e-10 * np.eye(outputs)
-    if outputs > 1:
-        # A shift of all intercepts changes no probability, so fixing it changes no variance.
-        intercepts += 1 / outputs
+    # A shift of all intercepts changes no probability, so fixing it changes no variance.
+    intercepts = _INTERCEPT * np.eye(outputs) + 1 / outputs
     penalty[size - 1 :: size, size - 1 :: size] = intercepts
     return penalty

@@ -115,6 +115,8 @@ class Coordinates:
             if X.shape[0] > most:
                 state.note(f"Variances are approximate: rows are projected on {most} directions.")
             self._basis = randomized_svd(fitted, min(most, fitted.shape[0]), random_state=0)[2].T
+            if X.shape[0] <= _FITTED_ROWS:  # This takes less memory than the decomposition did.
+                self._X, self._basis = X @ self._basis, None
 
     def __getitem__(self, rows: Ints) -> Floats:
         X = self._X[rows] if self._basis is None else self._X[rows] @ self._basis

@@ -6,8 +6,8 @@ F_k. With g = zᵀF_k⁻¹z and h = zᵀF_k⁻¹A_kF_k⁻¹z, the fall in the tr
 
 import numpy as np
 
-from albench import Floats, best
-from albench_plugins.kernels.design import invert, outer_sums, update
+from albench import Floats
+from albench_plugins.kernels.design import invert, outer_sums, step
 
 #: Rows are projected on this many directions if they have more features.
 DIRECTIONS = 64
@@ -29,23 +29,27 @@ class Design:
         self.picks: list[int] = []
         self._invert()
 
-    def falls(self, sign: int = 1) -> Floats:
-        """What each candidate would take off the trace, (n,), if added or, with −1, removed."""
+    def falls(self) -> Floats:
+        """What each candidate would take off the trace, (n,)."""
         c = self._curvatures
-        return np.asarray((c * self._h / (sign + c * self._g)).sum(axis=0))
+        return np.asarray((c * self._h / (1 + c * self._g)).sum(axis=0))
 
     def add(self, count: int) -> None:
         """Pick ``count`` candidates, each the one that lowers the trace most."""
-        for _ in range(count):
-            falls = self.falls()
-            falls[self.picks] = -np.inf
-            self.picks.append(int(best(falls)[0]))
-            self._update(self.picks[-1], 1)
+        self._reach(len(self.picks) + count)
 
     def drop(self, count: int) -> None:
         """Take ``count`` picks back, each the one without which the trace rises least."""
-        for _ in range(count):
-            self._update(self.picks.pop(best(self.falls(-1)[self.picks])[0]), -1)
+        self._reach(len(self.picks) - count)
+
+    def _reach(self, goal: int) -> None:
+        while (count := len(self.picks)) != goal:
+            picks = np.array(self.picks + [0] * (goal - count), np.intp)
+            problem = self._inverse, self._A, self._Z, self._curvatures, self._g, self._h
+            count, is_worn = step(*problem, self._sizes, picks, count, goal)
+            self.picks = picks[:count].tolist()
+            if is_worn:
+                self._invert()
 
     def _invert(self) -> None:
         """Work out each F⁻¹, and every candidate's g and h."""
@@ -53,9 +57,4 @@ class Design:
         if self.picks:
             self._inverse += outer_sums(self._curvatures.take(self.picks, 1), self._Z[self.picks])
         self._g, self._h = invert(self._inverse, self._A, self._Z)
-        self._floors = 1e-6 * self._h.max(axis=1)
-
-    def _update(self, candidate: int, sign: int) -> None:
-        update(self._inverse, self._A, self._Z, self._curvatures, self._g, self._h, candidate, sign)
-        if (self._h.max(axis=1) < self._floors).any():
-            self._invert()  # What is left would soon be mostly rounding.
+        self._sizes = self._h.max(axis=1)
