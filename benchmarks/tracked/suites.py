@@ -1,5 +1,12 @@
 """What asv tracks."""
 
+import functools
+import os
+import resource
+import shlex
+import subprocess
+import sys
+import tempfile
 from time import perf_counter, process_time
 
 import numpy as np
@@ -10,6 +17,34 @@ from albench_plugins.kernels import PoolDensity
 from .work import KERNELS, LOOPS, data
 
 _JOBS = {**KERNELS, **LOOPS}
+
+
+def _skipped_if_lacking(track):
+    """An earlier commit lacks some of what is tracked. Only there is that no failure."""
+
+    @functools.wraps(track)
+    def tried(*arguments):
+        try:
+            return track(*arguments)
+        except (albench.InputError, AttributeError, ImportError, TypeError):
+            if "ALBENCH_SKIP_LACKING" not in os.environ:
+                raise
+            return np.nan
+
+    return tried
+
+
+def _over_reference(job, clock=process_time, least_rounds=4):
+    matrix = np.random.default_rng(0).normal(size=(300, 300)) / 300
+    jobs = (job, clock), (lambda: [np.exp(matrix @ matrix) for _ in range(10)], process_time)
+    best, deadline, rounds = [np.inf, np.inf], np.inf, 0
+    while rounds < least_rounds or perf_counter() < deadline:
+        for which, (work, now) in enumerate(jobs):
+            started = now()
+            work()
+            best[which] = min(best[which], now() - started)
+        deadline, rounds = min(deadline, perf_counter() + 0.5), rounds + 1
+    return best[0] / best[1]
 
 
 class Costs:
@@ -37,18 +72,32 @@ class Ratios:
     params = list(_JOBS)  # noqa: RUF012
     param_names = ("job",)
     unit = "times the reference"
+    # asv drops the history of a benchmark whose source changes, unless its version stays.
+    version = "691a01b6b3133f4173f301020f03d4ff14da573255af9bd8ce289e091d84a483"
 
+    @_skipped_if_lacking
     def track_ratio(self, job):
-        matrix = np.random.default_rng(0).normal(size=(300, 300)) / 300
-        jobs = _JOBS[job](4000), lambda: [np.exp(matrix @ matrix) for _ in range(10)]
-        best, deadline, rounds = [np.inf, np.inf], np.inf, 0
-        while rounds < 4 or perf_counter() < deadline:
-            for which, work in enumerate(jobs):
-                started = process_time()
-                work()
-                best[which] = min(best[which], process_time() - started)
-            deadline, rounds = min(deadline, perf_counter() + 1.5), rounds + 1
-        return best[0] / best[1]
+        return _over_reference(_JOBS[job](4000))
+
+
+class Command:
+    """A small comparison on one worker, from the start of Python to the last report."""
+
+    unit = "times the reference"
+
+    def track_compare(self):
+        words = shlex.split("-m albench compare -d wine -s margin --seeds 3 --budget 30 --jobs 1")
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+        def job():
+            with tempfile.TemporaryDirectory() as out:
+                subprocess.check_output(
+                    [sys.executable, *words], cwd=out, env=variables, stderr=subprocess.STDOUT
+                )
+
+        return _over_reference(
+            job, lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), 2
+        )
 
 
 class Quality:

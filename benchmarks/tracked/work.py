@@ -1,10 +1,13 @@
 """The work that asv measures. Each function prepares a job of a size, and returns it to be run."""
 
+import tempfile
+
 import numpy as np
 
 import albench
 from albench.testing import make_state
-from albench_plugins.kernels import Points, PoolDensity, fit_bandwidth
+from albench_plugins import kernels
+from albench_plugins.kernels import Points, PoolDensity
 
 
 def data(rows, features=10, classes=2):
@@ -43,7 +46,7 @@ def _density(features, method="exact", factor=1):
 def _rough_density(features, factor=1):
     def prepare(rows):
         X = data(rows, features)[0]
-        h = factor * fit_bandwidth(X)
+        h = factor * kernels.fit_bandwidth(X)
         return lambda: PoolDensity(X, h).herd(np.empty(0, np.intp), np.arange(rows), 1)
 
     return prepare
@@ -53,6 +56,23 @@ def _herding(rows):
     pool = PoolDensity(data(rows, 16)[0])
     pool.p  # noqa: B018  (So that the picks alone are timed.)
     return lambda: pool.herd(np.empty(0, np.intp), np.arange(rows), 500)
+
+
+def _reading(rows):
+    folder = tempfile.TemporaryDirectory()
+    np.savetxt(f"{folder.name}/table.csv", np.column_stack(data(5 * rows, 12, 3)), "%g", ",")
+    return lambda: albench.read(f"{folder.name}/table.csv")
+
+
+def _suite_queries(spec):
+    """Of a size that is typical of the suite tables."""
+
+    def prepare(rows):
+        X, y = data(rows // 4, 30, 4)
+        state, strategy = make_state(X, range(30), y[:30]), albench.make("strategy", spec)
+        return lambda: [strategy.query(state, 2) for _ in range(20)]
+
+    return prepare
 
 
 def _distances(rows):
@@ -151,6 +171,12 @@ KERNELS = {
     "ise_grid": _rough_density(2, 4),
     "ise_picks": _herding,
     "distances": _distances,
+    "read_csv": _reading,
+    "eer_tables": _suite_queries("eer(candidates=10, look_ahead=laplace, sample=200)"),
+    "bait_tables": _suite_queries("bait(candidates=100, form=binary, sample=200)"),
+    "variance_reduction_tables": _suite_queries(
+        "variance_reduction(candidates=100, form=per_class, sample=200)"
+    ),
     "parzen_updates": _parzen_updates,
     "logistic_fits": _logistic_fits,
     "logistic_wide": _wide_fit("logistic"),
