@@ -272,6 +272,8 @@ class Pool:
         place = f"its column {self.label_name}" if self.table.has_header else "its empty column"
         if not self.options.label_kind.is_multiple:
             return place
+        if not self.options.between_tags and self.vocabulary.classes is None:
+            return f"{place} (as in [bug, ui], or [] for a row with no tags)"
         separator = self.options.between_tags or ";"
         return f"{place} (with {separator!r} between tags, and none for a row with no tags)"
 

@@ -81,18 +81,18 @@ def select_rows(
         learner = learner_on(prepared, method, y, target, sought, skipped)
         rows = learner.ask(n)
     with whole_or_nothing(out) as scratch:
-        label_name = pool.label_name if classes else pool.target_name
+        label_name = pool.label_name if classes or target.is_multiple else pool.target_name
         write_batch(pool, scratch, rows, label_name)
     pool.log_warnings()
     closeness = method.build("metric", _CLOSENESS)
     with working(f"wrote {out.name}; measuring its divergence"):
         before, after = (closeness.estimate(preview(learner, new)) for new in (rows[:0], rows))
     sampled = " ± is the standard error of an estimate from random rows." if after[1] else ""
-    numbers = ""
+    more = f" Fill in {pool.instructions}." if target.is_multiple else ""
     if out.suffix.lower() == ".npy":
-        numbers = f" They are rows {', '.join(map(str, rows))}."
+        more = f" They are rows {', '.join(map(str, rows))}."
     return (
-        f"Wrote {len(rows):,} rows to {out}, chosen by {name}.{numbers}\n"
+        f"Wrote {len(rows):,} rows to {out}, chosen by {name}.{more}\n"
         f"Divergence of the labelled rows from the pool's distribution: {_figure(*before)} now, "
         f"{_figure(*after)} with these.\n"
         f"A perfect match is 0, an empty sample is 1, and a tiny one can be more.{sampled}"
