@@ -17,7 +17,7 @@ from albench.contracts.errors import ContractError, one_line
 from albench.contracts.metric import Evaluation, Metric
 from albench.contracts.model import Predictions
 from albench.contracts.originals import is_frame
-from albench.contracts.target import Target
+from albench.contracts.target import Labels, Target
 
 _NEEDS = {"predict_proba": "probabilities", "decision_function": "decision"}
 _MEAN_ERRORS = ("mean_absolute_error", "median_absolute_error", "root_mean_squared_error")
@@ -36,7 +36,11 @@ class ScorerMetric(Metric):
         self._reads_rows = type(scorer).__module__.partition(".")[0] != "sklearn"
         self._needs = _needs_of(scorer)
         numbers = not self._needs and (self._reads_rows or _takes_numbers(scorer))
-        self.tasks = ("classification", "regression") if numbers else ("classification",)
+        self.tasks: tuple[str, ...] = (
+            ("classification", "regression") if numbers else ("classification",)
+        )
+        if _takes_tags(scorer):
+            self.tasks += ("multilabel",)
         self.in_label_units = any(f"({name}," in repr(scorer) for name in _MEAN_ERRORS)
         self._as_given: bool | None = None
 
@@ -94,6 +98,9 @@ class ScorerMetric(Metric):
         sample, X = predictions.classifier.sample, predictions.X
         target = sample.target if as_given else sample.target.numbered(sample.n_classes)
         X = sample.as_given(X) if as_given and self._reads_rows else X
+        if sample.target.is_multiple:
+            tagger = _AsTagger(predictions, sample.target, X)
+            return float(self.scorer(tagger, X, tagger.columns(evaluation.y)))
         estimator = (_AsRegressor if target.is_numeric else _AsClassifier)(predictions, target, X)
         return float(self.scorer(estimator, X, target.decode(evaluation.y)))
 
@@ -144,6 +151,18 @@ def _takes_numbers(scorer: Any) -> bool:
     return True
 
 
+def _takes_tags(scorer: Any) -> bool:
+    """Of a scorer that reads the rows, nothing can be known before it has them."""
+    from sklearn.neighbors import KNeighborsClassifier
+
+    if type(scorer).__module__.partition(".")[0] != "sklearn":
+        return True
+    y = np.array([[1, 1, 0], [0, 1, 1], [1, 0, 0]])
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+        return bool(np.isfinite(scorer(KNeighborsClassifier(1).fit(y, y), y, y)))
+    return False
+
+
 class _Predicted(BaseEstimator):  # type: ignore[misc]
     """Looks like a fitted estimator, and answers from the predictions made for ``rows``."""
 
@@ -189,8 +208,29 @@ class _AsClassifier(ClassifierMixin, _Predicted):  # type: ignore[misc]
 
     @available_if(lambda self: "probabilities" in self.offers_)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
-        return np.array(self.predictions.proba[self._positions(X)])
+        return self._scores(self.predictions.proba[self._positions(X)])
 
     @available_if(lambda self: "decision" in self.offers_)  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Floats:
-        return np.array(self.predictions.decision[self._positions(X)])
+        return self._scores(self.predictions.decision[self._positions(X)])
+
+    def _scores(self, scores: Floats) -> Floats:
+        return np.array(scores)
+
+
+class _AsTagger(_AsClassifier):
+    """Its labels are indicator matrices, whose columns are the tags in the user's order."""
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return np.tile([0, 1], (self.target.n_outputs, 1))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self.columns(self.predictions.labels[self._positions(X)])
+
+    def columns(self, y: Labels) -> NDArray[Any]:
+        return self._scores(self.target.indicator(y).astype(np.int8).toarray())
+
+    def _scores(self, scores: Floats) -> Floats:
+        order = [label[0] for label in self.target.encode(self.target.columns)]
+        return np.asarray(np.nan_to_num(scores[:, order], posinf=1e300, neginf=-1e300))

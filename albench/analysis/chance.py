@@ -25,7 +25,7 @@ def chance_level(metric: str, facts: DatasetFacts) -> float | None:
     levels = {"r2": 0.0} | ({"rmse": facts.spread} if facts.spread else {})
     if facts.classes:
         shares = np.array([count for count in facts.classes.values() if count], float)
-        shares /= shares.sum()
+        of_rows, shares = shares / facts.rows, shares / shares.sum()
         rare, even, binary = shares.min(), 1 / len(shares), len(shares) == 2
         levels = {
             "accuracy": shares.max(),
@@ -34,6 +34,10 @@ def chance_level(metric: str, facts: DatasetFacts) -> float | None:
             "f1": 2 * rare / (1 + rare) if binary else even,
             "log_loss": -float(shares @ np.log(shares)),
             "mcc": 0.0,
+            # These guess each tag as often as rows have it.
+            "macro_f1": of_rows.sum() / len(facts.classes),
+            "micro_f1": shares @ of_rows,
+            "ranking_loss": 0.5,
             "roc_auc": 0.5,
         }
     return float(levels[metric]) if metric in levels else None

@@ -36,10 +36,11 @@ def colouring(study: Study, dataset: str) -> tuple[list[str], str]:
         meaning = "with the rare class in orange"
     else:
         colours, meaning = [COLOURS[i % len(COLOURS)] for i in range(count)], "coloured by class"
+    meaning = f", {meaning}" if count > 1 else ""
     plane = ", on their two principal axes" if facts.features > 2 else ""
     return colours, (
         f"Rings are the first seed's first picks, up to {_MOST} or a quarter of the pool. "
-        f"Dots are rows of the pool{plane}, {meaning}."
+        f"Dots are rows of the pool{plane}{meaning}."
     )
 
 

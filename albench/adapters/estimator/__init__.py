@@ -9,17 +9,20 @@ from albench.adapters.estimator import parts
 from albench.adapters.estimator.fitted import FittedClassifier, FittedRegressor, offers_of
 from albench.adapters.estimator.inputs import InputForm, input_forms
 from albench.adapters.estimator.outputs import LabelForm, LabelForms, adjust_to_classes
+from albench.adapters.estimator.tags import FittedTagger, Indicator, needs_tags, takes_tags
 from albench.contracts.errors import InputError, TooFewLabels, one_line
 from albench.contracts.model import Classifier, Model
 from albench.contracts.sample import Sample
 from albench.seeds import global_seed
+from albench.targets.one_against_rest import OneAgainstRest
 
 
 class EstimatorModel(Model):
     """Refits a clone of a scikit-learn estimator or pipeline, on the user's own labels.
 
     Each fit is seeded from the run, as is each ``random_state`` that is None. While a class has no
-    label, it is left out of ``class_weight`` and ``priors``, and its probability is 0.
+    label, it is left out of ``class_weight`` and ``priors``, and its probability is 0. With
+    tags, a classifier gets an indicator matrix if it takes one, and else one tag at a time.
 
     Args:
         estimator: A classifier or a regressor, which decides the task that the model serves.
@@ -53,6 +56,8 @@ class EstimatorModel(Model):
         self.estimator = estimator
         self.inputs = inputs
         self.tasks = ("classification",) if is_classifier(estimator) else ("regression",)
+        if is_classifier(estimator) and takes_tags(estimator):
+            self.tasks = ("classification", "multilabel")
         self.device = parts.device_of(estimator)
         parameters = estimator.get_params()
         self._unseeded = [
@@ -97,8 +102,10 @@ class EstimatorModel(Model):
         """
         self._input_forms = self._input_forms or input_forms(self.estimator, self.inputs, sample)
         errors: list[Exception] = []
+        is_multiple, forms = sample.target.is_multiple, self._label_forms
+        label_forms = [Indicator(sample, forms.frozen)] if is_multiple else forms.to_try(sample)
         for input_form in self._input_forms:
-            for label_form in self._label_forms.to_try(sample):
+            for label_form in label_forms:
                 try:
                     fitted = self._fit(sample, input_form, label_form)
                 except (InputError, MemoryError):
@@ -108,6 +115,9 @@ class EstimatorModel(Model):
                     continue
                 self._keep(input_form, errors)
                 return fitted
+        if is_multiple and not needs_tags(self.estimator):
+            # A step of a pipeline, such as a choice of features, may take only classes.
+            return OneAgainstRest(self, sample, None)
         if isinstance(errors[0], ValueError) and not parts.is_about_a_parameter(errors[0]):
             raise TooFewLabels(self._input_forms[0].explained(errors[0])) from errors[0]
         raise errors[0]
@@ -140,7 +150,8 @@ class EstimatorModel(Model):
             )
         if sample.target.is_numeric:
             return FittedRegressor(self, sample, estimator, input_form)
-        return FittedClassifier(self, sample, estimator, input_form, columns)
+        kind = FittedTagger if sample.target.is_multiple else FittedClassifier
+        return kind(self, sample, estimator, input_form, columns)
 
     def _keep(self, input_form: InputForm, errors: list[Exception]) -> None:
         """Keeps the first form of the rows that works for the rest of the run."""

@@ -41,7 +41,7 @@ def _gives_spread(regressor: Any) -> bool:
     return takes and not is_a(regressor, "DummyRegressor")
 
 
-class _Fitted(Classifier):
+class FittedEstimator(Classifier):
     def __init__(
         self, learner: Model, sample: Sample, estimator: Any, input_form: InputForm
     ) -> None:
@@ -70,7 +70,7 @@ class _Fitted(Classifier):
         return [(member, rows[:, features]) for member, features in pairs]
 
 
-class FittedRegressor(_Fitted, Regressor):
+class FittedRegressor(FittedEstimator, Regressor):
     def predict(self, X: Matrix) -> Floats:
         return np.asarray(self._estimator.predict(self._rows(X)), np.float64).reshape(X.shape[0])
 
@@ -88,7 +88,7 @@ class FittedRegressor(_Fitted, Regressor):
         return np.asarray(last.predict(rows, return_std=True)[1], np.float64) ** 2
 
 
-class FittedClassifier(_Fitted):
+class FittedClassifier(FittedEstimator):
     def __init__(
         self,
         learner: Model,

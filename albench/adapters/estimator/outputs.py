@@ -120,9 +120,9 @@ class LabelForms:
 
     def __init__(self, estimator: Any) -> None:
         parts, self._last = list(all_parts(estimator)), last_step(estimator)[1]
-        self._frozen = any(is_a(p, "FrozenEstimator") and hasattr(p, "predict") for p in parts)
+        self.frozen = any(is_a(p, "FrozenEstimator") and hasattr(p, "predict") for p in parts)
         # Numbering the classes would change what a parameter that names a label means.
-        self._may_number = not self._frozen and not any(map(_names_a_label, parts))
+        self._may_number = not self.frozen and not any(map(_names_a_label, parts))
         self._needs_label_one = any(map(_scores_label_one, parts))
 
     def to_try(self, sample: Sample) -> list[LabelForm]:
@@ -131,11 +131,11 @@ class LabelForms:
         if sample.target.is_numeric:
             return [LabelForm()]
         if not self._may_number:
-            return [_AsWritten(sample, self._frozen)]
+            return [_AsWritten(sample, self.frozen)]
         # A grid search scored by f1 needs the label 1, or it silently scores every candidate NaN.
         if self._needs_label_one and 1 not in sample.target.classes:
             return [_Numbered(sample.classes)]
-        return [_AsWritten(sample, self._frozen), _Numbered(sample.classes)]
+        return [_AsWritten(sample, self.frozen), _Numbered(sample.classes)]
 
 
 def _for_a_network(net: Any, sample: Sample) -> list[LabelForm]:

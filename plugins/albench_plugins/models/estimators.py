@@ -23,7 +23,7 @@ class _EitherTask(EstimatorModel):
     def __init__(self, classifier: Any, regressor: Any) -> None:
         super().__init__(classifier)
         self.regressor = regressor
-        self.tasks = ("classification", "regression")
+        self.tasks = (*self.tasks, "regression")
 
     @property
     def name(self) -> str:
@@ -43,7 +43,7 @@ class _EitherTask(EstimatorModel):
         return FarColumns()
 
     def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
-        fit = super().fit if sample.n_classes else self._for_numbers.fit
+        fit = self._for_numbers.fit if sample.target.is_numeric else super().fit
         return self._far_columns.fit(self, sample, lambda moved: fit(moved, previous))
 
 

@@ -36,7 +36,7 @@ class FarColumns:
         moved = Sample(
             self._moved, sample.rows, sample.y, sample.n_classes, sample.seed, sample.target
         )
-        kind = _Centring if sample.n_classes else _CentringRegressor
+        kind = _CentringRegressor if sample.target.is_numeric else _Centring
         return kind(learner, sample, fit(moved), self._centre)
 
 

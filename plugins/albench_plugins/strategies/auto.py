@@ -16,7 +16,7 @@ from albench_plugins.strategies.maths.smooth_design import smooth_design
 REVISION = 2
 
 _WARMUP = 10
-_FOCUS, _TIGHTEST = 0.75, 0.02
+_FOCUS, _TIGHTEST, _FOCUS_FOR_TAGS = 0.75, 0.02, 0.4
 #: So many labels of one class alone are a reason to look far away.
 _MONOTONOUS = 5
 #: A row's own distance counts this little. Counted in full, it would favour outliers.
@@ -50,6 +50,9 @@ class Auto(Strategy):
     It works from no labels, in batches, with any number of classes and with any model. Beyond
     2,048 rows, the sums and the candidates are 1,024 rows drawn by weight.
 
+    With tags f is 0.4, and rows rank by Σ min(p, 1 − p) / √(Σ p + number of tags predicted): the
+    expected number of wrong tags, of which each counts less in a row that has many tags.
+
     In regression it is ``variance_reduction`` under the default ``gaussian_process``, whatever the
     run's model, on 1,000 rows at a time. That needs no labels. Beyond 2,000 labels it is ``lcmd``.
 
@@ -80,7 +83,7 @@ class Auto(Strategy):
         free, rows = state.unlabeled, state.labeled
         weights = np.ones(len(free))
         if is_guided(state, _WARMUP):
-            weights = by_rank(unsureness(state), max(_TIGHTEST, _FOCUS * _doubt(state, pool)))
+            weights = by_rank(unsureness(state), _focus(state, pool))
         return _spread(state, pool, free, weights, rows, n)
 
     def query_votes(self, state: State, n: int) -> tuple[Ints, Ints]:
@@ -135,7 +138,7 @@ def _rows_to_vote_on(state: State, proba: Floats, merit: Floats, n: int) -> Ints
     weights = merit[ranked][state.available[:, ranked].argmax(axis=1)]
     if len(state.unlabeled) and is_guided(state, _WARMUP):
         unsure = state.model.refit(_usable_sample(state, proba)).predictions(state.X).uncertainty
-        weights *= by_rank(unsure.round(12), max(_TIGHTEST, _FOCUS * _doubt(state, pool)))
+        weights *= by_rank(unsure.round(12), _focus(state, pool))
     is_settled = doubt <= 1 - _SETTLED
     weights[state.labeled[is_settled]] *= _AGAIN * np.maximum(doubt[is_settled], 1e-12)
     free = np.flatnonzero(state.available.any(axis=1))
@@ -209,6 +212,12 @@ class _Distances:
     def _among(self, rows: Ints) -> Floats:
         points = Points(self._X[rows])
         return np.sqrt(points.sq_distances(points.X), order="C")
+
+
+def _focus(state: State, pool: _Distances) -> float:
+    if state.task == "multilabel":  # Two sets of tags nearly always disagree.
+        return _FOCUS_FOR_TAGS
+    return max(_TIGHTEST, _FOCUS * _doubt(state, pool))
 
 
 def _doubt(state: State, pool: _Distances) -> float:

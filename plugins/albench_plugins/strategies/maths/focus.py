@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from albench import Floats, Ints, State
+from albench import Floats, Ints, Predictions, State
 
 
 def is_guided(state: State, warmup: int) -> bool:
@@ -17,7 +17,16 @@ def is_guided(state: State, warmup: int) -> bool:
 
 def unsureness(state: State) -> Floats:
     """Each unlabelled row's uncertainty, above 0, and with ties that rounding cannot part, (u,)."""
-    return np.maximum(state.predictions.uncertainty[state.unlabeled].round(12), 1e-12)
+    outputs = state.predictions
+    unsure = outputs.by_blocks(_wrong_tags) if state.task == "multilabel" else outputs.uncertainty
+    return np.asarray(np.maximum(unsure[state.unlabeled].round(12), 1e-12))
+
+
+def _wrong_tags(block: Predictions) -> Floats:
+    """A row's expected number of wrong tags, over the root of its expected and predicted tags."""
+    p = block.proba if "probabilities" in block.offers else (1 + np.tanh(block.decision / 2)) / 2
+    tags = p.sum(axis=1) + (p > 0.5).sum(axis=1)
+    return np.asarray(np.minimum(p, 1 - p).sum(axis=1) / np.sqrt(tags + 1e-300))
 
 
 def by_rank(unsure: Floats, focus: float) -> Floats:
