@@ -25,6 +25,7 @@ _EXTRA_LABELS = 6
 #: Added to the probability of a label, so that one wrong label cannot decide a choice.
 _SLACK = 0.01
 _BLOCK_CELLS = 1 << 20
+_MOST_TAGGED_ROWS = 2000
 
 
 class AutoModel(Model):
@@ -33,21 +34,24 @@ class AutoModel(Model):
     It is a weighted mean of ``logistic`` (or ``ridge``), extra trees, kernel ridge regression and,
     for classes, a linear discriminant. The weights come from each member's predictions for labelled
     rows that it did not learn from, and a member that adds nothing is dropped. The same predictions
-    calibrate its probabilities or its variance.
+    calibrate its probabilities or its variance. For tags, the trees take each set of tags as a
+    class, and they and the kernel learn from up to 2,000 labels.
 
     Cost: a fit takes two to six linear fits, up to 100 trees and a kernel on up to 1,500 labels.
     """
 
-    tasks = ("classification", "regression")
+    tasks = ("classification", "regression", "multilabel")
     offers = ("probabilities", "variance")
 
     def fit(self, sample: Sample, previous: Classifier | None) -> Classifier:
         start = previous.linear if isinstance(previous, _Ensemble) else None
+        if sample.target.is_multiple:
+            return _ForTags(self, sample)
         return (_ForClasses if sample.n_classes else _ForNumbers)(self, sample, start)
 
 
 class _Ensemble(Classifier):
-    """What both tasks share.
+    """What all tasks share.
 
     Attributes:
         linear: The fit of ``logistic`` or ``ridge``.
@@ -152,6 +156,45 @@ class _Mixed(WeightedPredictions):
     @cached_property
     def weights(self) -> Floats:
         return self.classifier.predict_proba(self.X).T
+
+
+class _ForTags(_Ensemble):
+    """Its members give a probability for each tag. The weights follow their squared errors."""
+
+    def __init__(self, learner: Model, sample: Sample) -> None:
+        super().__init__(learner, sample, Logistic(), None)
+        (X, labels), rng = sample.in_pool_order(), np.random.default_rng(sample.seed)
+        rows = np.sort(rng.permutation(len(labels))[:_MOST_TAGGED_ROWS])
+        sets, which = np.unique(labels[rows], return_inverse=True)
+        self._sets, squashed = sample.target.indicator(sets), np.arcsinh(X[rows])
+        # Only the tags that some of these rows have get a column of the kernel's.
+        self._tags = np.unique(self._sets.indices)
+        targets = self._sets[which][:, self._tags].toarray()
+        self._columns = _main_columns(squashed)
+        self._trees = ExtraTrees(_dense(squashed, self._columns), np.eye(len(sets))[which], rng)
+        self._kernel = KernelRidge(squashed, targets, rng)
+
+        judged, linear = self._held_out_linear(
+            X, rows, lambda fit, part: fit.predict_proba(part)[:, self._tags]
+        )
+        at = rows.searchsorted(judged)
+        trees = self._trees.held_out[at] @ self._sets[:, self._tags]
+        members = np.stack([np.vstack(linear), trees, self._kernel.held_out[at].clip(0, 1)])
+        misses, mixtures = (members - targets[at]).reshape(3, -1), _mixtures(3)
+        errors = np.sum(mixtures @ (misses @ misses.T) * mixtures, axis=1) + 1e-300
+        self.shares = _mean_weights(mixtures, -len(judged) / 2 * np.log(errors))
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        return self._by_blocks(X, np.empty((X.shape[0], self._sets.shape[1])), self._proba)
+
+    def _proba(self, X: Matrix) -> Floats:
+        squashed, (linear, trees, kernel) = np.arcsinh(X), self.shares
+        mean = linear * self.linear.predict_proba(X)
+        if trees:
+            mean += trees * (self._trees.predict(_dense(squashed, self._columns)) @ self._sets)
+        if kernel:
+            mean[:, self._tags] += kernel * self._kernel.predict(squashed).clip(0, 1)
+        return np.asarray(mean.clip(0, 1))
 
 
 class _ForNumbers(_Ensemble, Regressor):
