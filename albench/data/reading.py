@@ -69,6 +69,11 @@ def read_dataset(path: Path, options: ReadOptions) -> Dataset:
         ids = id_columns(table, options, target)
         labels = read_target(table, target, options)
         gaps = np.asarray(pd.isna(labels))
+        if target is not None and labels.dtype == object and set(labels[~gaps]) == {(0,), (1,)}:
+            raise InputError(
+                f"the target, {table.title(target)}, is one column of 0 and 1. If each tag has "
+                "such a column, give --target once for each. Otherwise leave out --task."
+            )
         if gaps.any():
             table, labels = _labelled_part(table, target, labels, options)
         try:

@@ -96,6 +96,8 @@ def read_tags(y: Any, rows: int, known: Sequence[Any]) -> tuple[list[TagTuple | 
         y = y.to_pylist()
     elif np.ma.isMaskedArray(y):
         y = np.where(np.ma.getmaskarray(y), np.array(None), y.data)
+    elif not getattr(y, "shape", ()):
+        y = list(y) if np.iterable(y) else [y]
     if (size := y.shape[0] if hasattr(y, "shape") else len(y)) != rows:
         raise InputError(f"there are {rows} rows, but {size} labels. Give one for each row.")
     if getattr(y, "ndim", 1) == 2:

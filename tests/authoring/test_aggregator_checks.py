@@ -39,7 +39,7 @@ def test_a_broken_rule_is_named(change, failure):
         check(Broken)
 
 
-@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("task", ["classification", "regression", "multilabel"])
 def test_a_new_aggregator_keeps_the_contract(cli, task):
     assert cli("new", "my-idea", "--kind", "aggregator", "--task", task).exit_code == 0
     plugin = "my-idea/src/albench_my_idea/__init__.py"

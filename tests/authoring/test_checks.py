@@ -193,7 +193,7 @@ def test_a_component_is_checked_in_each_task_that_it_serves():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("task", ["classification", "regression", "multilabel"])
 @pytest.mark.parametrize("kind", ["strategy", "model", "dataset", "metric"])
 def test_a_new_package_passes_its_test_and_joins_a_leaderboard(cli, monkeypatch, kind, task):
     assert cli("new", "my-idea", "--kind", kind, "--task", task).exit_code == 0

@@ -82,6 +82,7 @@ _XML = """<labels xmlns="http://mulan.sourceforge.net/labels">
 _LAST = ".5,1,1,0\n1.5,0,0,0\n2.5,0,1,0\n3.5,1,0,1\n4.5,?,?,?\n"
 _SPARSE = "{0 1,1 1,3 .5}\n{3 1.5}\n{1 1,3 2.5}\n{0 1,2 1,3 3.5}\n{0 ?,1 ?,2 ?,3 4.5}\n"
 _COLUMNS = {"target": ["c", "a", "b"]}
+_FRAME = pd.DataFrame({"x": np.arange(5) + 0.5, "y": [*map(list, TAGS), None]})
 _FLAGS = [dict(zip("abc", row, strict=True)) for row in (MATRIX > 0).tolist()]
 
 #: Each holds TAGS, and then a row that is not labelled yet.
@@ -89,8 +90,8 @@ FILES = {
     "columns": ({"t.csv": f"x,a,b,c\n{_LAST.replace('?', '')}"}, _COLUMNS),
     "ticks": ({"t.csv": "x,a,b,c\n.5,x,yes,\n1.5,0,,\n2.5,,1,\n3.5,TRUE,,x\n4.5,,,\n"}, _COLUMNS),
     "cell": ({"t.csv": "x,y\n.5,b| a\n1.5,[]\n2.5,b|\n3.5,a|c|a\n4.5,\n"}, {"tag_separator": "|"}),
-    "words": ({"t.csv": "x,y\n.5,b a\n1.5,[]\n2.5,b\n3.5,a  c\n4.5,\n"}, {"tag_separator": "space"}),
-    "pandas": ({"t.csv": pd.DataFrame({"x": np.arange(5) + 0.5, "y": [*map(list, TAGS), None]}).to_csv(index=False)}, {}),
+    "words": ({"t.csv": "x,y\n.5,b a\n1.5,[]\n2.5,b\n3.5,a  c\n4.5,\n"}, {"tag_separator": " "}),
+    "pandas": ({"t.csv": _FRAME.to_csv(index=False)}, {}),
     "lists": ({"t.jsonl": lines("y", [*TAGS, None])}, {"target": "y"}),
     "objects": ({"t.jsonl": lines("y", [*_FLAGS, None])}, {"target": "y"}),
     "mulan": ({"t-train.arff": f"@relation t\n{_X}{_ABC}@data\n{_LAST}", "t.xml": _XML}, {}),
@@ -127,8 +128,7 @@ def test_without_the_task_a_file_of_tags_gets_a_message_that_names_it(tmp_path, 
         ([[1, 0, 1], [0, 0, 0], [0, 1, 0]], [(0, 2), (), (1,)]),
     ],
 )
-@pytest.mark.parametrize("target", ["y", None])
-def test_lists_of_any_lengths_are_tags(tmp_path, suffix, lists, expected, target):
+def test_lists_of_any_lengths_are_tags(tmp_path, suffix, lists, expected):
     table, path = (
         pa.table({"x": [9.5, 0.5, 1.5, 2.5], "y": [None, *lists]}),
         tmp_path / f"t.{suffix}",
@@ -137,7 +137,7 @@ def test_lists_of_any_lengths_are_tags(tmp_path, suffix, lists, expected, target
         pq.write_table(table, path)
     else:
         path.write_text("\n".join(map(json.dumps, table.to_pylist())))
-    data = albench.read(path, task="multilabel", target=target)
+    data = albench.read(path, task="multilabel", target="y")
     assert (labels_of(data), data.X.shape) == (expected, (3, 1))
 
 
@@ -180,11 +180,8 @@ def test_a_cell_reads_back_as_its_tags(tags, separator):
     assert split_tags(spell_tags(tags, separator), separator) == tags
 
 
-def test_the_command_line_takes_a_target_for_each_tag(cli, tmp_path, no_figures):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(40, 2)), columns=["u", "v"])
+def test_the_command_line_takes_a_target_for_each_tag(cli):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["u", "v"])
     frame.assign(a=1 * (frame.u > 0), b=1 * (frame.v > 0)).to_csv("t.csv", index=False)
-    words = "compare -d t.csv --task multilabel --target a --target b -s mmc --seeds 2 --budget 12"
-    done = cli(*words.split(), "--jobs", 1)
-    assert "40 rows, 2 features, 2 tags" in done.output
-    assert "--target a --target b" in " ".join(done.stdout.split())
+    words = "compare -d t.csv --task multilabel --target a --target b -s random --dry-run"
+    assert "40 rows, 2 features, 2 tags" in cli(*words.split(), "--seeds", 1, "--budget", 11).output

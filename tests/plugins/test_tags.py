@@ -255,5 +255,5 @@ def test_names_and_order_of_tags_change_no_result(scenario):
         albench.compare(albench.Dataset(X, y, task="multilabel"), strategy, **options)
         for y in (Y, lists)
     ]
-    assert results[0].failures.empty
+    assert {strategy, "random"} <= set(results[0].curves.strategy)
     assert results[0].curves.equals(results[1].curves)

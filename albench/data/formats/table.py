@@ -128,9 +128,9 @@ class Table:
     def find(self, given: Column) -> int:
         if (position := self.lookup(given)) is not None:
             return position
-        if given in self.vectors:
+        if any(name.startswith((f"{given}[", f"{given}.")) for name in self.names):
             raise InputError(
-                f"column {given!r} holds a list in each row, where one value is needed. "
+                f"column {given!r} holds several values in each row, where one is needed. "
                 f"{MULTI_LABEL}"
             )
         hint = f"Columns are numbered 0 to {len(self.names) - 1}."

@@ -175,8 +175,8 @@ def read_target(table: Table, position: int | None, options: ReadOptions) -> Any
             raise InputError(table.why_no_target)
         for name in (name for name, parts in table.vectors.items() if position in parts):
             raise InputError(
-                f"its last column, {name!r}, holds lists. Name the labels with --target. "
-                f"{MULTI_LABEL}"
+                f"its last column, {name!r}, holds lists. Name the labels with --target."
+                + ("" if is_multiple else f" {MULTI_LABEL}")
             )
     if is_multiple:
         return tag_labels(table, position, options)

@@ -53,7 +53,9 @@ def with_tag_columns(table: Table, positions: Sequence[int], options: ReadOption
             )
     ends, rows = np.cumsum([0, *map(len, having)]), np.concatenate(having)
     matrix = sparse.csc_array((np.ones(len(rows)), rows, ends), (len(table), len(having))).tocsr()
-    names = [table.names[position] for position in positions]
+    # The keys of a JSON object are columns named object.key.
+    prefix = "" if options.targets[1:] else f"{options.target}."
+    names = [table.names[position].removeprefix(prefix) for position in positions]
     tags = pa.array(names, pa.large_string()).take(matrix.indices)
     labels = pa.LargeListArray.from_arrays(matrix.indptr, tags, mask=pa.array(is_gap))
     return replace(table, labels=labels, tags=names, metadata={*table.metadata, *positions})
@@ -90,16 +92,19 @@ def tag_labels(table: Table, position: int | None, options: ReadOptions) -> Any:
     else:
         codes, lists = np.arange(len(column)), column.to_pylist()
     if not table.tags or position is not None:
-        words = list({tag for one in lists if type(one) is list for tag in one if type(tag) is str})
-        meant = dict(zip(sorted(words), classes_of(sorted(words), options), strict=True))
-        lists = [[_meant(tag, meant) for tag in one] if type(one) is list else one for one in lists]
+        lists = _as_meant(lists, options)
     # A list may be a row of an indicator matrix, such as [0, 1, 1].
     labels = read_tags(lists, len(lists), ())[0]
     return np.fromiter([*labels, None], object)[codes]
 
 
-def _meant(tag: Any, meant: dict[str, Any]) -> Any:
-    return meant[tag] if type(tag) is str else tag
+def _as_meant(lists: list[Any], options: ReadOptions) -> list[Any]:
+    """The lists with each word read as a class is: 1 as a number, and one spelling for a tag."""
+    words = sorted({tag for one in lists if type(one) is list for tag in one if type(tag) is str})
+    if not words:
+        return lists
+    meant = dict(zip(words, classes_of(words, options), strict=True))
+    return [one and [meant.get(tag, tag) for tag in one if tag != ""] for one in lists]
 
 
 def _split(cells: list[str], separator: str | None) -> list[Any]:
