@@ -144,7 +144,7 @@ def test_the_per_class_design_adds_and_drops_as_inverting_afresh_does(size):
     F, A = np.eye(size) + terms[:3].sum(axis=0), terms.sum(axis=0)
 
     def trace(picks):
-        return np.einsum("kii", np.linalg.solve(F + terms[picks].sum(axis=0), A))
+        return np.einsum("kii->", np.linalg.solve(F + terms[picks].sum(axis=0), A))
 
     picks = []
     for _ in range(4):

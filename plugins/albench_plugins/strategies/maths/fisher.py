@@ -107,11 +107,11 @@ class Coordinates:
     """
 
     def __init__(self, state: State, X: Matrix, most: int) -> None:
-        from sklearn.utils.extmath import randomized_svd
-
         self._X, self._basis = X, None
         fitted = X[:_FITTED_ROWS]
         if X.shape[1] > most:
+            from sklearn.utils.extmath import randomized_svd
+
             if X.shape[0] > most:
                 state.note(f"Variances are approximate: rows are projected on {most} directions.")
             self._basis = randomized_svd(fitted, min(most, fitted.shape[0]), random_state=0)[2].T
