@@ -126,6 +126,7 @@ def test_the_labelling_tutorial_meets_its_goal_with_a_third_of_the_labels(follow
     [
         ("comparing", "qbc(size=7)"),
         ("protocol", "bisection"),
+        ("studies", "Gain over random by rate of the oracle noisy"),
         ("long-comparisons", "rare_digit"),
         ("regression", "max_variance"),
         ("scikit-activeml", "ProbabilisticAL"),
