@@ -58,10 +58,7 @@ def as_page(study: Study) -> str:
     return _templates.get_template("report.html").render(
         boards=boards,
         data=chart_data(study),
-        oracles=[
-            (sweeps.by_oracle(study, some), _image(oracle_figure(study, some)))
-            for some in oracle_boards(study.ranking_boards)
-        ],
+        oracles=[_by_oracle(study, some) for some in oracle_boards(study.ranking_boards)],
         positions={printable(name): i for i, name in enumerate(names)},
         own=captions.own_names(study),
         notes=notes(study),
@@ -93,6 +90,13 @@ def _summary(study: Study, board: Leaderboard) -> dict[str, Any]:
         "advice": advice(study, board),
         "answers": tables.answers(board),
     }
+
+
+def _by_oracle(study: Study, boards: list[Leaderboard]) -> tuple[TextTable, Any]:
+    """The baseline's AULC becomes the table's footer, so that it is not sorted among the gains."""
+    table = sweeps.by_oracle(study, boards)
+    table.footer = table.rows.pop()
+    return table, _image(oracle_figure(study, boards))
 
 
 def _ablations(study: Study, board: Leaderboard) -> list[tuple[TextTable, Any]]:

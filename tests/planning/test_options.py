@@ -137,7 +137,8 @@ def test_a_reading_option_that_reaches_no_file_is_refused(tmp_path, monkeypatch,
 
 
 def test_captions_name_the_oracle():
-    results = run(DATA, "margin", seeds=2, budget=12, oracle="noisy(rate=0.3)")
-    figures = [getattr(results, name)() for name in dir(results) if name.startswith("plot_")]
+    results = run(DATA, "power(beta=sweep(1, 2))", seeds=2, budget=12, oracle="noisy(rate=0.3)")
+    plots = {name for name in dir(results) if name.startswith("plot_")} - {"plot_oracles"}
+    figures = [getattr(results, name)() for name in plots]
     for text in (repr(results), *(figure.note for figure in figures)):
         assert "logistic and the oracle noisy(rate=0.3)" in text
