@@ -214,7 +214,7 @@ def test_other_labels_and_predictions_are_no_features(cli, further):
 def test_what_programs_respell_is_one_class(cli, labels):
     POOL.assign(label=[*labels, None, None]).to_csv("pool.csv", index=False)
     assert f"2 classes ({labels[0]}: 2, {labels[1]}: 2)" in offered(cli)[1].replace(
-        f"({labels[1]} 2, {labels[0]} 2)", f"({labels[0]} 2, {labels[1]} 2)"
+        f"({labels[1]}: 2, {labels[0]}: 2)", f"({labels[0]}: 2, {labels[1]}: 2)"
     )
 
 

@@ -66,7 +66,7 @@ def test_a_slip_is_warned_of_or_with_classes_refused(select):
     assert done.exit_code == 2
     assert "line 5: 'hapy' is not one of the classes (the nearest is 'happy')" in done.stderr
     filled(["Happy ", "happy", "SAD"])
-    assert "(happy 2, sad 1)" in select("--labeled", "round.csv", "--classes", "happy,sad").stderr
+    assert "(happy: 2, sad: 1)" in select("--labeled", "round.csv", "--classes", "happy,sad").stderr
 
 
 def test_files_of_two_encodings_give_one_class_for_one_word(select):
@@ -244,7 +244,7 @@ def test_doccano_exports_come_back_in_their_archive(cli):
         archive.writestr("second.jsonl", lines([[], [], ["cold"]]))
         archive.writestr("admin.jsonl", lines([[], [], []]))
     done = cli("select", "pool.csv", "-n", 2, "--labeled", "export.zip", "--out", "next.csv")
-    assert "(cold 1, warm 1)" in done.stderr
+    assert "(cold: 1, warm: 1)" in done.stderr
     assert sorted(picks()) == [1, 3]
     Path("all.csv").write_text("id,text,n,label,Comments\n1,red,1.5,warm#cold,\n")
     assert "--task multilabel" in cli("select", "pool.csv", "-n", 2, "--labeled", "all.csv").stderr
@@ -273,7 +273,7 @@ def test_images_are_chosen_from_class_folders_and_labelled_in_a_campaign(cli):
     for target in ([], ["--target", "label"]):
         options = "--labeled", "first.csv", *target, "--out", "second.csv"
         done = cli("select", "pictures", "-n", 10, *options)
-        assert "(day 1, night 1)" in done.stderr
+        assert "(day: 1, night: 1)" in done.stderr
         assert not set(pd.read_csv("second.csv").path) & set(first.path)
     for image in Path("pictures").glob("*/*.png"):
         image.rename(f"pictures/{image.name}")
