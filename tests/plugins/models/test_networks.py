@@ -184,7 +184,7 @@ def test_a_transform_makes_the_input_from_the_users_columns():
 
 
 def test_a_missing_device_or_layer_is_named():
-    with pytest.raises(albench.InputError, match="not a device|no .* device"):
+    with pytest.raises(albench.InputError, match="not a device"):
         albench.make("model", "network(device=gpu)")
     with pytest.raises(ValueError, match="no layer 'fc'"):
         Network(perceptron, embedding="fc")
