@@ -1,8 +1,8 @@
-"""Data sets whose seeds may share their luck, which a mean over data sets must count together.
+"""Groups of data sets whose runs may be correlated, which a mean must not take for independent.
 
-A seed shuffles all data sets of one size alike. If they hold the same rows, as one corpus does in
-several encodings, a lucky split is lucky in each. Adding up their runs seed by seed gives the
-right variance whether or not that is so.
+A seed shuffles all data sets of one size in the same way. If they hold the same rows, as one corpus
+does in several encodings, an easy split is easy in each. Adding up their runs seed by seed gives
+the right variance whether or not they are correlated.
 """
 
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Block(NamedTuple):
     independent: float
 
 
-def alike(datasets: Sequence[Seeded]) -> list[list[int]]:
+def by_size(datasets: Sequence[Seeded]) -> list[list[int]]:
     """The positions of the data sets of each size."""
     found: dict[int, list[int]] = {}
     for position, one in enumerate(datasets):
@@ -38,7 +38,7 @@ def alike(datasets: Sequence[Seeded]) -> list[list[int]]:
 
 def blocks(datasets: Sequence[Seeded], values: Sequence[Floats]) -> list[Block]:
     """Independent blocks, weighted so that the mean over them is the mean over the data sets."""
-    members = alike(datasets)
+    members = by_size(datasets)
     weight = len(members) / len(datasets)
     return [
         Block(
@@ -52,8 +52,8 @@ def blocks(datasets: Sequence[Seeded], values: Sequence[Floats]) -> list[Block]:
 def sum_by_seed(datasets: Sequence[Seeded], values: Sequence[Floats]) -> Floats:
     """The sum over data sets of arrays that have their seeds on axis 1.
 
-    Where a data set lacks a seed, its mean stands in. Its other seeds then weigh more, as they do
-    in that mean.
+    Where a data set lacks a seed, its mean is used instead, and its other seeds' deviations are
+    scaled up to keep the variance of that mean.
     """
     if len(values) == 1:
         return values[0]

@@ -52,7 +52,7 @@ def checked_budgets(datasets: list[DatasetScores], chosen: Sequence[float]) -> l
 
 
 def nearest_evaluation(scores: DatasetScores, share: float) -> float:
-    """To that share of the data set's budget, but not the first, at which all are alike."""
+    """The evaluation nearest to that share of the budget, but not the first, where all tie."""
     later = scores.axis[min(1, len(scores.axis) - 1) :]
     return float(later[np.abs(later - share * later[-1]).argmin()])
 

@@ -7,8 +7,8 @@ import numpy as np
 from albench.analysis.scores import DatasetScores
 from albench.store.manifest import DatasetFacts
 
-# All seeds split the same rows, so their mean keeps the luck of the sample. That luck is about as
-# large as the spread between seeds, and the best of several entrants is luckier still.
+# All seeds split the same rows, so their mean keeps the sampling error of the data set. That is
+# about as large as the spread between seeds, and taking the best entrant adds to it.
 _SPREADS = 1.5
 
 
@@ -50,7 +50,7 @@ def at_chance(scores: DatasetScores, sign: int, level: float | None) -> AtChance
     level /= scores.unit.size
     finals = sign * scores.values[~np.isnan(scores.ranks) & scores.finished, :, -1]
     best = finals[finals.mean(axis=1).argmax()]
-    # Percentiles, so that one seed that stumbles cannot make a model that learns look like luck.
+    # Percentiles, so that one bad seed cannot make a model that learns look like chance.
     spread = np.ptp(np.percentile(best, [16, 84])) / 2
     if best.mean() - sign * level > max(_SPREADS * spread, scores.margin):
         return None

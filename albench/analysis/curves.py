@@ -50,11 +50,11 @@ def summarise(
     """A run that ends before its budget keeps its last score up to there, so all areas compare."""
     values = np.full((len(records), len(axis)), np.nan)
     summaries = np.full((3, len(records)), np.nan)
-    alike: dict[tuple[bytes, float], list[int]] = {}
+    by_axis: dict[tuple[bytes, float], list[int]] = {}
     for position, record in enumerate(records):
         if record.status == "ok":
-            alike.setdefault((record.spent.tobytes(), record.horizon), []).append(position)
-    for positions in alike.values():
+            by_axis.setdefault((record.spent.tobytes(), record.horizon), []).append(position)
+    for positions in by_axis.values():
         first = records[positions[0]]
         x, y = (
             first.spent.astype(np.float64),

@@ -48,7 +48,7 @@ class MeanGain:
         means: The mean gain over seeds, (pairs, D).
         variances: The variance of each of those means, or NaN if it is unknown, (pairs, D).
         seeds: How many independent seeds each data set has, (D,).
-        size: The size of the scores, against which rounding is judged.
+        size: The scores' order of magnitude, to tell a difference from a rounding error.
     """
 
     means: Floats
@@ -112,8 +112,8 @@ def _standard_errors_needed(freedom: Floats, factor: float) -> Floats:
 def _freedom(variances: Floats, own: Floats) -> Floats:
     """Satterthwaite's degrees of freedom, for variances (…, D) that each have their ``own``.
 
-    Few seeds can hide that one data set holds most of the noise. The plain rule is then far too
-    sure, so the noisiest set counts with the upper 90% bound of its variance.
+    Few seeds can hide that one data set holds most of the noise. The plain formula then gives far
+    too many degrees, so the noisiest set counts with the upper 90% bound of its variance.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         bounds = variances * own / chdtri(own, 0.9)
@@ -133,7 +133,7 @@ class MedianGain:
     Attributes:
         gains: The gain on each data set, (pairs, D).
         tested: Whether each pair is to be tested, (pairs,).
-        size: The size of the scores, against which rounding is judged.
+        size: The scores' order of magnitude, to tell a difference from a rounding error.
     """
 
     gains: Floats
@@ -150,7 +150,7 @@ class MedianGain:
         return np.where(self.tested, np.minimum(self._tails()[against], 1), np.nan)
 
     def interval(self, factor: Floats) -> tuple[Floats, Floats]:
-        """NaN where even the smallest and the largest gain would not be sure enough."""
+        """NaN where even the smallest and the largest gain would cover too seldom."""
         depth = (self._tails() * factor[:, None] < ALPHA).sum(axis=1)
         ordered, pairs = np.sort(self.gains, axis=1), np.arange(len(depth))
         known = self.tested & (depth > 0)
@@ -160,7 +160,7 @@ class MedianGain:
     def needed(self, factor: float, margin: float) -> Floats:
         count = self.gains.shape[1]
         within = np.minimum((self.gains >= -margin).sum(axis=1), (self.gains <= margin).sum(axis=1))
-        # Half a data set on each side, since a clean record so far will not stay clean.
+        # Half a win and half a loss are added, since no losses so far does not mean none ever.
         share = (np.maximum(self._majority(), within) + 0.5) / (count + 1)
         lead = np.where(self.tested & (share > 0.5), share - 0.5, np.nan)
         distance = ndtri(POWER) * np.sqrt(share * (1 - share)) - ndtri(ALPHA / 2 / factor) / 2
@@ -182,7 +182,7 @@ class MedianGain:
         return np.maximum((self.gains > 0).sum(axis=1), (self.gains < 0).sum(axis=1))
 
     def _tails(self) -> Floats:
-        """The p-value if 0, 1, … D of the data sets speak against a difference."""
+        """The p-value if 0, 1, … D of the data sets are on the minority's side."""
         count = self.gains.shape[1]
         return np.asarray(2 * bdtr(np.arange(count + 1), count, 0.5))
 

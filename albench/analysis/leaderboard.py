@@ -9,7 +9,7 @@ import pandas as pd
 from albench.analysis import significance
 from albench.analysis.chance import AtChance, at_chance, chance_level
 from albench.analysis.findings import default_margin
-from albench.analysis.gains import MeanGain, MedianGain
+from albench.analysis.gains import MeanGain, MedianGain, fewest_signs
 from albench.analysis.pairing import Roles
 from albench.analysis.questions import SIMILAR, THESE, Answer
 from albench.analysis.scores import FEW_SEEDS, DatasetScores, mean_gain, saving
@@ -100,6 +100,11 @@ class Leaderboard:
     def has_few_seeds(self) -> bool:
         """Whether a data set has too few independent seeds to estimate their spread well."""
         return min(one.independent for one in self.datasets) <= FEW_SEEDS
+
+    @property
+    def has_enough_sets(self) -> bool:
+        """Whether the sign test could show that an entrant beats the baseline."""
+        return len(self.datasets) >= fewest_signs(self.similar.baseline_factor)
 
     @cached_property
     def friedman(self) -> float:
@@ -207,7 +212,8 @@ class Leaderboard:
         names = ["final", "log_area", *["wss95"] * self.is_search]
         means = {name: np.mean([getattr(one, name) for one in datasets], axis=0) for name in names}
         if self.is_search:
-            # Every curve ends at 1, which a mean curve reaches only with its slowest seed.
+            # Labels saved mean nothing in a search: every curve ends at 1, and a mean curve
+            # gets there only with its slowest seed.
             return means | dict.fromkeys(("saved", "saved_low", "saved_high"), np.nan)
         return means | saving(datasets)
 
@@ -219,7 +225,7 @@ class Leaderboard:
         return [self._manifest.role(name) for name in self.strategies]
 
     def _frame(self, columns: dict[str, Any], finished: Any) -> pd.DataFrame:
-        """Without scores that only stand in for failed runs, and without references' savings."""
+        """The columns as a frame, with NaN where all runs failed, and for references' savings."""
         compared = finished & finished[self.baseline]
         for names, known in (
             (("aulc", "final", "log_area", "percentile"), finished),

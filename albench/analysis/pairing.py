@@ -43,8 +43,8 @@ class PairedRuns:
         seeds: The seeds for which every entrant has a run.
         records: Those runs, by entrant and then seed.
         draws: An envelope's random training sets, each with its seed.
-        independent: What the seeds are worth: fewer than their number if splits repeat.
-        stream: A bootstrap's seed: the same for the same data, whatever the file's name or form.
+        independent: The effective number of seeds: fewer than there are if splits repeat.
+        bootstrap_seed: The same for the same data, whatever the file's name or form.
         rows: The data set's size.
     """
 
@@ -52,7 +52,7 @@ class PairedRuns:
     records: list[list[Record]]
     draws: list[tuple[int, Record]]
     independent: float
-    stream: int
+    bootstrap_seed: int
     rows: int
 
     def any_finished(self, entrants: Ints) -> bool:
@@ -61,7 +61,7 @@ class PairedRuns:
     def where_finished(self, baseline: int) -> "PairedRuns":
         """Without the seeds on which the baseline failed, unless that is all of them.
 
-        Any score that stood in for the baseline's would distort the gain of every other entrant.
+        A substitute for the baseline's score would distort the gain of every other entrant.
         """
         kept = [i for i, record in enumerate(self.records[baseline]) if record.status == "ok"]
         if not kept:
@@ -78,13 +78,13 @@ def paired_runs(comparison: Comparison) -> dict[tuple[str, str], PairedRuns]:
     """By data set and condition. Only seeds that every entrant has run count."""
     manifest, records, draws = comparison.manifest, comparison.records, defaultdict(list)
     if manifest.published:
-        # Otherwise a strategy would differ from its published twin by the rounding alone.
+        # Published scores are rounded. A strategy that equals a published one must tie with it.
         records = {run: one if is_published(one) else rounded(one) for run, one in records.items()}
     for run in sorted(run for run in records if run.draw):
         draws[run.dataset, run.condition].append((run.seed, records[run]))
     found = {}
     for dataset, facts in manifest.datasets.items():
-        stream = zlib.crc32(repr(sorted(facts.classes.values())).encode())
+        bootstrap_seed = zlib.crc32(repr(sorted(facts.classes.values())).encode())
         for condition in manifest.conditions:
             seeds = [
                 seed
@@ -100,7 +100,7 @@ def paired_runs(comparison: Comparison) -> dict[tuple[str, str], PairedRuns]:
             if seeds:
                 independent = _independent_seeds(comparison, dataset, condition, seeds)
                 found[dataset, condition] = PairedRuns(
-                    seeds, rows, draws[dataset, condition], independent, stream, facts.rows
+                    seeds, rows, draws[dataset, condition], independent, bootstrap_seed, facts.rows
                 )
     return found
 
@@ -108,16 +108,16 @@ def paired_runs(comparison: Comparison) -> dict[tuple[str, str], PairedRuns]:
 def _independent_seeds(
     comparison: Comparison, dataset: str, condition: str, seeds: list[int]
 ) -> float:
-    """How many independent seeds these are worth, where the user's own splits may repeat.
+    """The effective number of independent seeds, given that the user's own splits may repeat.
 
     ``random`` takes the pool in its order, so its picks show a repeat even in a store that does
-    not count the distinct splits. Unequal repeats are worth Kish's effective number.
+    not count the distinct splits. Unequal repeats give Kish's effective sample size.
     """
     manifest = comparison.manifest
     facts = manifest.datasets[dataset]
-    worth = float(min(len(seeds), facts.distinct_splits or len(seeds)))
+    distinct = float(min(len(seeds), facts.distinct_splits or len(seeds)))
     if not manifest.options.explicit_splits and facts.split != "explicit":
-        return worth
+        return distinct
     runs = (
         comparison.records.get(RunId(dataset, condition, defaults.RANDOM, seed)) for seed in seeds
     )
@@ -125,4 +125,4 @@ def _independent_seeds(
         run.rows.tobytes() if run is not None and len(run.rows) else position
         for position, run in enumerate(runs)
     )
-    return min(worth, len(seeds) ** 2 / sum(count**2 for count in repeats.values()))
+    return min(distinct, len(seeds) ** 2 / sum(count**2 for count in repeats.values()))

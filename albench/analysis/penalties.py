@@ -19,7 +19,7 @@ def penalty_matrix(board: Leaderboard) -> Floats:
     """(S, S), from 0 to the number of data sets. NaN on the diagonal and for references.
 
     An entrant that failed on a data set loses it to all that did not, or failing would look best.
-    Where no seeds differ, nothing else counts.
+    On a data set with one independent seed, only failures count.
     """
     size = len(board.strategies)
     penalties = np.full((size, size), np.nan)

@@ -14,13 +14,13 @@ from albench.contracts.arrays import Floats
 RESAMPLES = 400
 
 
-def labels_saved(values: Floats, baseline: int, axis: Floats, stream: int) -> Floats:
+def labels_saved(values: Floats, baseline: int, axis: Floats, seed: int) -> Floats:
     """For curves (strategies, seeds, T) of a size near 1, where higher is better.
 
     Returns (strategies, 1 + RESAMPLES): the estimate, then its bootstrap over seeds.
     """
     seeds = values.shape[1]
-    drawn = np.random.default_rng(stream).multinomial(seeds, np.full(seeds, 1 / seeds), RESAMPLES)
+    drawn = np.random.default_rng(seed).multinomial(seeds, np.full(seeds, 1 / seeds), RESAMPLES)
     weights = np.vstack([np.ones(seeds), drawn]) / seeds
     base = weights @ values[baseline]
     saved = np.empty((len(values), len(weights)))

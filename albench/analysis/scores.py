@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from albench.analysis.blocks import alike, blocks
+from albench.analysis.blocks import blocks, by_size
 from albench.analysis.curves import Curves, area_weights, shared_axis, summarise
 from albench.analysis.findings import BETTER, FAILED, WORSE, Findings, decide, default_margin
 from albench.analysis.gains import MeanGain
@@ -56,7 +56,7 @@ class DatasetScores:
         failed_runs: Which runs failed, (entrants, seeds).
         failed: Whether any of an entrant's runs failed.
         finished: Whether any of them finished.
-        independent: How many of the seeds differ from each other.
+        independent: The effective number of seeds: fewer than there are if splits repeat.
         margin: The largest gain that counts as none.
         unit: How the stored scores became these.
         size: The scores' order of magnitude, to tell a difference from a rounding error.
@@ -87,7 +87,7 @@ class DatasetScores:
         self.finished = np.asarray(~self.failed_runs.all(axis=1))
         self.values, self.aulc = curves.values, curves.aulc
         self.log_area, self.final = curves.log_area.mean(axis=1), curves.final.mean(axis=1)
-        self.size = max(unit.natural, float(np.median(np.abs(self.aulc))))
+        self.size = max(unit.typical, float(np.median(np.abs(self.aulc))))
         means = sign * self.aulc.mean(axis=1)
         self.ranks = np.full(len(means), np.nan)
         to_rank = np.where(self.failed, -np.inf, means / self.size)
@@ -119,8 +119,8 @@ class DatasetScores:
     @cached_property
     def saved(self) -> Floats:
         """The labels saved against the baseline and their bootstrap: see `labels_saved`."""
-        values, stream = self._sign * self.values / self.size, self._paired.stream
-        return labels_saved(values, self._roles.baseline, self.axis, stream)
+        values, seed = self._sign * self.values / self.size, self._paired.bootstrap_seed
+        return labels_saved(values, self._roles.baseline, self.axis, seed)
 
     @cached_property
     def wss95(self) -> Floats:
@@ -209,9 +209,9 @@ def saving(datasets: list[DatasetScores]) -> dict[str, Floats]:
     It is a t interval from the bootstrap's standard error, widened by its bias and cut to what the
     budget allows. The bootstrap's own percentiles cover far too seldom, above all with few seeds.
     """
-    members, means, variances, seeds = alike(datasets), [], [], []
+    members, means, variances, seeds = by_size(datasets), [], [], []
     for block in members:
-        # Data sets with the same labels have the same resamples, so the sum keeps what they share.
+        # Data sets with the same labels have the same resamples, so their sum stays correlated.
         saved = np.sum([datasets[i].saved for i in block], axis=0) * len(members) / len(datasets)
         least = min((datasets[i] for i in block), key=lambda one: one.independent)
         means.append(saved[:, 0])

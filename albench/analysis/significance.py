@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from albench.contracts.arrays import Floats
 
 ALPHA = 0.05
-# A smaller share of the scores is rounding, which a test would take for a very sure effect.
+# A smaller relative difference is a rounding error, which a test would find highly significant.
 ROUNDING = 1e-12
 _MOST_EXACT = 100
 
@@ -28,7 +28,7 @@ def variance_of_mean(values: Floats, independent: float) -> Floats:
 def wilcoxon(differences: Floats) -> Floats:
     """The signed-rank test's p-value for each row. Pairs that do not differ are left out.
 
-    SciPy's exact method assumes that no two sizes tie, and is too sure where they do. The
+    SciPy's exact method assumes that no two sizes tie, and gives too small a p where they do. The
     differences must be those of scores near 1.
     """
     found = np.ones(len(differences))

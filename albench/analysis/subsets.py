@@ -37,7 +37,7 @@ def subset(comparison: Comparison, only: Sequence[str], baseline: str | None) ->
         strategies=among(manifest.strategies),
         baseline=baseline,
         references=among(manifest.references),
-        # Whole, since only its place in a sweep tells which value a variant has.
+        # Each sweep keeps all its names, since a variant's position tells its value.
         sweeps={spec: names for spec, names in manifest.sweeps.items() if among(names)},
         datasets=_with_repeats(comparison),
     )

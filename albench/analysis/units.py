@@ -1,4 +1,4 @@
-"""Errors in the labels' own unit, such as rmse, made fit for a leaderboard.
+"""Scales and bounds errors that are in the labels' own unit, such as rmse.
 
 A set of prices in dollars would outweigh every other set in a mean gain, and one wild fit to a few
 labels would outweigh the rest of its curve. The stored scores stay as they are.
@@ -20,13 +20,13 @@ WORST_ERROR = 2
 class Unit:
     """A data set's scores are cut to ±``bound``, and then divided by ``size``.
 
-    ``natural`` is the size that they then have if the model is poor. The scores of a perfect fit
-    are mere rounding, and cannot tell it.
+    ``typical`` is their order of magnitude then, if the model is poor. It cannot be taken from the
+    scores, since those of a perfect fit are only rounding errors.
     """
 
     size: float = 1.0
     bound: float = math.inf
-    natural: float = 1.0
+    typical: float = 1.0
 
     @classmethod
     def of(cls, manifest: Manifest, metric: str, dataset: str) -> "Unit":
@@ -35,7 +35,7 @@ class Unit:
             return cls()
         if not _in_label_units(manifest, metric):
             # The metric may have no unit, or that of the labels, or its square.
-            return cls(natural=min(1.0, spread**2))
+            return cls(typical=min(1.0, spread**2))
         size = spread if _is_relative(manifest, metric) else 1.0
         return cls(size, WORST_ERROR * spread, spread / size)
 

@@ -249,8 +249,8 @@ class PublishedRuns:
             notes.append(
                 f"Published runs stand for {entrants} of the suite's entrants{where}, with another "
                 f"machine's times. {' and '.join(sorted(self._witnesses))} ran again, and gave the "
-                f"published scores {agree}{' there' if where else ''}. The leaderboard rounds all "
-                "scores to four decimals, as the published are."
+                f"published scores {agree}{' there' if where else ''}. All scores are rounded to "
+                "four decimals."
             )
         if drifted := dict.fromkeys(c[0] for c in self._drift if not self._is_confirmed(c)):
             notes.append(

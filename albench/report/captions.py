@@ -22,7 +22,7 @@ BARS = (
     "is thin where it passes a strategy that does not belong to it."
 )
 REFERENCES = "References see hidden labels, and are not ranked or tested."
-SWEEPS = "The best variant of a sweep was chosen on the same data, which flatters it."
+SWEEPS = "The best variant of a sweep was chosen on the same data, so its score is optimistic."
 
 
 def entrant_names(board: Leaderboard) -> list[str]:

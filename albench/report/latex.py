@@ -45,7 +45,7 @@ _PAGE, _COLUMN, _GAP, _NAME, _HEADING = 470, 225, 7, 100, 56
 _LINES_ON_A_PAGE = 46
 _ONE_COLUMN = r"\ifdim\linewidth<3.25in \linewidth\else 3.25in\fi"
 # LaTeX holds back only so many floats that have found no place yet.
-_MOST_WAITING = 12
+_MOST_FLOATS = 12
 
 
 class Cell(NamedTuple):
@@ -140,7 +140,7 @@ def figures_as_latex(pictures: list[Picture]) -> str:
 
 
 def _file(package: str, definitions: str, floats: list[str]) -> str:
-    parts = (floats[at : at + _MOST_WAITING] for at in range(0, len(floats), _MOST_WAITING))
+    parts = (floats[at : at + _MOST_FLOATS] for at in range(0, len(floats), _MOST_FLOATS))
     body = "\\clearpage\n".join(map("\n".join, parts)) or "No run finished.\n"
     return f"{_OPENING.replace('PACKAGE', package)}{definitions}\n{body}\n\\albenchend\n"
 
@@ -150,7 +150,7 @@ def _pages(table: Table) -> list[list[str]]:
     heights = [len(_wrapped(row[0].text, _NAME)) for row in table.rows]
     pages: list[list[str]] = []
     used = _LINES_ON_A_PAGE
-    for rows in _runs(heights, _LINES_ON_A_PAGE - 5):
+    for rows in _split_evenly(heights, _LINES_ON_A_PAGE - 5):
         for columns in _column_parts(table):
             height = 5 + sum(heights[row] for row in rows)
             if used + height > _LINES_ON_A_PAGE:
@@ -169,12 +169,12 @@ def _column_parts(table: Table) -> list[list[int]]:
     for _, found in itertools.groupby(columns, table.groups.__getitem__ if table.groups else None):
         group = list(found)
         units += [group] if sum(widths[c] for c in group) <= room else [[c] for c in group]
-    runs = _runs([sum(widths[c] for c in unit) for unit in units], room)
+    runs = _split_evenly([sum(widths[c] for c in unit) for unit in units], room)
     return [[column for unit in run for column in units[unit]] for run in runs]
 
 
-def _runs(sizes: list[float] | list[int], room: float) -> list[list[int]]:
-    """Positions in as few runs as fit the room, and about equally full."""
+def _split_evenly(sizes: list[float] | list[int], room: float) -> list[list[int]]:
+    """Consecutive positions in as few parts as fit the room, each about equally full."""
 
     def cut(limit: float) -> list[list[int]]:
         runs: list[list[int]] = [[]]

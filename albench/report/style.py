@@ -56,7 +56,7 @@ class Lineup:
         self.own = kept(board.own)
         competitors = [i for i in self.ranked if i != board.baseline]
         is_crowded = not only and len(competitors) > MOST_COLOURED
-        coloured = {*(_notable(board) if is_crowded else competitors), board.baseline}
+        coloured = {*(_worth_a_colour(board) if is_crowded else competitors), board.baseline}
         in_order = [i for i in dict.fromkeys(self.own + self.ranked) if i in coloured]
         self.highlighted = in_order + self.references
         leaders = [family[0] for family in families(board, in_order)]
@@ -88,7 +88,7 @@ def families(board: Leaderboard, entrants: Iterable[int]) -> list[list[int]]:
     return list(found.values())
 
 
-def _notable(board: Leaderboard) -> list[int]:
+def _worth_a_colour(board: Leaderboard) -> list[int]:
     """The user's own competitors, the best few, and sweeps. A sweep counts as one."""
     ranked = families(board, (i for i in board.order if i != board.baseline))
     own = [one for one in ranked if one[0] in board.own]
@@ -111,8 +111,8 @@ def styles(study: Study) -> list[Style]:
     competitors.sort(key=lambda family: board.strategies[family[0]] == RANDOM)
     if len(competitors) > len(COLOURS):
         # Colours repeat, so those that stand out together choose first.
-        notable = [i for one in study.boards for i in _notable(one)]
-        competitors.sort(key=lambda family: [i in family for i in notable], reverse=True)
+        coloured = [i for one in study.boards for i in _worth_a_colour(one)]
+        competitors.sort(key=lambda family: [i in family for i in coloured], reverse=True)
     own = [family for family in competitors if family[0] in board.own]
     others = [family for family in competitors if family not in own]
     taken = min(max(len(own) - 1, 0), len(COLOURS) - min(len(others), _BEST))

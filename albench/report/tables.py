@@ -129,8 +129,7 @@ def answer(board: Leaderboard, one: Answer) -> TextTable:
 
 def questions(board: Leaderboard) -> list[Answer]:
     """The questions that these data sets are enough to answer."""
-    enough = len(board.datasets) >= fewest_signs(board.similar.baseline_factor)
-    return list(board.answers) if enough and len(board.order) > 1 else [board.these]
+    return list(board.answers) if board.has_enough_sets and len(board.order) > 1 else [board.these]
 
 
 def answers(board: Leaderboard) -> list[TextTable]:
@@ -173,7 +172,7 @@ def gains(board: Leaderboard) -> TextTable:
 
 def references(board: Leaderboard) -> TextTable:
     header = ["Reference", "AULC", "Final", "Gain", "WSS@95", "Failed"]
-    note = "References show how much room is left. They are not ranked, tested or recommended."
+    note = "References show the room for improvement. They are not ranked, tested or recommended."
     frame = board.table.loc[board.references]
     return _of_frame(board, f"References: {heading(board)}", frame, header, note)
 

@@ -17,9 +17,10 @@ from albench.analysis.sweeps import oracle_boards
 from albench.report import captions, tables
 from albench.report.advice import advice
 from albench.report.notes import notes
+from albench.report.style import families
 from albench.report.sweeps import sweep_tables
 from albench.report.tables import TextTable
-from albench.report.verdict import headline, paragraphs, place_of, problems
+from albench.report.verdict import headline, paragraphs, place_of, precision, problems
 from albench.report.wording import OWN_MARK, listing, ordinal, printable, shortened
 
 # A screen, and the number of entrants above which a table shows only the rows that matter most.
@@ -53,7 +54,8 @@ def as_text(study: Study) -> str:
         shown = _rows_shown(board)
         names = captions.entrant_names(board)
         if len(shown) < len(board.order):
-            hidden.update(printable(name) for i, name in enumerate(names) if i not in shown)
+            kept = {*shown, *board.own}.union(*board.sweeps.values())
+            hidden.update(printable(name) for i, name in enumerate(names) if i not in kept)
         if board in by_oracle:
             continue
         show(_leaderboard(board, shown))
@@ -76,20 +78,19 @@ def as_text(study: Study) -> str:
 
 
 def _verdict(study: Study) -> list[str]:
-    """In as much detail as fits: half a screen for one condition, and a screen for several."""
+    """In as much detail as fits: a screen, or in full only if half is left for a single table."""
     boards = study.ranking_boards
-    room = _LINES // 2 - 1 if len(boards) == 1 else _LINES
-    for version in (
-        paragraphs,
-        lambda board: paragraphs(board, brief=True),
-        lambda board: [f"{headline(board)} {problems(board)}".strip()],
+    for version, room in (
+        (paragraphs, _LINES // 2 - 1 if len(boards) == 1 else _LINES),
+        (lambda board: paragraphs(board, brief=True), _LINES),
+        (lambda board: [f"{headline(board)} {problems(board)}".strip(), precision(board)], _LINES),
     ):
         found = []
         for board in boards:
             first, *rest = version(board) or [""]
             found += [f"With {board.condition}: " * (len(boards) > 1) + first, *rest]
         # What holds for every condition is said once, at the end.
-        found = [one for at, one in enumerate(found, 1) if one not in found[at:]]
+        found = [one for at, one in enumerate(found, 1) if one and one not in found[at:]]
         if sum(len(textwrap.wrap(one, _COLUMNS)) for one in found) <= room:
             break
     return found + _on_parts(study)
@@ -119,7 +120,8 @@ def _other_metrics(study: Study) -> list[str]:
 
 def _rows_shown(board: Leaderboard) -> list[int]:
     """All entrants or, of many, the best few, the user's own and the baseline."""
-    wanted = {*board.order[:_BEST], *board.own[:_MOST_ROWS], board.baseline}
+    own = [best for best, *_ in families(board, board.own)]
+    wanted = {*board.order[:_BEST], *own[:_MOST_ROWS], board.baseline}
     return [i for i in board.order if len(board.order) <= _MOST_ROWS or i in wanted]
 
 

@@ -32,7 +32,7 @@ def paragraphs(board: Leaderboard, brief: bool = False) -> list[str]:
     if len(board.order) == 1:
         found.append(f"There is nothing to compare with {board.baseline_name}.")
     elif _is_tested(board):
-        found += [_on_these(board, brief), _on_similar(board, brief), _on_precision(board)]
+        found += [_on_these(board, brief), _on_similar(board, brief), precision(board)]
     if board.is_search:
         found.append(_work_saved(board))
     return [paragraph for paragraph in found if paragraph]
@@ -47,7 +47,7 @@ def headline(board: Leaderboard) -> str:
 
 def problems(board: Leaderboard) -> str:
     """What undermines the whole comparison, if anything."""
-    at_chance = "" if guessing_is_minor(board) else guessing(board)
+    at_chance = guessing(board) if board.at_chance and not guessing_is_minor(board) else ""
     return " ".join(filter(None, [at_chance, _failures(board)]))
 
 
@@ -70,11 +70,13 @@ def _on_own(board: Leaderboard, brief: bool) -> list[str]:
         low, high = answer.rank_low[best], answer.rank_high[best]
         if len(board.order) > 2 and low < high:
             sentences.append(f"The tests put it between {ordinal(low)} and {ordinal(high)}.")
-        sentences += _among_rivals(board, answer, best, "it", brief)
-    if best != board.baseline and _has_enough_sets(board) and not board.failed[best]:
+        sentences += [] if brief else _among_rivals(board, answer, best, "it")
+    if best != board.baseline and board.has_enough_sets and not board.failed[best]:
         sentences.append(f"On data like these, it {_against_baseline(board, board.similar, best)}.")
     if variants:
-        sentences.append(f"It is the best of {1 + len(variants)} variants, which flatters it.")
+        sentences.append(
+            f"It is the best of {1 + len(variants)} variants, so its gain is optimistic."
+        )
     if others:
         places = [f"{_name(board, i)} is {ordinal(place_of(board, i))}" for i, *_ in others]
         sentences.append(f"Of your others, {listing(places, _MOST_NAMED)}.")
@@ -102,7 +104,7 @@ def _against_baseline(board: Leaderboard, answer: Answer, entrant: int) -> str:
     return _relations(board).get(outcome, "is not tested against {}").format(board.baseline_name)
 
 
-def _on_precision(board: Leaderboard) -> str:
+def precision(board: Leaderboard) -> str:
     """A caution if there are few seeds, and for a published suite what its tests can detect."""
     seeds = min(one.independent for one in board.datasets)
     if board.has_few_seeds and seeds > 1:
@@ -142,12 +144,10 @@ def guessing_is_minor(board: Leaderboard) -> bool:
 
 
 def guessing(board: Leaderboard) -> str:
-    """On which data sets the model ends no better than guessing, if any."""
-    if not board.at_chance:
-        return ""
+    """On which data sets the model ends no better than guessing. There must be one."""
     first = board.at_chance[0]
     there = f"on {first.dataset} " if len(board.at_chance) > 1 else ""
-    # A score well above guessing is here only because its seeds differ as much.
+    # A score well above guessing counts as chance only because it varies so much between seeds.
     noisy = any(board.sign * (one.best - one.guessing) > _WELL_ABOVE for one in board.at_chance)
     claim = "is not clearly better than guessing" if noisy else "learns nothing, or next to it,"
     caveat = " It may only be overconfident, which accuracy would show."
@@ -172,17 +172,17 @@ def _failures(board: Leaderboard) -> str:
     if dropped := board.table.failed[board.baseline]:
         sentences.append(
             f"{counted(dropped, 'run')} of the baseline {board.baseline_name} failed or timed out. "
-            "Those seeds are left out for every strategy, which may flatter the baseline."
+            "Those seeds are left out for every strategy, which may favour the baseline."
         )
     for entrant in failed[:3]:
-        lost = np.concatenate([one.failed_runs[entrant] for one in board.datasets])
+        runs = np.concatenate([one.failed_runs[entrant] for one in board.datasets])
         sentences.append(
-            f"{counted(lost.sum(), 'run')} of {_name(board, entrant)} failed or timed out."
+            f"{counted(runs.sum(), 'run')} of {_name(board, entrant)} failed or timed out."
         )
-        if not lost.all():
+        if not runs.all():
             sentences.append(
-                f"In the {(~lost).sum():,} that finished, its gain over {board.baseline_name} was "
-                f"{number(board.finished_gain(entrant), '+.4f')}, which may flatter it."
+                f"In the {(~runs).sum():,} that finished, its gain over {board.baseline_name} was "
+                f"{number(board.finished_gain(entrant), '+.4f')}, which may be too high."
             )
     if failed[3:]:
         sentences.append(f"Runs of {_names(board, failed[3:])} failed too.")
@@ -206,13 +206,9 @@ def _on_these(board: Leaderboard, brief: bool) -> str:
     return f"{opening}, {' '.join(sentences[:1] if brief else sentences)}"
 
 
-def _has_enough_sets(board: Leaderboard) -> bool:
-    return len(board.datasets) >= fewest_signs(board.similar.baseline_factor)
-
-
 def _on_similar(board: Leaderboard, brief: bool) -> str:
     answer, count = board.similar, len(board.datasets)
-    if not _has_enough_sets(board):
+    if not board.has_enough_sets:
         fewest = fewest_signs(answer.baseline_factor)
         return (
             f"{answer.title}, the result is inconclusive: with "
@@ -271,7 +267,7 @@ def _findings(board: Leaderboard, answer: Answer, measure: str) -> list[str]:
         sentences += _among_rivals(board, answer, better[0], leader)
         if any(better[0] in variants for variants in board.sweeps.values()):
             sentences.append(
-                f"{leader} was chosen from a sweep on the same data, which flatters its gain."
+                f"{leader} was chosen from a sweep on the same data, so its gain is optimistic."
             )
     return sentences
 
@@ -280,6 +276,8 @@ def _leader(board: Leaderboard, answer: Answer, leader: int, measure: str) -> st
     pair = leader, board.baseline
     place = "ranks first and beats" if answer.rank[leader] == 1 else "is the best ranked to beat"
     p = "< 0.001" if answer.p[pair] < 0.001 else f"= {p_value(answer.p[pair])}"
+    if answer is board.these and leader in board.own[:1]:
+        return f"{_name(board, leader)} {place} {board.baseline_name} (p {p})."
     return (
         f"{_name(board, leader)} {place} {board.baseline_name}, by "
         f"{number(answer.gain[pair])} {measure} (95% interval "
@@ -318,16 +316,14 @@ def _relations(board: Leaderboard) -> dict[str, str]:
     }
 
 
-def _among_rivals(
-    board: Leaderboard, answer: Answer, leader: int, name: str, brief: bool = False
-) -> list[str]:
+def _among_rivals(board: Leaderboard, answer: Answer, leader: int, name: str) -> list[str]:
     parts = []
     for outcome, relation in _relations(board).items():
         if others := [i for i in with_outcome(answer, outcome, leader) if i != board.baseline]:
             parts.append(relation.format(_names(board, others)))
     sentences = [f"Among the others, {name} {'; it '.join(parts)}."] if parts else []
     undecided = with_outcome(answer, INCONCLUSIVE, leader)
-    is_known = not brief and not (answer is board.these and board.has_few_seeds)
+    is_known = not (answer is board.these and board.has_few_seeds)
     if is_known and undecided and not math.isnan(needed := answer.needed[undecided[0], leader]):
         sentences.append(
             f"About {counted(needed, answer.unit)} would decide between it and "

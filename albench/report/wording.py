@@ -82,9 +82,12 @@ def _distinct_part(name: str, names: Sequence[str]) -> str:
     head = name.partition("(")[0]
     namesakes = [parameters(other) for other in names if other.startswith(f"{head}(")]
     kept = [one for one in parameters(name) if not all(one in other for other in namesakes)]
-    if not name.endswith(")") or kept == parameters(name):
+    if not namesakes or not name.endswith(")"):
         return name
-    return f"{head}({', '.join([*kept, '…'])})"
+    listed = ", ".join(kept + ["…"] * (kept != parameters(name)))
+    if len(head + listed) > 28:
+        listed = re.sub(r"\w+=(?=[A-Za-z])", "", listed)
+    return f"{head}({listed})"
 
 
 def slugs(names: list[str]) -> dict[str, str]:

@@ -74,7 +74,8 @@ def overview(study: Study, board: Leaderboard, lineup: Lineup) -> Canvas:
     names = legend_names(board)
     left = 0.12 + max(widest([names[i]]) * (BOLD if i in lineup.own else 1) for i in rows)
     # A few rows with short names fit a column, where their colours serve as the curves' legend.
-    is_narrow = len(answers) == 1 and not lineup.faint and not lineup.references and left < 1.3
+    fits = left < 1.3 and widest(gain_label(board).split("\n")) < 1.5
+    is_narrow = fits and len(answers) == 1 and not lineup.faint and not lineup.references
     whole, top = (COLUMN, 2.3) if is_narrow else (PAGE, 2.6)
     figure = canvas(whole, top + _ROW * (len(rows) + 0.5) + 0.42, note, key)
     left = max(left, _CURVES_LEFT)

@@ -23,7 +23,7 @@ from albench.report.style import GREY, Lineup
 
 # In inches: the height of a name and of a bar, the least distance between two entrants' lines,
 # and how far below the axis those lines have spread out.
-_ROW, _BAR, _GAP, _SPREAD = 0.125, 0.07, 0.06, 0.14
+_ROW, _BAR, _GAP, _SPREAD = 0.125, 0.06, 0.075, 0.14
 _TOP = 0.52
 _MOST_IN_A_COLUMN = 12
 
@@ -41,14 +41,19 @@ def ranks(board: Leaderboard, lineup: Lineup) -> Canvas:
         for place, (label, mean) in enumerate(zip(labels, means, strict=True))
     ]
     widths = [widest([labels[at]]) * (BOLD if i in lineup.own else 1) for at, i in enumerate(rows)]
-    left, right = (0.2 + max(side, default=0) for side in (widths[:half], widths[half:]))
+    # A long name may extend beneath the lines of the names above it, which leaves the axis longer.
+    gap = min(_GAP, 2.5 / len(rows))
+    left, right = (
+        0.2 + max([0, *(max(width - gap * at, min(width, 1.1)) for at, width in enumerate(side))])
+        for side in (widths[:half], widths[half:][::-1])
+    )
     whole = COLUMN if len(rows) <= _MOST_IN_A_COLUMN and left + right < COLUMN - 1 else PAGE
     span = whole - left - right
     low, high = 1, max(len(board.order), 2)
     if high > _MOST_IN_A_COLUMN:
         low, high = math.floor(means.min()), math.floor(means.max()) + 1
     true = (means - low) / (high - low) * span
-    spread = _spread_out(true, min(_GAP, span / len(rows)), span)
+    spread = _spread_out(true, min(gap, span / len(rows)), span)
     bars = _on_levels(groups_of(board, answer, rows))
     first = _SPREAD + _BAR * (1 + max((level for level, _ in bars), default=0)) + _ROW
     height = first + _ROW * (half - 0.4)
@@ -66,11 +71,12 @@ def ranks(board: Leaderboard, lineup: Lineup) -> Canvas:
     for place, i in enumerate(rows):
         is_left = place < half
         level = first + _ROW * (place if is_left else len(rows) - 1 - place)
-        end = -0.08 if is_left else span + 0.08
+        inward = max(widths[place] + 0.2 - (left if is_left else right), 0) - 0.08
+        end = inward if is_left else span - inward
         x, y = [true[place], spread[place], spread[place], end], [0, _SPREAD, level, level]
         colour = lineup.style(i).colour if i in lineup.highlighted else GREY
         axes.plot(x, y, color=colour, lw=1.4 if i in lineup.own else 0.6, clip_on=False)
-        at, side = (left - 0.11, "right") if is_left else (left + span + 0.11, "left")
+        at, side = (left + end - 0.03, "right") if is_left else (left + end + 0.03, "left")
         figure.write(at, _TOP + level, labels[place], ha=side, **lineup.font(i))
     _draw_bars(axes, bars, spread)
     return figure
@@ -119,4 +125,4 @@ def _draw_bars(axes: Axes, bars: list[tuple[int, list[int]]], x: Floats) -> None
         dots += [(x[one], y) for one in members]
     lines = LineCollection(pieces, linewidths=widths, colors="black", zorder=3, gid="bars")
     axes.add_collection(lines, autolim=False)
-    axes.plot(*np.reshape(dots, (-1, 2)).T, "ko", ms=3, mew=0, zorder=4, clip_on=False)
+    axes.plot(*np.reshape(dots, (-1, 2)).T, "ko", ms=2.6, mew=0, zorder=4, clip_on=False)

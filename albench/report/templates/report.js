@@ -39,8 +39,10 @@ function currentView() {
   const competitors = entrants.filter((i) => on(i) && data.strategies[i].role === "competitor");
   // An entrant's colour never depends on which others are shown.
   const faint = (i) => !board.highlighted.includes(i) && !asked.getAll("on").includes(data.strategies[i].name);
-  // Of a sweep, only the best variant that shows gets a band.
+  // Of a sweep, only the best variant that shows gets a band. In a crowd, only the user's own does.
+  const isOwn = (i) => data.strategies[i].own, crowded = competitors.some(faint) && competitors.some(isOwn);
   const leads = (i) => {
+    if (crowded && competitors.includes(i) && !isOwn(i)) return false;
     const sweep = board.sweeps.find((members) => members.includes(i)) ?? [i];
     return !faint(i) && i === board.order.find((other) => on(other) && sweep.includes(other));
   };
