@@ -21,7 +21,7 @@ Column = list[tuple[DatasetScores, Floats]]
 
 _WITHIN = "A score is that of the last evaluation within the budget."
 _NEAREST = "A score is that of the evaluation nearest to the share of each data set's budget."
-_NOT_IN_PRINT = "Group", "Seeds needed", "Sets needed", "Fallback"
+_NOT_IN_PRINT = "Mean rank", "Group", "Seeds needed", "Sets needed", "Fallback"
 _SHARES = 0.25, 0.5, 1.0
 
 

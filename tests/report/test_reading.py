@@ -49,6 +49,10 @@ def test_a_newcomer_comes_first_and_all_fits_one_screen(suite):
     assert rows[3][1] == "►"
 
 
+def test_a_suites_leaderboards_fit_the_width_of_a_page(suite):
+    assert [table.fits for table in paper.leaderboards(suite._study)] == [True, True]
+
+
 def test_a_hint_about_one_of_many_data_sets_comes_after_the_verdict(suite):
     assert "learns nothing" not in suite.verdict + repr(suite)
     text = as_markdown(suite._study)

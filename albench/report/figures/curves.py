@@ -71,7 +71,8 @@ def draw_curves(axes: Axes, axis: Floats, curves: Band, lineup: Lineup, drawn: A
     fewest = 1 if room < 4 else 2
     ticks = MaxNLocator(max(room, 2), steps=[1, 2, 5, 10], integer=True, min_n_ticks=fewest)
     axes.xaxis.set_major_locator(ticks)
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
+    room = min(max(int(axes.bbox.height / axes.figure.dpi / 0.12), 2), 6)
+    axes.yaxis.set_major_locator(MaxNLocator(room, steps=[1, 2, 5, 10], min_n_ticks=2 + room // 6))
 
 
 def band_note(lineup: Lineup, datasets: list[DatasetScores]) -> str:
@@ -120,9 +121,8 @@ def curves(
     columns = min(len(shown), 3 if len(shown) in (3, 5, 6, 9) else 4 if len(shown) <= 20 else 6)
     rows, width = math.ceil(len(shown) / columns), PAGE if len(shown) > 1 else COLUMN
     across = (width - _LABEL - 0.1) / columns
-    titles = [_title(name, across - 0.08) for name in shortened([one.name for one in shown], 60)]
-    above = 0.2 + 0.1 * max(title.count("\n") for title in titles)
-    down = min(2.15, 1.05 * across + above - 0.2, 7.6 / rows)
+    titles = [_title(name, across - 0.08) for name in shortened([one.name for one in shown], 36)]
+    down = min(2.15, 1.05 * across, 7.6 / rows)
     key = line_key(board, lineup, np.any([one.finished for one in shown], axis=0))
     if not gain and any(one.envelope for one in shown):
         key.append((Line2D([], [], **_line(_ENVELOPE)), "random training sets, worst to best"))
@@ -143,6 +143,8 @@ def curves(
     figure = canvas(width, rows * down + 0.2, note, key)
     for number, (one, title) in enumerate(zip(shown, titles, strict=True)):
         row, column = divmod(number, columns)
+        breaks = max(text.count("\n") for text in titles[row * columns : (row + 1) * columns])
+        above = 0.2 + 0.1 * breaks
         left, top = _LABEL + column * across + _NUMBERS, row * down + above
         axes = figure.panel(left, top, across - _NUMBERS, down - above - _BELOW)
         if one.envelope and not gain:
