@@ -184,6 +184,10 @@ class Dataset:
             part.given = take(self.given, rows)
         part.target, part.notes, part.folder = self.target, list(self.notes), self.folder
         part.reading, part.votes = self.reading, self.votes_on(rows)
+        if part.votes is not None and part.classes != self.classes:
+            from albench.data.votes import encoded_again
+
+            part.votes = encoded_again(part.votes, self.label_kind, part.label_kind)
         part.left_out = self.left_out
         if gaps.any():
             part.y, part.votes = frozen(np.where(gaps, Classes.gap, part.y)), None

@@ -70,6 +70,18 @@ def votes_on(votes: pd.DataFrame, rows: Ints) -> pd.DataFrame | None:
     return kept.assign(row=kept.position).drop(columns="position") if len(kept) else None
 
 
+def encoded_again(votes: pd.DataFrame, before: Target, after: Target) -> pd.DataFrame:
+    """The votes for a target with fewer classes. A vote for another class becomes an abstention."""
+    codes, distinct = pd.factorize(votes.label)
+    distinct = before.pack(distinct.tolist())
+    known = before.known(distinct)
+    labels = np.full(len(distinct) + 1, None)
+    labels[:-1][known] = before.decode(distinct[known])
+    found = [None if one is None else encoded_label(one, after) for one in labels]
+    packed = after.pack([after.gap if one is None else one for one in found])
+    return votes.assign(label=after.take(packed, codes))
+
+
 def encoded_label(label: Any, target: Target) -> Any:
     """One of the user's labels as `Target.pack` takes it, or None if it is not a valid one.
 

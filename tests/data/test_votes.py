@@ -77,3 +77,12 @@ def test_numbers_are_votes_too_and_the_index_plays_no_part():
         albench.Dataset(
             [[0.5], [1.5]], [1.0, 2.0], votes=votes.assign(label="tall"), task="regression"
         )
+
+
+def test_a_subset_that_loses_a_class_keeps_the_meaning_of_its_votes():
+    said = ["a", "a", "a", "b", None, "c"]
+    votes = {"row": range(6), "annotator": ["ann"] * 6, "label": said}
+    whole = albench.Dataset(np.arange(12.0).reshape(6, 2) ** 2, list("aabbcc"), votes=votes)
+    part = whole.subset(np.arange(2, 6))
+    assert part.classes == ["b", "c"]
+    assert part.votes.label.tolist() == [-1, 0, -1, 1]
