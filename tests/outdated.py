@@ -47,4 +47,4 @@ def by_plan(suite):
     options, registry = resolve({}, suite)
     plan = make_plan(options, registry)
     published = PublishedRuns(plan, options)
-    return [reason for reason, *_ in published.reasons(published.set_aside(list(plan.keys)))]
+    return [reason for reason, *_ in published.reasons(published.skip_published(list(plan.keys)))]

@@ -44,7 +44,7 @@ def differing_details(ours: Entry, theirs: Entry) -> str:
     if theirs.suite != ours.suite:
         return f"it was published for the suite {theirs.suite}"
     for dataset, model in theirs.series.keys() - ours.series.keys():
-        return f"it holds runs on {dataset} with {model}, which are no part of the suite"
+        return f"it holds runs on {dataset} with {model}, which are not part of the suite"
     speed_ups = []
     for cell, series in ours.series.items():
         twin = theirs.series[cell]

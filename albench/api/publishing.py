@@ -52,12 +52,12 @@ def publish(suite: str, given: dict[str, Any], credit: str | None, to: Path | No
             f"Put in {declared.folder}, it joins the suite."
             for entry in entries
         ]
-    entries = [_entry(outcome, name, declared, "") for name in outcome.plan.listed]
+    entries = [_entry(outcome, name, declared, "") for name in outcome.plan.suite_entrants]
     return [_update(to or declared.folder, entries, rerun, outcome)]
 
 
 def _update(folder: Path, entries: list[Entry], rewrite: bool, outcome: Outcome) -> str:
-    """Leaves contributed entries as they are, and any file whose runs all still count."""
+    """Leaves contributed entries as they are, and any file whose runs are all up to date."""
     earlier = {} if rewrite else read_entries(folder)
     changed = [entry for entry in entries if not _same(entry, earlier.get(entry.spec), outcome)]
     # A suite counts as published once random's file is there, so that comes last.
@@ -88,7 +88,7 @@ def verify(suite: str, given: dict[str, Any]) -> tuple[list[str], bool]:
     # With publish's default store, the runs that were just published would confirm themselves.
     outcome = _computed(suite, given | {"rerun": None if contributed else True}, None)
     lines, agree = [], True
-    for name in _added(outcome) if contributed else outcome.plan.listed:
+    for name in _added(outcome) if contributed else outcome.plan.suite_entrants:
         ours = _entry(outcome, name, declared, "")
         if (theirs := published.get(ours.spec)) is None:
             fault = f"{declared.folder} holds no entry of that name"
@@ -117,7 +117,7 @@ def _declared(suite: str, given: dict[str, Any]) -> tuple[OpenSuite, dict[str, d
     if missing := {n for part in options.open_suite.parts.values() for n in part} - {
         *options.datasets
     }:
-        raise InputError(f"{suite} leaves out {min(missing)}. Name the whole suite.")
+        raise InputError(f"{suite} leaves out {', '.join(sorted(missing))}. Name the whole suite.")
     recipes = named_recipes("strategy", given.get("strategies", ()), registry).recipes.values()
     return options.open_suite, {one.spec: plugin_code(one, registry) for one in recipes}
 
@@ -127,7 +127,7 @@ def _computed(suite: str, given: dict[str, Any], default_out: str | None) -> Out
     if outcome.results.failed:
         raise InputError(
             f"{counted(outcome.results.failed, 'run')} failed, so nothing is published or "
-            "confirmed. Mend the cause, and repeat the command with --retry-failed."
+            "confirmed. Fix the cause, and repeat the command with --retry-failed."
         )
     if units := outcome.plan.manifest.in_label_units:
         raise InputError(
@@ -138,7 +138,9 @@ def _computed(suite: str, given: dict[str, Any], default_out: str | None) -> Out
 
 
 def _added(outcome: Outcome) -> list[str]:
-    if added := [name for name in outcome.plan.setup.entrants if name not in outcome.plan.listed]:
+    if added := [
+        name for name in outcome.plan.setup.entrants if name not in outcome.plan.suite_entrants
+    ]:
         return added
     raise InputError("those strategies are the suite's own entrants. Leave out -s.")
 
@@ -156,7 +158,7 @@ def _check_names(entries: list[Entry], *folders: Path) -> None:
 
 def _check_comparable(outcome: Outcome, declared: OpenSuite) -> None:
     """An entry is of use only if it was made under the conditions of the published runs."""
-    ours = _entry(outcome, outcome.plan.listed[0], declared, "")
+    ours = _entry(outcome, outcome.plan.suite_entrants[0], declared, "")
     theirs = read_entry(entry_path(declared.folder, ours.spec))
     if fault := differing_scores(ours, theirs, list(outcome.plan.manifest.metrics)):
         raise InputError(
@@ -171,7 +173,7 @@ def _entry(outcome: Outcome, entrant: str, declared: OpenSuite, credit: str) -> 
         runs = [RunId(*cell, entrant, seed) for seed in range(plan.manifest.seeds)]
         records = [outcome.comparison.records[run] for run in runs]
         if not all(np.isfinite(one.scores).all() for one in records):
-            raise InputError(f"{entrant} has a score on {cell[0]} that is no number.")
+            raise InputError(f"{entrant} has a score on {cell[0]} that is not a finite number.")
         stamps = plan.identities.inputs(runs[0]).code.items()
         code |= {k: v for k, v in stamps if k.startswith(("built-in ", "package "))}
         series[cell] = Series(identity(plan, runs[0]), setting(plan, cell), records)
@@ -180,11 +182,11 @@ def _entry(outcome: Outcome, entrant: str, declared: OpenSuite, credit: str) -> 
 
 
 def _same(ours: Entry, theirs: Entry | None, outcome: Outcome) -> bool:
-    """Whether a file still counts. That of code without a version never does."""
+    """Whether a published file is up to date. It never is if its code has no version."""
     records = [record for series in ours.series.values() for record in series.records]
     return (
         theirs is not None
-        and all(is_published(one) or not one.inputs.doubts for one in records)
+        and all(is_published(one) or not one.inputs.caveats for one in records)
         and (ours.suite, ours.credit, [*ours.series])
         == (theirs.suite, theirs.credit, [*theirs.series])
         and all(one.identity == theirs.series[cell].identity for cell, one in ours.series.items())

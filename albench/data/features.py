@@ -102,7 +102,7 @@ def check_values(values: Any, where: str) -> None:
     if largest > MAX_VALUE:
         raise InputError(
             f"{where} holds a value of size {largest:g}, beyond the limit of {MAX_VALUE:g}. "
-            "Replace it with a finite value or a gap."
+            "Replace it with a smaller value, or leave it empty."
         )
 
 

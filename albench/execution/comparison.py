@@ -23,8 +23,8 @@ from albench.store.record import RunId
 
 _log = logging.getLogger("albench")
 
-_LOGISTICS = [name for name, option in OPTIONS.items() if option.heading == RUNNING]
-# With these, the runs of a suite's own entrants stay what they are.
+_RUNNING_OPTIONS = [name for name, option in OPTIONS.items() if option.heading == RUNNING]
+# These options do not change the runs of a suite's own entrants.
 _ADDED_TO_A_SUITE = ("suite", "strategies", "reference", "baseline", "plugins", "rerun", "timeout")
 
 
@@ -66,7 +66,7 @@ def completed(
             store = stack.enter_context(open_store(folder / FILE, create=True))
         _complete(plan, comparison, options, supervised, store)
         yield options, plan, comparison
-    _tell_failures(comparison)
+    _log_failures(comparison)
 
 
 def _complete(
@@ -92,7 +92,7 @@ def _complete(
     if store is not None:
         comparison.records = reuse.stored(store)
     own = schedule.own_runs(plan, options)
-    due = published.set_aside(_due(own, comparison, options))
+    due = published.skip_published(_due(own, comparison, options))
     for line in _work_ahead(own, due, reuse, published):
         _log.info("%s", line)
     for line in reuse.advice(due):
@@ -105,9 +105,9 @@ def _complete(
                 _log.warning("%s", line)
             execute(late)
     except (KeyboardInterrupt, OSError):
-        doubts = (doubt for run in due for doubt in plan.identities.inputs(run).doubts)
-        if store is not None and (doubt := next(doubts, None)):
-            _log.warning("%s, so add --resume to keep its finished runs", doubt)
+        caveats = (caveat for run in due for caveat in plan.identities.inputs(run).caveats)
+        if store is not None and (caveat := next(caveats, None)):
+            _log.warning("%s, so add --resume to keep its finished runs", caveat)
         raise
     joined = published.join(comparison, own)
     if store is not None and (is_rerun or published.are_used):
@@ -120,12 +120,12 @@ def _notes_on_suite(options: Options, given: Mapping[str, Any]) -> list[str]:
     if (suite := options.open_suite) is None:
         if options.rerun:
             _log.warning(
-                "--rerun plays no part without a suite of published runs. To compute stored runs "
+                "--rerun has no effect without a suite of published runs. To compute stored runs "
                 "again, choose another --out"
             )
         return []
-    changed = sorted(given.keys() - {*_LOGISTICS, *_ADDED_TO_A_SUITE})
-    changes = f", but these options were set anew: {', '.join(changed)}" if changed else ""
+    changed = sorted(given.keys() - {*_RUNNING_OPTIONS, *_ADDED_TO_A_SUITE})
+    changes = f", but these options were overridden: {', '.join(changed)}" if changed else ""
     notes = [f"The suite is {suite.title}{changes}."]
     if not suite.is_published and not options.rerun:
         _log.warning("%s. Without it, only the strategies that you named run", suite.unpublished)
@@ -140,10 +140,10 @@ def _due(own: list[RunId], comparison: Comparison, options: Options) -> list[Run
 def _work_ahead(
     own: list[RunId], due: list[RunId], reuse: Reuse, published: PublishedRuns
 ) -> list[str]:
-    standing = len(published.standing)
-    counts = [f"{len(own) - len(due) - standing:,} stored", f"{len(due):,} to run"]
+    copied = len(published.to_copy)
+    counts = [f"{len(own) - len(due) - copied:,} stored", f"{len(due):,} to run"]
     if published.are_used:
-        counts.insert(0, f"{standing:,} published")
+        counts.insert(0, f"{copied:,} published")
     total = f"{len(own):,} runs: {', '.join(counts)}"
     return [total, *(_not_published(due, published) or reuse.reasons(due))]
 
@@ -156,7 +156,7 @@ def _not_published(due: list[RunId], published: PublishedRuns) -> list[str]:
     return lines
 
 
-def _tell_failures(comparison: Comparison) -> None:
+def _log_failures(comparison: Comparison) -> None:
     failed = Counter(
         (run.strategy, record.error) for run, record in comparison.records.items() if record.error
     )
@@ -170,7 +170,7 @@ def _dry_run(plan: Plan, comparison: Comparison, options: Options, folder: Path 
         with open_store(folder / FILE) as store:
             comparison.records = reuse.stored(store)
     own, published = schedule.own_runs(plan, options), PublishedRuns(plan, options)
-    due = published.set_aside(_due(own, comparison, options))
+    due = published.skip_published(_due(own, comparison, options))
     seconds = schedule.estimate_seconds(plan, due, comparison.records, options)
     workers = schedule.workers(plan, options)
     print(*_work_ahead(own, due, reuse, published), *reuse.advice(due), sep="\n")
@@ -179,7 +179,7 @@ def _dry_run(plan: Plan, comparison: Comparison, options: Options, folder: Path 
 
 def _command(given: Mapping[str, Any]) -> str:
     """The command that repeats a comparison."""
-    options = {name: value for name, value in given.items() if name not in _LOGISTICS}
+    options = {name: value for name, value in given.items() if name not in _RUNNING_OPTIONS}
     if isinstance(sizes := options.get("batch_size"), list):
         options["batch_size"] = ",".join(map(str, sizes))
     options["embed"] = as_flags(options.get("embed"))

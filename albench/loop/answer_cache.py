@@ -19,13 +19,13 @@ from albench.registry.recipes import Fingerprint
 class AnswerCache:
     """The answers of one oracle, under its spec, its parameters, its source and its version.
 
-    Nothing tells whether an oracle with no version has changed, so its answers are deleted with
+    An oracle with no version may have changed since the last run, so its answers are deleted with
     this object. The copies that workers get delete nothing.
     """
 
     def __init__(self, spec: str, fingerprint: Fingerprint) -> None:
         self._name = f"unversioned-{uuid.uuid4().hex}"
-        if fingerprint.unknown:
+        if fingerprint.caveat:
             weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         else:
             # Answers cost money, and a new release of albench changes none.

@@ -157,14 +157,14 @@ def check_dataset(setup: Setup, dataset: Dataset, registry: Registry) -> tuple[P
         warnings += _check_budget(setup, data.split, prices, whole)
     if dataset.votes is not None and not setup.scenario.has_annotators:
         oracles = " or ".join(setup.oracles)
-        _log.warning("%s: its votes play no part, and the oracle is %s", name, oracles)
+        _log.warning("%s: its votes are not used, since the oracle is %s", name, oracles)
     if dataset.costs is not None and not priced:
         _log.warning("%s: its costs count only with --oracle cost", name)
     if setup.scenario.in_time_order and len(data.split.initial) == len(data.split.pool):
         raise InputError(f"{name}: the initial rows leave nothing to stream. Lower --initial.")
     for warning in dict.fromkeys(warnings):
         _log.warning("%s: %s, so its runs end before the budget", name, warning)
-    _tell_about_sides(dataset, data)
+    _log_split(dataset, data)
     return data, priced
 
 
@@ -198,7 +198,7 @@ def _prices(oracle: Oracle, data: PreparedSplit, scenario: Scenario) -> tuple[Fl
     return prices, annotators.total_cost(), annotators.is_priced
 
 
-def tell_about_metrics(setup: Setup, known: TraitsByName, target: Target, datasets: int) -> None:
+def warn_about_metrics(setup: Setup, known: TraitsByName, target: Target, datasets: int) -> None:
     """Warns of metrics that would rank by something other than the user means."""
     for name in setup.metrics:
         traits = known["metric", name]
@@ -250,8 +250,8 @@ def _check_split(setup: Setup, dataset: Dataset) -> None:
             raise InputError(f"split {seed} names row {last}, but {name} has rows 0 to {rows - 1}.")
 
 
-def _tell_about_sides(dataset: Dataset, data: PreparedSplit) -> None:
-    """A split by the data's own rule may be of any size, and may leave a class on one side."""
+def _log_split(dataset: Dataset, data: PreparedSplit) -> None:
+    """Logs the sizes of a split that is not random, and warns of a class that one side lacks."""
     if dataset.division.rule == "random" or not len(data.split.test):
         return
     sizes = f"{len(data.split.pool):,}", f"{len(data.split.test):,}"

@@ -1,4 +1,4 @@
-"""Loads data sets for the sake of what that leaves in the cache."""
+"""Loads data sets in order to fill the cache."""
 
 import os
 from collections.abc import Sequence

@@ -1,7 +1,7 @@
 """The identity of each run: a key for what was asked, and a list of the code that it needs.
 
 The key is a hash of named parts, which are stored too. It holds no version of a package, so it is
-the same on every machine. Those are in the list, which `reuse` checks before a stored run counts.
+the same on every machine. Versions are in the list, which `reuse` checks before it reuses a run.
 """
 
 import hashlib
@@ -22,11 +22,11 @@ from albench.store.record import Inputs, RunId
 
 #: Raise this whenever a change to albench itself can change the picks or scores of a run.
 PROTOCOL_REVISION = 1
-#: Raise this in its place if only the splits or the preparation of some data change, and those of
-#: every published suite stay the same to the last bit. Stored runs then run again; published stay.
+#: Raise this instead if only splitting or preparation changes, and for no published data set.
+#: Stored runs are then computed again, while published runs stay valid.
 PREPARATION_REVISION = 2
 
-# Splitting and preparing the data use these, so they have a part in every run.
+# Splitting and preparing the data use these, so every run depends on them.
 _HARNESS = ("numpy", "scipy", "sklearn")
 _IN_CHECKSUM = ("X", "y", "costs", "votes", "features", "embed", "folder", "_source")
 _NOT_HASHED = (
@@ -64,13 +64,13 @@ class Identities:
 
     @property
     def code(self) -> dict[str, str]:
-        """For the manifest: a hash of each component's parts of a key."""
+        """A hash of each component's share of a key, for the manifest."""
         pieces = ((r, self._pieces[r.kind, r.name]) for r in self._setup.recipes)
         return {f"{r.kind} {r.name}": _hash(piece.parts)[:16] for r, piece in pieces}
 
     @property
     def stamps(self) -> dict[str, str]:
-        """Of all the code in the comparison, which every machine must share."""
+        """The stamps of all the code in the comparison, which every machine must share."""
         stamps = dict(self._harness)
         for piece in self._pieces.values():
             stamps |= piece.code
@@ -81,7 +81,7 @@ class Identities:
         return "release of albench" in self.stamps
 
     def keys(self, seeds: int, envelope: int) -> dict[RunId, str]:
-        """In running order, which keeps together the runs that share a split."""
+        """Each run's key, in running order, which keeps together the runs that share a split."""
         keys = {}
         for dataset in self._datasets:
             for seed in range(seeds):
@@ -94,7 +94,7 @@ class Identities:
         return keys
 
     def inputs(self, run: RunId) -> Inputs:
-        """All seeds share one object, unless each has a split of the user's."""
+        """A run's inputs. All seeds share one object, unless the user gave each its own split."""
         kind = *run[:3], run.seed if self._splits else 0
         if kind not in self._inputs:
             self._inputs[kind] = self._assemble(run)
@@ -112,13 +112,13 @@ class Identities:
         # A record holds its curves in the order of the metrics, and its stops by name.
         parts["the list of metrics"] = ", ".join(one.spec for one in setup.metrics.values())
         parts["the list of stopping rules"] = ", ".join(setup.stops)
-        stamps, doubts = dict(self._harness), set[str]()
+        stamps, caveats = dict(self._harness), set[str]()
         for role, name in setup.roles(run).items():
             piece = self._pieces[name]
             parts |= {label.replace("{role}", role): one for label, one in piece.parts.items()}
             stamps |= piece.code
-            doubts.update(piece.doubts)
-        return Inputs(parts, stamps, doubts=tuple(sorted(doubts)))
+            caveats.update(piece.caveats)
+        return Inputs(parts, stamps, caveats=tuple(sorted(caveats)))
 
     def _component(self, recipe: Recipe, known: TraitsByName) -> Inputs:
         traits = known.get((recipe.kind, recipe.name))
@@ -126,7 +126,7 @@ class Identities:
         return _piece({"the {role}": recipe.spec}, recipe.name, [found])
 
     def _data(self, dataset: Dataset) -> Inputs:
-        """Whatever a data set holds counts, such as its labels as written and its column names."""
+        """Hashes all that a data set holds, including its original labels and its column names."""
         held = {k: v for k, v in settled_attributes(dataset).items() if k not in _NOT_HASHED}
         if dataset.given is dataset.X or isinstance(dataset.given, ImageStack):
             del held["given"]
@@ -141,12 +141,12 @@ class Identities:
 def _piece(parts: dict[str, str], name: str, fingerprints: list[Fingerprint]) -> Inputs:
     """What a component adds to the inputs of a run, or a data set with its encoders after it."""
     stamps = {label: one for found in fingerprints for label, one in found.stamps.items()}
-    doubts = tuple(found.unknown for found in fingerprints if found.unknown)
-    # Two objects whose code is unknown may differ in nothing that is seen but their names.
-    parts["the content of the {role}"] = fingerprints[0].digest + (f" of {name}" if doubts else "")
+    caveats = tuple(found.caveat for found in fingerprints if found.caveat)
+    # Two unversioned objects can have equal hashes and behave differently, so the name is added.
+    parts["the content of the {role}"] = fingerprints[0].digest + (f" of {name}" if caveats else "")
     for module, revision in raised_revisions(stamps).items():
         parts[f"the revision of {module}"] = revision
-    return Inputs(parts, stamps, doubts=doubts)
+    return Inputs(parts, stamps, caveats=caveats)
 
 
 def _hash(parts: dict[str, str]) -> str:

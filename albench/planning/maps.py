@@ -9,7 +9,7 @@ from albench.store.record import PoolMap
 
 
 def pool_map(data: PreparedSplit) -> PoolMap:
-    """Up to two prepared features stand as they are; more are projected on two principal axes."""
+    """The pool's first two principal components, or its features if it has at most two."""
     X = data.truth.X
     sample = X[:2000]
     if min(sample.shape) > 2 and (sample.max(axis=0) - sample.min(axis=0)).sum() > 0:

@@ -1,4 +1,4 @@
-"""The options of a comparison: the defaults, under a suite's values, under the user's own."""
+"""The options of a comparison. The user's override a suite's, which override the defaults."""
 
 import dataclasses
 import re
@@ -132,7 +132,7 @@ def resolve(given: dict[str, Any], suite: str | Path | None) -> tuple[Options, R
         usual = default_suite(reading.label_kind, built, registry)
         options = dataclasses.replace(options, datasets=usual["datasets"])
         if not options.datasets:
-            raise InputError(f"the task {reading.task} has no usual data sets. Name one with -d.")
+            raise InputError(f"the task {reading.task} has no default data sets. Name one with -d.")
     for name in ("datasets", "models", "metrics", "oracle"):
         if name in merged and not merged[name]:
             raise InputError(f"{name} is empty. Name at least one.")
@@ -148,7 +148,7 @@ def default_suite(target: Target, scenario: Scenario, registry: Registry) -> dic
 
 
 def _suite_options(saved: Mapping[str, Any], where: str) -> dict[str, Any]:
-    """``published`` is no option of a comparison: only a suite can have it."""
+    """``published`` is not an option of a comparison: only a suite can have it."""
     options = normalised({key: one for key, one in saved.items() if key != "published"}, where)
     if "suite" in options:
         raise InputError(f"{where}a suite cannot name another suite. Copy its options in.")

@@ -18,7 +18,7 @@ from albench.planning.compatibility import (
     check_components,
     check_dataset,
     check_task,
-    tell_about_metrics,
+    warn_about_metrics,
 )
 from albench.planning.entrants import named_recipes, not_built_in, spelt_out, with_roles
 from albench.planning.explicit_splits import count_distinct, read_splits
@@ -44,7 +44,7 @@ class Plan:
 
     Attributes:
         keys: In running order, which keeps together the runs that share a split.
-        listed: The entrants that belong to a suite with published runs, ``random`` first.
+        suite_entrants: The entrants that belong to a suite with published runs, ``random`` first.
         module_values: What the user's modules hold, for workers. See `execution.user_modules`.
     """
 
@@ -54,13 +54,13 @@ class Plan:
     manifest: Manifest
     maps: dict[str, PoolMap]
     identities: Identities
-    listed: list[str]
+    suite_entrants: list[str]
     module_values: dict[str, Any] = field(default_factory=dict)
 
 
 def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = None) -> Plan:
     """Checks all that can be checked before a run."""
-    # What the user named is bound first, so that a slip shows before any large file is read.
+    # What the user named is bound first, so that a typo shows before any large file is read.
     strategies = named_recipes("strategy", options.strategies or (), registry)
     models = named_recipes("model", options.models or (), registry)
     metrics = named_recipes("metric", options.metrics or (), registry)
@@ -97,7 +97,7 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         extensions,
     )
     known = inspect_recipes(setup.recipes, registry, in_worker)
-    setup = _with_true_protocol(setup, known)
+    setup = _with_effective_protocol(setup, known)
     if setup.scenario.has_annotators:
         aggregator = recipe_for("aggregator", options.aggregator, registry)
         known |= inspect_recipes([aggregator], registry, in_worker)
@@ -109,13 +109,13 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         setup = replace(setup, aggregator=aggregator, caches=caches, own_labels=own)
     elif "aggregator" in options.given:
         raise InputError("--aggregator needs votes. Add --scenario annotators, or leave it out.")
-    listed = _listed(options, setup, registry)
-    setup = _without_unfit(setup, listed, baseline, known, target.task, registry)
+    suite_entrants = _suite_entrants(options, setup, registry)
+    setup = _without_unsupported(setup, suite_entrants, baseline, known, target.task, registry)
     check_components(setup, known, target.task, registry)
     seeds = _seeds(options, setup, len(datasets))
     _check_pools_are_shuffled(setup, datasets)
-    _tell_unused_options(options, setup, datasets)
-    tell_about_metrics(setup, known, target, len(datasets))
+    _warn_of_unused_options(options, setup, datasets)
+    warn_about_metrics(setup, known, target, len(datasets))
 
     maps, priced = {}, False
     for name, dataset in datasets.items():
@@ -150,11 +150,11 @@ def make_plan(options: Options, registry: Registry, in_worker: Inspect | None = 
         parts=options.open_suite.parts if options.open_suite else {},
     )
     keys = identities.keys(seeds, options.envelope)
-    listed = [name for name in listed if name in setup.entrants]
-    return Plan(setup, datasets, keys, manifest, maps, identities, listed)
+    suite_entrants = [name for name in suite_entrants if name in setup.entrants]
+    return Plan(setup, datasets, keys, manifest, maps, identities, suite_entrants)
 
 
-def _listed(options: Options, setup: Setup, registry: Registry) -> list[str]:
+def _suite_entrants(options: Options, setup: Setup, registry: Registry) -> list[str]:
     if options.open_suite is None:
         return []
     specs = {defaults.RANDOM}
@@ -165,22 +165,22 @@ def _listed(options: Options, setup: Setup, registry: Registry) -> list[str]:
     return [name for name, recipe in setup.entrants.items() if recipe.spec in specs]
 
 
-def _without_unfit(
+def _without_unsupported(
     setup: Setup,
-    listed: list[str],
+    suite_entrants: list[str],
     baseline: str,
     known: TraitsByName,
     task: str,
     registry: Registry,
 ) -> Setup:
     """Leaves out an open suite's strategies that the user's model cannot serve."""
-    if not listed:
+    if not suite_entrants:
         return setup
     check_components(
         replace(setup, entrants={baseline: setup.entrants[baseline]}), known, task, registry
     )
     entrants = dict(setup.entrants)
-    for name in listed:
+    for name in suite_entrants:
         try:
             check_components(replace(setup, entrants={name: entrants[name]}), known, task, registry)
         except InputError as error:
@@ -224,8 +224,8 @@ def _oracles(options: Options, scenario: Scenario, datasets: dict[str, Dataset])
     return ["recorded(otherwise=crowd)" if any(recorded) else "crowd"]
 
 
-def _with_true_protocol(setup: Setup, known: TraitsByName) -> Setup:
-    """Some oracles make a scenario, and explicit splits fix the initial rows."""
+def _with_effective_protocol(setup: Setup, known: TraitsByName) -> Setup:
+    """Applies what overrides the options: an oracle's scenario, and the splits' initial rows."""
     scenarios = {name: _scenario_of(name, known["oracle", name], setup) for name in setup.oracles}
     (first, (name, scenario)), *others = scenarios.items()
     for other, (own, _) in others:
@@ -264,7 +264,7 @@ def _seeds(options: Options, setup: Setup, datasets: int) -> int:
         raise InputError(f"there are {len(splits)} splits, too few for {seeds} seeds.")
     if splits and (distinct := count_distinct(splits[:seeds])) < seeds:
         _log.warning(
-            "only %d of the %d splits differ, and a repeated split is no new evidence. For one "
+            "only %d of the %d splits differ, and a repeated split is not new evidence. For one "
             "fixed test set use --split-column, with which each seed shuffles the pool",
             distinct,
             seeds,
@@ -279,21 +279,21 @@ def _seeds(options: Options, setup: Setup, datasets: int) -> int:
     return seeds
 
 
-def _tell_unused_options(options: Options, setup: Setup, datasets: dict[str, Dataset]) -> None:
+def _warn_of_unused_options(options: Options, setup: Setup, datasets: dict[str, Dataset]) -> None:
     splits = setup.splits or []
     if "initial" in options.given and any(len(one.initial) != options.initial for one in splits):
         _log.warning(
-            "the splits name their own initial rows, which count in place of initial=%d. "
+            "the splits name their own initial rows, which override initial=%d. "
             "Leave that key out of them to start with the first rows of each pool",
             options.initial,
         )
     own = all(dataset.division.rule == "own" for dataset in datasets.values())
     if "test_size" in options.given and (splits or own or not setup.scenario.has_test_set):
-        _log.warning("--test-size plays no part, since albench draws no test set here")
+        _log.warning("--test-size has no effect, since albench draws no test set here")
 
 
 def _check_pools_are_shuffled(setup: Setup, datasets: dict[str, Dataset]) -> None:
-    """In a stream, the order is part of the data."""
+    """Refuses a pool that is sorted by label. A stream is exempt: its order is part of the data."""
     splits = setup.splits if setup.splits and not setup.scenario.in_time_order else []
     for dataset in datasets.values():
         if any(_sorted_by_label(dataset, one) for one in splits):

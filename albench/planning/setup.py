@@ -22,10 +22,10 @@ class Setup:
 
     Attributes:
         entrants: The strategies, then the references.
-        splits: The user's own, one for each seed.
+        splits: The user's own splits, one for each seed.
         extensions: The target and the scenario, where they are not part of albench's core.
         aggregator, own_labels: In a scenario that has annotators, as in `RunComponents`.
-        caches: There, the answers of each oracle.
+        caches: In such a scenario, the cached answers of each oracle.
     """
 
     protocol: Protocol
@@ -57,7 +57,7 @@ class Setup:
         return [one for some in named for one in some.values()] + [one for one in others if one]
 
     def roles(self, run: RunId) -> dict[str, tuple[str, str]]:
-        """The kind and name of all that takes part in a run, by what it is there."""
+        """The kind and name of each component of a run, by its role."""
         entrant, (model, oracle) = self.entrants[run.strategy], self.conditions[run.condition]
         recipes = {entrant.kind: entrant, "model": self.models[model]}
         recipes["oracle"] = self.oracles[oracle]

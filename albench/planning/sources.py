@@ -47,7 +47,7 @@ def load_datasets(
             as_written = file if title else written
             if name in datasets and (as_written is None or as_written in datasets):
                 raise InputError(f"two different data sets are named {name!r}. Rename one.")
-            _check_honoured(name, dataset, options.reading)
+            _check_options_apply(name, dataset, options.reading)
             dataset.name = name = str(as_written) if name in datasets else name
             datasets[name] = dataset
             if file is not None:
@@ -63,7 +63,7 @@ def load_datasets(
     return datasets, files
 
 
-def _check_honoured(name: str, dataset: Dataset, reading: ReadOptions) -> None:
+def _check_options_apply(name: str, dataset: Dataset, reading: ReadOptions) -> None:
     """An option about columns cannot reach a data set that was not read from a file."""
     if reading.task not in (None, dataset.task):
         raise InputError(
@@ -73,7 +73,7 @@ def _check_honoured(name: str, dataset: Dataset, reading: ReadOptions) -> None:
     for keyword, option in DIVIDING.items():
         if getattr(reading, option) is not None and getattr(dataset.division, keyword) is None:
             raise InputError(
-                f"{name} is no file, so it has no column for {OPTIONS[option].flags[-1]}. Give "
+                f"{name} is not a file, so it has no column for {OPTIONS[option].flags[-1]}. Give "
                 f"albench.Dataset {keyword}=, or name the column for each file that has it, as in "
                 f"file(PATH, {option}=...)."
             )

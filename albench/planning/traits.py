@@ -24,7 +24,7 @@ class Traits:
         depends_on_unit: Whether a scorer's values follow the unit of the labels.
         parts: For each strategy that a strategy holds, by the name of its class, the tasks served.
         adapted: The further tasks that a model serves, since their targets adapt it.
-        fingerprint: Of the recipe and the built component together.
+        fingerprint: That of the recipe and the built component together.
     """
 
     tasks: set[str]
@@ -58,7 +58,7 @@ Inspect = Callable[[Recipe, list[Any]], Traits | None]
 def inspect_recipes(
     recipes: Sequence[Recipe], registry: Registry, in_worker: Inspect | None = None
 ) -> TraitsByName:
-    """Builds each component once: those from other people's factories with ``in_worker``.
+    """Builds each component once, to read its traits. Third-party ones are built ``in_worker``.
 
     An entrant that crashes or hangs there is left out of the result, and its runs will fail.
     """

@@ -17,7 +17,7 @@ from albench.store.record import Record
 FORMAT = 1
 SUFFIX = ".json.xz"
 #: Copied runs are marked as published, so a later comparison does not mistake them for its own.
-STOOD_IN = "published runs stood in for them"
+COPIED = "published runs stood in for them"
 #: Scores are kept as whole multiples of 1 / this.
 _STEPS = 10_000
 
@@ -27,7 +27,7 @@ class Series:
     """An entrant's runs on one data set in one condition.
 
     Attributes:
-        identity: All that decided them, but for the seed and the versions of libraries.
+        identity: All that determined them, except the seed and the versions of libraries.
         setting: A hash of ``random``'s identity there, which is all that entrants share.
         records: The runs of seeds 0, 1 and so on. Only the first holds its picks.
     """
@@ -57,11 +57,11 @@ class Entry:
 
 
 def is_published(record: Record) -> bool:
-    return STOOD_IN in record.inputs.doubts
+    return COPIED in record.inputs.caveats
 
 
 def rounded(record: Record) -> Record:
-    """With its scores as a published file would hold them."""
+    """The record, with its scores rounded as in a published file."""
     return dataclasses.replace(record, scores=np.rint(record.scores * _STEPS) / _STEPS)
 
 
@@ -87,7 +87,7 @@ def write_entry(folder: Path, entry: Entry) -> Path:
 
 
 def read_entries(folder: Path) -> dict[str, Entry]:
-    """By spec."""
+    """The entries in a folder, by spec."""
     entries: dict[str, Entry] = {}
     for path in sorted(folder.glob(f"*{SUFFIX}")):
         if (entry := read_entry(path)).spec in entries:
@@ -114,7 +114,7 @@ def read_entry(path: Path) -> Entry:
 
 
 def _packed(series: Series) -> dict[str, Any]:
-    """Like values stand together, and curves are kept as their steps, which compress well."""
+    """Groups the values by field, and keeps curves as differences. Both compress well."""
     records = series.records
     return {
         "identity": series.identity,

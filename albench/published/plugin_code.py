@@ -41,7 +41,7 @@ def plugin_code(recipe: Recipe, registry: Registry) -> dict[str, str]:
 
 
 def _is_imported(beside: ModuleSpec) -> bool:
-    """Whether its name stands for this module, and not for an installed one."""
+    """Whether importing its name gives this module, and not an installed one."""
     found = locate(beside.name)
     return not is_albench(beside.name) and found is not None and found.origin == beside.origin
 

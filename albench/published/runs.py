@@ -1,7 +1,7 @@
-"""Decides which published runs may stand in for a plan's, and says why the others may not.
+"""Decides which published runs can be copied into a comparison, and says why the others cannot.
 
-A published run counts if it was made from the same options, data, specs and revisions. The versions
-of libraries may differ. That they change nothing is checked by running ``random`` again.
+A published run is valid if it was made from the same options, data, specs and revisions. Libraries
+may have other versions: running ``random`` again checks that this changes no score.
 """
 
 import dataclasses
@@ -15,7 +15,7 @@ import numpy as np
 from albench.defaults import RANDOM
 from albench.planning.options import Options
 from albench.planning.plan import Plan
-from albench.published.files import STOOD_IN, Entry, Series, read_entries, rounded
+from albench.published.files import COPIED, Entry, Series, read_entries, rounded
 from albench.published.plugin_code import credit_line
 from albench.store.database import Comparison
 from albench.store.record import Finished, Inputs, Record, RunId
@@ -34,7 +34,7 @@ def identity(plan: Plan, run: RunId) -> dict[str, str]:
     """The parts of a run's key, and the source of any code that is the user's."""
     inputs = plan.identities.inputs(run)
     parts = {k: v for k, v in inputs.parts.items() if k not in _NOT_PUBLISHED}
-    # Which libraries are installed is no part of it, or an extra would decide whether a run counts.
+    # Installed libraries are left out. Otherwise installing an extra would invalidate the runs.
     own = (label for label in inputs.code if label.startswith(("module ", "plugin ", "script ")))
     return parts | {f"the {label}": inputs.code[label] for label in sorted(own)}
 
@@ -45,7 +45,7 @@ def setting(plan: Plan, cell: Cell) -> str:
 
 
 def _distance(pairs: Iterable[tuple[Record, Record]]) -> float:
-    """The mean difference between the scores of computed runs and of their published twins."""
+    """The mean difference between the scores of computed runs and the same published runs."""
     differences = []
     for computed, published in pairs:
         if not (same_axis(computed, published) and np.isfinite(computed.scores).all()):
@@ -66,35 +66,35 @@ def same_axis(one: Record, other: Record) -> bool:
 class PublishedRuns:
     """The published runs of a plan's suite. With no such suite, or with ``rerun``, there are none.
 
-    Call `set_aside` before any run, `drifted` after the others have run, and then `join`.
+    Call `skip_published` before any run, `drifted` after the others have run, and then `join`.
     """
 
     def __init__(self, plan: Plan, options: Options) -> None:
         self._plan, suite = plan, None if options.rerun else options.open_suite
         self._entries = read_entries(suite.folder) if suite and suite.is_published else {}
-        self._witnesses = {RANDOM, *(suite.rechecked if suite else ())}
-        self._objections: dict[tuple[str, ...], str] = {}
+        self._rechecked = {RANDOM, *(suite.rechecked if suite else ())}
+        self._mismatches: dict[tuple[str, ...], str] = {}
         self._drift: dict[Cell, float] = {}
         self._reasons: dict[RunId, str] = {}
         self._marks: dict[tuple[str, ...], Inputs] = {}
         #: The runs that need not be computed.
-        self.standing: dict[RunId, Record] = {}
+        self.to_copy: dict[RunId, Record] = {}
 
     @property
     def are_used(self) -> bool:
         return bool(self._entries)
 
-    def set_aside(self, due: Sequence[RunId]) -> list[RunId]:
-        """Returns those of the runs that must still be computed."""
+    def skip_published(self, due: Sequence[RunId]) -> list[RunId]:
+        """Notes the runs that can be copied, and returns those that must still be computed."""
         for run in due:
-            if not self.are_used or run.draw or run.strategy not in self._plan.listed:
+            if not self.are_used or run.draw or run.strategy not in self._plan.suite_entrants:
                 continue
             entry = self._entry_of(run.strategy)
-            if objection := self._objection(run):
-                self._reasons[run] = objection
-            elif entry and run.strategy not in self._witnesses:
-                self.standing[run] = self._record(entry, run)
-        return [run for run in due if run not in self.standing]
+            if mismatch := self._mismatch(run):
+                self._reasons[run] = mismatch
+            elif entry and run.strategy not in self._rechecked:
+                self.to_copy[run] = self._record(entry, run)
+        return [run for run in due if run not in self.to_copy]
 
     def reasons(self, due: Iterable[RunId]) -> list[tuple[str, int, float]]:
         """For each cause: the runs to compute, and the seconds that such runs took before."""
@@ -105,29 +105,27 @@ class PublishedRuns:
         return [(why, len(some), sum(map(self._seconds, some))) for why, some in runs.items()]
 
     def drifted(self, computed: Mapping[RunId, Record]) -> list[RunId]:
-        """The runs that were set aside in vain, since the check fails where they belong."""
+        """The skipped runs that must be computed after all, since the recheck found drift."""
         pairs = defaultdict(list)
         for run, record in computed.items():
-            entry = self._entry_of(run.strategy) if run.strategy in self._witnesses else None
-            if entry and not run.draw and not self._objection(run):
-                twin = self._record(entry, run)
-                pairs[run.dataset, run.condition].append((record, twin))
+            entry = self._entry_of(run.strategy) if run.strategy in self._rechecked else None
+            if entry and not run.draw and not self._mismatch(run):
+                published = self._record(entry, run)
+                pairs[run.dataset, run.condition].append((record, published))
         self._drift = {cell: _distance(some) for cell, some in pairs.items()}
-        late = [
-            run for run in self.standing if not self._is_confirmed((run.dataset, run.condition))
-        ]
+        late = [run for run in self.to_copy if not self._is_confirmed((run.dataset, run.condition))]
         for run in late:
             self._reasons[run] = self._drift_in_words((run.dataset, run.condition))
-            del self.standing[run]
+            del self.to_copy[run]
         return late
 
     def join(self, comparison: Comparison, own: Sequence[RunId]) -> Finished:
-        """Adds the runs that were set aside and those of contributed entries, and returns them."""
+        """Adds the skipped runs and those of contributed entries, and returns them."""
         if not self.are_used:
             return []
         manifest, keys = comparison.manifest, dict(comparison.keys)
-        joined = [self._marked(run, one, run.strategy) for run, one in self.standing.items()]
-        credits = dict.fromkeys((run.strategy for run in self.standing), "")
+        joined = [self._marked(run, one, run.strategy) for run, one in self.to_copy.items()]
+        credits = dict.fromkeys((run.strategy for run in self.to_copy), "")
         notes, splits = (
             [],
             [run for run in self._plan.keys if run.strategy == RANDOM and not run.draw],
@@ -136,7 +134,7 @@ class PublishedRuns:
         for entry in self._entries.values():
             if not entry.credit:
                 continue
-            if why := self._against_contribution(entry, splits):
+            if why := self._why_left_out(entry, splits):
                 notes.append(f"The published entry {entry.spec} is left out: {why}.")
                 continue
             credits[entry.spec] = entry.credit
@@ -153,7 +151,7 @@ class PublishedRuns:
             manifest,
             strategies=[*ranked, *contributed, *manifest.references],
             published=credits,
-            newcomers=[name for name in ranked if name not in self._plan.listed],
+            newcomers=[name for name in ranked if name not in self._plan.suite_entrants],
             notes=[*manifest.notes, *self._notes(len(credits)), *notes],
         )
         comparison.keys = keys
@@ -174,8 +172,8 @@ class PublishedRuns:
         assert series is not None
         return series.records[run.seed]
 
-    def _objection(self, run: RunId) -> str:
-        """Why no published run is this one, or nothing."""
+    def _mismatch(self, run: RunId) -> str:
+        """Why this run cannot be copied from the published runs, or an empty string."""
         if (entry := self._entry_of(run.strategy)) is None:
             return f"{run.strategy} has no published runs"
         if (series := self._series(entry, run[:2])) is None:
@@ -187,13 +185,13 @@ class PublishedRuns:
         inputs = self._plan.identities.inputs(run)
         if (
             kind := (run.dataset, run.condition, run.strategy, inputs.digest)
-        ) not in self._objections:
-            self._objections[kind] = self._difference(run, series)
-        return self._objections[kind]
+        ) not in self._mismatches:
+            self._mismatches[kind] = self._difference(run, series)
+        return self._mismatches[kind]
 
     def _difference(self, run: RunId, series: Series) -> str:
-        if doubts := self._plan.identities.inputs(run).doubts:
-            return doubts[0]
+        if caveats := self._plan.identities.inputs(run).caveats:
+            return caveats[0]
         if (planned := identity(self._plan, run)) == series.identity:
             return ""
         return Inputs(planned).difference(Inputs(series.identity))
@@ -205,7 +203,7 @@ class PublishedRuns:
         if cell not in self._drift:
             return f"no run here could check the published ones on {cell[0]}"
         size = f" by {self._drift[cell]:.4f}" if np.isfinite(self._drift[cell]) else ""
-        witnesses = " and ".join(sorted(self._witnesses))
+        rechecked = " and ".join(sorted(self._rechecked))
         theirs = self._entries[RANDOM].code
         ours = self._plan.identities.inputs(RunId(*cell, RANDOM, 0)).code
         changed = [
@@ -214,10 +212,13 @@ class PublishedRuns:
             if label.startswith("package ") and theirs.get(label, version) != version
         ]
         suspects = f" ({'; '.join(changed)})" if changed else ""
-        return f"on {cell[0]}, the scores of {witnesses} differ from the published{size}{suspects}"
+        return f"on {cell[0]}, the scores of {rechecked} differ from the published{size}{suspects}"
 
-    def _against_contribution(self, entry: Entry, splits: Sequence[RunId]) -> str:
-        """Its code need not be installed, so it cannot be computed where its runs do not count."""
+    def _why_left_out(self, entry: Entry, splits: Sequence[RunId]) -> str:
+        """Why a contributed entry's runs are not valid here, or an empty string.
+
+        Such an entry is left out, not computed, since its code need not be installed.
+        """
         entrants = self._plan.setup.entrants
         if entry.spec in entrants or any(one.spec == entry.spec for one in entrants.values()):
             return "your own of that name ran in its place"
@@ -234,7 +235,7 @@ class PublishedRuns:
     def _marked(self, run: RunId, record: Record, like: str) -> tuple[RunId, Record]:
         parts = self._plan.identities.inputs(run._replace(strategy=like)).parts
         if (kind := (run.dataset, run.condition, like)) not in self._marks:
-            self._marks[kind] = Inputs(parts, doubts=(STOOD_IN,))
+            self._marks[kind] = Inputs(parts, caveats=(COPIED,))
         record.inputs = self._marks[kind]
         return run, record
 
@@ -248,7 +249,7 @@ class PublishedRuns:
             where = f" on {sets} of the {len(planned)} data sets" if sets < len(planned) else ""
             notes.append(
                 f"Published runs stand for {entrants} of the suite's entrants{where}, with another "
-                f"machine's times. {' and '.join(sorted(self._witnesses))} ran again, and gave the "
+                f"machine's times. {' and '.join(sorted(self._rechecked))} ran again, and gave the "
                 f"published scores {agree}{' there' if where else ''}. All scores are rounded to "
                 "four decimals."
             )

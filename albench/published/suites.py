@@ -33,13 +33,13 @@ class OpenSuite:
 
     @classmethod
     def read(cls, declared: Any, start: Path, options: Mapping[str, Any]) -> "OpenSuite":
-        """``start`` is where a relative folder starts, and ``options`` are the suite's others."""
+        """``start`` is the base of a relative folder, and ``options`` are the suite's options."""
         entrants = {name: options.get(name, ()) for name in ("strategies", "reference")}
         try:
             return cls(**{**declared, "folder": start / declared["folder"]}, entrants=entrants)
         except (TypeError, KeyError):
             raise InputError(
-                "a suite's published must be a table of name, version and folder, and may have "
+                "a suite's key published must be a table of name, version and folder, and may have "
                 f"cpu_hours, parts and rechecked. It is {declared!r}."
             ) from None
 

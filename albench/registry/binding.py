@@ -68,7 +68,7 @@ class Bound:
         return found
 
     def values(self) -> Iterator[Any]:
-        """Its arguments, and all that lies within them."""
+        """Its arguments and, recursively, the items of those that are lists or specs."""
         return _within([*self.args, *self.kwargs.values()])
 
 
@@ -155,7 +155,7 @@ class Binder:
                 continue
             value = self._value(kind, wanted, given[name])
             text = self._text(kind, wanted, value)
-            if not annotations.allows(wanted, _stand_in(value)):
+            if not annotations.allows(wanted, _placeholder(value)):
                 raise InputError(
                     f"{spec.name}: {name} must be {annotations.in_words(wanted)}, not {text}."
                 )
@@ -218,16 +218,16 @@ class Binder:
 
 
 def _holds_data(path: Path) -> bool:
-    """A folder of results does not, though its leaderboard is a CSV file."""
+    """Whether the path exists and is not a results folder, whose leaderboard is also a CSV file."""
     return path.exists() and not (path / "runs.sqlite").exists()
 
 
 def _match(spec: Spec, signature: inspect.Signature) -> dict[str, Any]:
     parameters = signature.parameters
-    if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
-        for key in spec.kwargs.keys() - parameters.keys():
-            hint = suggest(key, parameters) if parameters else "It takes none."
-            raise InputError(f"{spec.name} has no parameter {key!r}. {hint}")
+    unknown = [key for key in spec.kwargs if key not in parameters]
+    if unknown and not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
+        hint = suggest(unknown[0], parameters) if parameters else "It takes none."
+        raise InputError(f"{spec.name} has no parameter {' or '.join(map(repr, unknown))}. {hint}")
     try:
         return signature.bind(*spec.args, **spec.kwargs).arguments
     except TypeError as error:
@@ -243,8 +243,8 @@ def _kind_of(annotation: Any) -> str | None:
     return None
 
 
-def _stand_in(value: Any) -> Any:
-    """For checking types without building: a bound spec as an empty object of its kind."""
+def _placeholder(value: Any) -> Any:
+    """Replaces a bound spec by an empty object of its kind, to check types without building."""
     if isinstance(value, Bound):
         return object.__new__(BASES[value.kind])
-    return [_stand_in(one) for one in value] if type(value) in (list, tuple) else value
+    return [_placeholder(one) for one in value] if type(value) in (list, tuple) else value

@@ -17,7 +17,7 @@ from albench.seeds import global_seed
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """What identifies an object. `fingerprints` finds it, and is slow to import.
+    """What identifies an object. The module `fingerprints` computes it, and imports slowly.
 
     Attributes:
         digest: A hash of its values, and of the names of its classes and functions.
@@ -36,8 +36,8 @@ class Fingerprint:
     unhashable: tuple[str, ...] = ()
 
     @property
-    def unknown(self) -> str:
-        """Why an equal fingerprint does not promise an equal result, or nothing if it does."""
+    def caveat(self) -> str:
+        """Why equal fingerprints may give different results, or an empty string."""
         if self.unversioned:
             return f"{self.unversioned[0]} has no version"
         return f"a {self.unhashable[0]} cannot be hashed" if self.unhashable else ""
@@ -55,8 +55,8 @@ class Recipe:
         name: What the tables call it.
         spec: Its canonical spec, from which its random numbers derive.
         source: A parsed spec, or the user's object.
-        fingerprint: Of the object, or of the spec's factories and the files that it names.
-        bound: The spec with its factories. They stay behind when it is sent to another process.
+        fingerprint: That of the object, or of the spec's factories and the files that it names.
+        bound: The spec with its factories. It is left out when the recipe is pickled.
     """
 
     kind: str
@@ -75,7 +75,7 @@ class Recipe:
         return lambda: as_component(self.kind, copy.deepcopy(self.source))
 
     def identified(self, registry: Registry) -> tuple[Any, Fingerprint]:
-        """A component, and the fingerprint of it and the recipe: it may hold what no spec shows."""
+        """Builds a component, and fingerprints it too, since it may hold more than its spec."""
         asked, (component, built) = self.fingerprint, self._built(registry)
         modules = asked.modules | built.modules
         if not isinstance(self.source, Spec) or not (asked.sources or built.sources):
@@ -107,7 +107,7 @@ def recipe_for(
 ) -> Recipe:
     """The recipe for a spec, an object, or a class that takes no arguments.
 
-    Work that stores no run can do without the fingerprint, by ``hashed=False``.
+    ``hashed=False`` skips the fingerprint, which only stored runs need.
     """
     if isinstance(given, str | Spec):
         parsed = parse(given) if isinstance(given, str) else given
@@ -118,7 +118,7 @@ def recipe_for(
         given = given() if isinstance(given, type) else given
         as_component(kind, given)
     except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{given!r} is no {kind}: {error}") from None
+        raise InputError(f"{given!r} cannot be used as the {kind}: {error}") from None
     spec = name_of(given, registry)
     return Recipe(kind, name or spec, spec, given, _fingerprint(given, hashed))
 

@@ -8,7 +8,7 @@ from albench.analysis.study import Study
 from albench.contracts.errors import InputError
 from albench.report import folder as files
 from albench.store.database import FILE, Comparison, locked, open_store, read_store
-from albench.store.merge import mend_from, merge
+from albench.store.merge import fill_from, merge
 
 #: Where the reports of a subset, another baseline or another margin go, within the stored folder.
 REANALYSED = "reanalysed"
@@ -40,7 +40,7 @@ def rebuild(
     with locked(out):
         if needs_store:
             with open_store(out / FILE, create=True) as store:
-                mend_from(store, comparison)
+                fill_from(store, comparison)
                 study = Study(comparison)
                 store.add(list(comparison.records.items()), comparison.keys)
                 store.set_plan(comparison)

@@ -58,8 +58,8 @@ class Comparison:
 class Store:
     """Holds every run ever finished in a folder, and the plan of the latest comparison.
 
-    One key can have several records, one for each version of the code. The plan names the one
-    that counts, so an interrupted comparison never shows a record from before an edit.
+    One key can have several records, one for each version of the code. The plan names the current
+    one, so an interrupted comparison never shows a record from before an edit.
     """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -68,7 +68,7 @@ class Store:
         self._inputs: dict[str, Inputs] = {}
 
     def set_plan(self, comparison: Comparison) -> None:
-        """Its records must be in the store already."""
+        """Makes this the latest comparison. Its records must be in the store already."""
         keys, records, maps = comparison.keys, comparison.records, comparison.maps
         self._positions = {run: position for position, run in enumerate(keys)}
         manifest = json.dumps(comparison.manifest.as_dict())
@@ -80,7 +80,7 @@ class Store:
             insert(db, "maps", ((name, *_blobs(one, _MAP)) for name, one in maps.items()))
 
     def add(self, finished: Finished, keys: dict[RunId, str]) -> None:
-        """One transaction, so a run is stored whole or not at all."""
+        """Stores runs in one transaction, so that each is stored whole or not at all."""
         inputs = {record.inputs.digest: record.inputs for _, record in finished}
         unseen = [one for digest, one in inputs.items() if digest not in self._inputs]
         planned = [(run, record) for run, record in finished if run in self._positions]
@@ -91,12 +91,12 @@ class Store:
         self._inputs |= inputs
 
     def records(self, key: str) -> list[Record]:
-        """All that have this key, the latest first."""
+        """All records with this key, the latest first."""
         rows = select(self._db, "runs", "WHERE key = ? ORDER BY rowid DESC", key)
         return [self._record(row) for row in rows if row[0] == key]
 
     def planned_inputs(self) -> dict[RunId, Inputs]:
-        """Of the finished runs of the latest comparison."""
+        """The inputs of the finished runs of the latest comparison."""
         rows = select(self._db, "plan")
         return {RunId(*run): self._read_inputs(digest) for _, _, *run, digest in rows if digest}
 
@@ -213,7 +213,7 @@ def _checked_format(db: sqlite3.Connection, path: Path, create: bool) -> int:
             db.execute(f"PRAGMA user_version = {FORMAT}")
             create_tables(db)
     if ask("PRAGMA application_id") != APPLICATION:
-        raise InputError(f"{path} is not a store of albench's. Choose another folder.")
+        raise InputError(f"{path} is not an albench store. Choose another folder.")
     if (found := int(ask("PRAGMA user_version"))) > FORMAT:
         raise InputError(
             f"{path} has format {found}, and this albench reads up to {FORMAT}. "
@@ -227,7 +227,7 @@ def _checked_format(db: sqlite3.Connection, path: Path, create: bool) -> int:
 
 
 def _keep_original(db: sqlite3.Connection, path: Path, found: int) -> None:
-    """The release that wrote a store cannot read it once it is migrated."""
+    """Copies a store before its migration, after which the release that wrote it cannot read it."""
     kept, copies = path.with_suffix(f".format{found}.sqlite"), 1
     while kept.exists():
         copies += 1
@@ -248,7 +248,7 @@ def read_store(folder: Path) -> Comparison:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """One writer to a folder. The system frees the lock when its process ends, however it ends."""
+    """Allows one writer to a folder. The system frees the lock when the process ends."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(folder / ".lock")

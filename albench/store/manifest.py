@@ -97,7 +97,7 @@ class Manifest:
         devices: For each model that does not compute on the processor, its device.
         suite: The name and version of its suite, if that is one whose runs are published.
         parts: Groups of the suite's data sets that are also reported apart.
-        published: The entrants for which published runs stand, each with its contributor, if any.
+        published: The entrants whose runs were copied, each with its contributor, if any.
         newcomers: The strategies that were added to the entrants of a suite with published runs.
         notes: What a reader should know about the suite and its published runs.
     """
@@ -135,7 +135,7 @@ class Manifest:
 
     @property
     def conditions(self) -> dict[str, Condition]:
-        """By the name that runs, notes and files give them."""
+        """The conditions, by the name that runs, notes and files use."""
         return named_conditions(self.models, self.oracles)
 
     def role(self, entrant: str) -> Role:

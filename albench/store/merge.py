@@ -49,7 +49,7 @@ def merge(parts: dict[str, Comparison]) -> Comparison:
 
 
 def _among(oracles: list[str], part: Comparison) -> Comparison:
-    """With the names that its conditions have in a comparison of all these oracles."""
+    """The part, with its conditions named as in a comparison of all these oracles."""
     if oracles == part.manifest.oracles:
         return part
     manifest = replace(part.manifest, options=replace(part.manifest.options, oracle=oracles))
@@ -83,8 +83,13 @@ def _conflict(whole: Comparison, part: Comparison) -> str | None:
                 return theirs_done.inputs.difference(ours_done.inputs)
             return f"seed {run.seed} of {run.dataset} has another split, or other labels or columns"
     for run, record in part.records.items():
-        twin = whole.records.get(run)
-        if twin and _is_unversioned(record) and _is_unversioned(twin) and record.contradicts(twin):
+        other = whole.records.get(run)
+        if (
+            other
+            and _is_unversioned(record)
+            and _is_unversioned(other)
+            and record.contradicts(other)
+        ):
             return f"seed {run.seed} of {run.strategy} on {run.dataset} has another result"
     ours_used = _code_used(whole)
     for pair, used in _code_used(part).items():
@@ -94,8 +99,8 @@ def _conflict(whole: Comparison, part: Comparison) -> str | None:
 
 
 def _is_unversioned(record: Record) -> bool:
-    """Such a run's key does not show an edit. A copy of a published run lists no code."""
-    return bool(record.inputs.doubts and record.inputs.code)
+    """Whether an edit would not change the run's key. A copied published run lists no code."""
+    return bool(record.inputs.caveats and record.inputs.code)
 
 
 def _code_used(comparison: Comparison) -> dict[tuple[str, str], dict[str, str]]:
@@ -114,13 +119,13 @@ def _differing_code(ours: dict[str, str], theirs: dict[str, str]) -> str | None:
     return next((label for label, one in theirs.items() if ours.get(label, one) != one), None)
 
 
-def mend_from(store: Store, comparison: Comparison) -> None:
+def fill_from(store: Store, comparison: Comparison) -> None:
     """Where a run failed or is missing, takes a good one of the same code from the store."""
     used = _code_used(comparison)
 
     def fits(record: Record, pair: tuple[str, str]) -> bool:
         inputs = record.inputs
-        is_good = record.status == "ok" and not inputs.doubts
+        is_good = record.status == "ok" and not inputs.caveats
         return is_good and pair in used and not _differing_code(used[pair], inputs.code)
 
     for run, key in comparison.keys.items():

@@ -9,7 +9,7 @@ from albench.store.tables import FORMAT, create_tables, insert
 
 
 def migrate(db: sqlite3.Connection, found: int) -> None:
-    """One transaction, so a store that cannot be migrated stays as it was."""
+    """Migrates in one transaction, so that a store is left as it was if that fails."""
     with db:
         db.execute("BEGIN IMMEDIATE")
         for earlier in range(found, FORMAT):

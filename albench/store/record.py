@@ -1,8 +1,8 @@
-"""What a run is called, and what it leaves behind."""
+"""A run's ID, its inputs and its result."""
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -31,22 +31,24 @@ class Inputs:
         parts: What was asked, by name: the options, the data and the components. They give the key.
         code: A stamp for each module and package that was used. See `registry.stamps`.
         paths: Where the user's modules lay. Only release 0.2.0 wrote them.
-        doubts: Why these may not be all the inputs. With any, only ``resume`` reuses the run.
+        caveats: Why these may not be all the inputs. With any, only ``resume`` reuses the run.
+            The store calls them ``doubts``.
     """
 
     parts: dict[str, str] = field(default_factory=dict)
     code: dict[str, str] = field(default_factory=dict)
     paths: dict[str, str] = field(default_factory=dict)
-    doubts: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
 
     @classmethod
     def from_json(cls, text: str) -> "Inputs":
         saved = json.loads(text)
-        return cls(**saved | {"doubts": tuple(saved["doubts"])})
+        return cls(saved["parts"], saved["code"], saved["paths"], tuple(saved["doubts"]))
 
     @property
     def json(self) -> str:
-        return json.dumps(asdict(self), sort_keys=True)
+        saved = {"parts": self.parts, "code": self.code, "paths": self.paths}
+        return json.dumps(saved | {"doubts": self.caveats}, sort_keys=True)
 
     @cached_property
     def digest(self) -> str:

@@ -125,7 +125,7 @@ def test_one_split_given_five_times_is_warned_of_and_proves_nothing(caplog):
     assert (results.queries["round"] == 0).sum() == 2 * 5 * 4
     assert board(results).loc["coreset", ["p_value", "gain_low"]].isna().all(axis=None)
     run("iris", splits=[{**split, "initial": [0, 100]}], seeds=1, initial=4)
-    assert "in place of initial=4" in caplog.text
+    assert "override initial=4" in caplog.text
 
 
 def test_giving_each_split_three_times_adds_no_evidence():

@@ -118,7 +118,8 @@ def test_work_in_an_export_is_kept_and_can_be_added(cli):
     assert "has been edited since" in cli(*words).stderr
     assert campaign.add("all.csv")["answered"] == 20
     assert (
-        "'predicted' is no feature" in cli("campaign", "new", "again", "--pool", "all.csv").stderr
+        "'predicted' is not a feature"
+        in cli("campaign", "new", "again", "--pool", "all.csv").stderr
     )
 
 

@@ -129,7 +129,7 @@ def test_a_reference_of_ones_own_reads_the_hidden_labels():
     [
         ("greedy", "is a reference"),
         ("density(base=full)", "is a reference"),
-        (Peeking(), "is no strategy"),
+        (Peeking(), "cannot be used as the strategy"),
         (Disguised(), "both a strategy and a reference"),
     ],
 )

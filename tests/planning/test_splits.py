@@ -156,12 +156,12 @@ def test_initial_counts_unless_the_splits_name_their_own(caplog):
         results = run(albench.Dataset(X, Y), splits=[given_split], seeds=1, initial=3)
         assert results.queries.row[results.queries["round"] == 0].tolist() == rows
         assert results.manifest["options"]["initial"] == len(rows)
-    assert "count in place of initial=3" in caplog.text
+    assert "override initial=3" in caplog.text
 
 
 def test_an_unused_test_size_and_a_class_on_one_side_are_told(caplog):
     run(albench.Dataset(X, np.where(ROWS > 57, 2, Y), test=ROWS >= 40), seeds=1, test_size=0.1)
-    assert "--test-size plays no part" in caplog.text
+    assert "--test-size has no effect" in caplog.text
     assert "its pool has no row of the class 2" in caplog.text
 
 
@@ -178,7 +178,7 @@ def test_an_unused_test_size_and_a_class_on_one_side_are_told(caplog):
         ({"times": [1.0] * 60}, {}, "the same time"),
         ({"test": ROWS >= 50, "groups": ROWS % 7}, {}, "different sides"),
         ({"times": ROWS}, {"splits": [{"pool": [0, 1], "test": [2]}]}, "Leave out --splits"),
-        ({}, {"group_column": "who"}, "is no file"),
+        ({}, {"group_column": "who"}, "is not a file"),
     ],
 )
 def test_a_split_that_cannot_be_honoured_is_refused(division, options, message):

@@ -298,7 +298,9 @@ def test_verifying_refuses_runs_that_it_cannot_compute(tiny):
     entry.series["digits", "logistic"] = entry.series["iris", "logistic"]
     write_entry(tiny / "runs", entry)
     lines, _ = publishing.verify("tiny.toml", HERE | {"out": "computed"})
-    assert "margin: it holds runs on digits with logistic, which are no part of the suite." in lines
+    assert (
+        "margin: it holds runs on digits with logistic, which are not part of the suite." in lines
+    )
 
 
 def test_an_entry_is_computed_again_after_a_file_that_it_reads_changed(tiny):

@@ -129,4 +129,4 @@ def test_every_built_in_is_reused_without_a_version(kind):
     for name, entry in registry.entries[kind].items():
         if entry.origin == "albench" and name not in ("skactiveml", "sklearn", "scorer", "network"):
             component, found = recipe_for(kind, name, registry).identified(registry)
-            assert (name, found.sources, fingerprint(component).unknown) == (name, {}, "")
+            assert (name, found.sources, fingerprint(component).caveat) == (name, {}, "")

@@ -61,7 +61,7 @@ def sql(statement):
     ("damage", "message"),
     [
         (sql("PRAGMA user_version = 99"), "Upgrade albench"),
-        (sql("PRAGMA application_id = 5"), "not a store of albench's"),
+        (sql("PRAGMA application_id = 5"), "not an albench store"),
         (sql("DROP TABLE runs"), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
         (lambda path: path.write_text("not a database, " * 99), "damaged"),

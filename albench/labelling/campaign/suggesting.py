@@ -101,7 +101,7 @@ def _answers(
     classes: list[str],
     read: Callable[[str, list[str]], str | None],
 ) -> Iterator[tuple[int, MachineAnswer]]:
-    """Each row's position and answer. A refusal is no answer, if the server takes other rows."""
+    """Each row's position and answer. A refused row has none, if the server takes other rows."""
     refused, works, warned = list[int](), False, False
     with progress_bar(len(records), "rows") as advance:
         for at, record in enumerate(records):
@@ -117,9 +117,9 @@ def _answers(
                 yield from ((earlier, MachineAnswer(None)) for earlier in refused)
                 refused.clear()
                 if label is None and not warned:
-                    why = "is no label" if reply.is_complete else "was cut off"
+                    why = "is not a label" if reply.is_complete else "was cut off"
                     _log.warning(
-                        "the reply %s %s, so it is no answer", chat.quoted(reply.text), why
+                        "the reply %s %s, so it is not an answer", chat.quoted(reply.text), why
                     )
                     warned = True
             advance(1)

@@ -95,7 +95,7 @@ class Pool:
 
     Args:
         sources: The files of labels, or tables in their place.
-        identity: The column of IDs, which is no feature.
+        identity: The column of IDs, which is not a feature.
         classes: The only classes allowed, if the user named them.
         usual_target: The column of labels if the pool has it and no other is named.
         target_is_settled: Whether the target's name is known not to be a typo.
@@ -110,7 +110,7 @@ class Pool:
         target_name: What the column of labels is called, if any file has one or the user said.
         tag_columns: If each tag has a column of 0 and 1, their names. The pool may lack them.
         label_positions: The positions of all the pool's columns that hold labels.
-        ids: The positions of the columns that look like IDs, and so are no features.
+        ids: The positions of the columns that look like IDs, and so are not features.
         notes: Warnings for the user.
         feature_notes: Those of them that are about the features.
     """
@@ -245,7 +245,7 @@ class Pool:
                 self.options, drop=[*listed(self.options.drop), name]
             )
             self.ignored.add(position)
-            self.notes.append(f"{self.table.title(position)} is no feature, since {reason}")
+            self.notes.append(f"{self.table.title(position)} is not a feature, since {reason}")
 
     def is_own_file(self, source: Any) -> bool:
         return isinstance(source, Path) and source.samefile(self.path)

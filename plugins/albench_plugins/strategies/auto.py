@@ -17,7 +17,7 @@ REVISION = 2
 
 _WARMUP = 10
 _FOCUS, _TIGHTEST, _FOCUS_FOR_TAGS = 0.75, 0.02, 0.4
-#: So many labels of one class alone are a reason to look far away.
+#: After this many labels that are all of one class, it looks farther away.
 _MONOTONOUS = 5
 #: A row's own distance counts this little. Counted in full, it would favour outliers.
 _OWN_SHARE = 1e-3
@@ -133,14 +133,14 @@ def _usable_sample(state: State, proba: Floats) -> Sample:
 
 def _rows_to_vote_on(state: State, proba: Floats, merit: Floats, n: int) -> Ints:
     """Up to ``n`` distinct rows. One whose votes leave it in doubt counts as unlabelled."""
-    pool, doubt = state.once("albench.auto", lambda: _Distances(state.X)), 1 - proba.max(axis=1)
+    pool, error = state.once("albench.auto", lambda: _Distances(state.X)), 1 - proba.max(axis=1)
     ranked = np.argsort(-merit, kind="stable")
     weights = merit[ranked][state.available[:, ranked].argmax(axis=1)]
     if len(state.unlabeled) and is_guided(state, _WARMUP):
         unsure = state.model.refit(_usable_sample(state, proba)).predictions(state.X).uncertainty
         weights *= by_rank(unsure.round(12), _focus(state, pool))
-    is_settled = doubt <= 1 - _SETTLED
-    weights[state.labeled[is_settled]] *= _AGAIN * np.maximum(doubt[is_settled], 1e-12)
+    is_settled = error <= 1 - _SETTLED
+    weights[state.labeled[is_settled]] *= _AGAIN * np.maximum(error[is_settled], 1e-12)
     free = np.flatnonzero(state.available.any(axis=1))
     return _spread(state, pool, free, weights[free], state.labeled[is_settled], min(n, len(free)))
 
@@ -217,10 +217,10 @@ class _Distances:
 def _focus(state: State, pool: _Distances) -> float:
     if state.task == "multilabel":  # Two sets of tags nearly always disagree.
         return _FOCUS_FOR_TAGS
-    return max(_TIGHTEST, _FOCUS * _doubt(state, pool))
+    return max(_TIGHTEST, _FOCUS * _disagreement(state, pool))
 
 
-def _doubt(state: State, pool: _Distances) -> float:
+def _disagreement(state: State, pool: _Distances) -> float:
     """The share of the first unlabelled rows whose two nearest labels disagree."""
     rows, start = state.unlabeled[:_DRAWN], 0
     distances: Floats = np.empty((0, len(rows)))

@@ -6,7 +6,7 @@ from albench import Floats, Ints, Predictions, State
 
 
 def is_guided(state: State, warmup: int) -> bool:
-    """Whether there are so many labels, and a model whose margins can weigh the rows."""
+    """Whether there are enough labels, and a model whose margins can weigh the rows."""
     if not (state.has_model and len(state.labeled) >= warmup):
         return False
     if {"probabilities", "decision"} & set(state.model.learner.offers):
@@ -16,7 +16,7 @@ def is_guided(state: State, warmup: int) -> bool:
 
 
 def unsureness(state: State) -> Floats:
-    """Each unlabelled row's uncertainty, above 0, and with ties that rounding cannot part, (u,)."""
+    """Each unlabelled row's uncertainty, above 0, and rounded so that ties stay ties, (u,)."""
     outputs = state.predictions
     unsure = outputs.by_blocks(_wrong_tags) if state.task == "multilabel" else outputs.uncertainty
     return np.asarray(np.maximum(unsure[state.unlabeled].round(12), 1e-12))
