@@ -294,7 +294,7 @@ class StatusBuilder:
             return []
         counts = self._target.counts(self._y(rows))
         missing = [name for name, count in counts.items() if not count]
-        if len(counts) == 1 and self._target.n_classes:
+        if len(counts) == 1 and not self._target.is_multiple:
             missing.append("a second class")
         return missing if len(missing) > (1 - _CLASSES_NEEDED) * len(counts) else []
 
