@@ -30,7 +30,7 @@ COMPONENTS = "Components"
 PROTOCOL = "The protocol"
 TEST_SET = "The test set"
 COLUMNS = "Columns of a file"
-FORMAT = "File format (detected unless given)"
+FORMAT = "The format of a file"
 #: These options decide where and when runs happen, and not what they give.
 RUNNING = "Running and output"
 HEADINGS = (COMPONENTS, PROTOCOL, TEST_SET, COLUMNS, FORMAT, RUNNING)
@@ -250,7 +250,7 @@ class CompareKeywords(ReadKeywords, Protocol):
     )
     reference: Specs = _component(
         (),
-        "An upper bound, such as full or greedy. It sees hidden labels, and is not ranked.",
+        "A method that sees hidden labels, such as full or greedy. It is shown, but not ranked.",
         kind="reference",
         repeats=True,
     )

@@ -40,7 +40,7 @@ def compare(**given: Any) -> None:
     """Simulate active learning on labelled data, and rank the strategies against a baseline.
 
     For each seed, all strategies get the same split and the same initial labels. Without -d or -s,
-    the data sets or strategies of the suite quick are used. Runs that are stored in --out are
+    the data sets or strategies of the suite "quick" are used. Runs that are stored in --out are
     reused, if their components are built in or have a version. For other code, add --resume.
     """
     from albench.api.comparison import run_comparison

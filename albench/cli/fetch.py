@@ -23,5 +23,5 @@ def fetch(names: tuple[str, ...], suite: str | None, plugins: tuple[str, ...]) -
     from albench.planning.fetching import fetch_datasets
 
     if not names and suite is None:
-        raise click.UsageError("name a data set or a suite, as in albench fetch --suite tables.")
+        raise click.UsageError("name a data set or a suite, such as --suite tables.")
     click.echo(fetch_datasets(names, suite, plugins))

@@ -38,7 +38,7 @@ class Command(click.Command):
             repeats = not isinstance(one, click.Option) or one.multiple
             if count > 1 and not repeats and not ctx.resilient_parsing:
                 flags = " or ".join([*one.opts, *one.secondary_opts])
-                raise click.UsageError(f"{flags} is given {count} times. Give it once.")
+                raise click.UsageError(f"{flags} is given {count} times. Give it once.", ctx)
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

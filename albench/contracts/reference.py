@@ -26,7 +26,7 @@ class Hidden:
 
 
 class Reference(Component):
-    """An upper bound that sees hidden labels. Implement ``query``, or set ``whole_pool``.
+    """A method that sees hidden labels. Implement ``query``, or set ``whole_pool``.
 
     Reports show it beside the strategies, but never rank it.
 
