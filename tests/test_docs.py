@@ -52,22 +52,23 @@ def in_a_shell(code):
 
 
 @pytest.fixture
-def follow(cli):
+def follow(cli, no_figures):
     """Saves a page's blocks that name a file, and runs the others in an empty folder.
 
     It returns what the commands print, and the names that the Python blocks define. To save time,
-    albench's own commands run in this process, and draw no figures unless `report` is set.
+    albench's own commands run in this process, and a comparison writes no report.
     """
 
-    def command(line, report):
+    def command(line):
         words = shlex.split(line)[1:]
         if words[0] == "compare":
-            words += ["--jobs", "1"] * ("--jobs" not in words) + ["--no-report"] * (not report)
+            words += [] if "--jobs" in words else ["--jobs", "1"]
+            words += [] if "--no-report" in words else ["--no-report"]
         result = cli(*words)
         assert result.exit_code == 0, result.output
         return result.output
 
-    def follow(page, report=False):
+    def follow(page):
         names, printed = {"__name__": "__main__"}, ""
         for language, file, code in blocks(page):
             lines = code.replace("\\\n", "").splitlines()
@@ -76,7 +77,7 @@ def follow(cli):
             elif language == "python":
                 exec(code, names)
             elif language == "sh" and all(line.startswith("albench ") for line in lines):
-                printed += "".join(command(line, report) for line in lines)
+                printed += "".join(command(line) for line in lines)
             elif language == "sh":
                 printed += in_a_shell(code)
         return printed, names
@@ -90,8 +91,8 @@ def quoted(page):
 
 
 def aulcs(leaderboard):
-    rows = re.findall(r"^\W*(\w+) .*? (0\.\d{4}) ", leaderboard, flags=re.M)
-    return {name: float(aulc) for name, aulc in reversed(rows)}  # The first table counts.
+    rows = re.findall(r"^(?:► )?(\w+) +(0\.\d{4}) ", leaderboard, flags=re.M)
+    return {name: float(aulc) for name, aulc in rows}
 
 
 @pytest.mark.slow
@@ -128,6 +129,7 @@ def test_the_labelling_tutorial_meets_its_goal_with_a_third_of_the_labels(follow
         ("protocol", "bisection"),
         ("studies", "Gain over random by rate of the oracle noisy"),
         ("long-comparisons", "rare_digit"),
+        ("studies", "noisy(rate=0.4)"),
         ("regression", "max_variance"),
         ("scikit-activeml", "ProbabilisticAL"),
         ("search", "relevance has the best mean WSS@95"),
