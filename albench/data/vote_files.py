@@ -15,7 +15,7 @@ from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import Table
 from albench.data.guessing.cells import Converter, cleaned
 from albench.data.guessing.contents import read_target
-from albench.data.votes import checked_votes, votes_on
+from albench.data.votes import checked_votes, other_places, votes_on
 
 
 def read_votes(data: Table, kept: Ints, target: Target, options: ReadOptions) -> pd.DataFrame:
@@ -54,9 +54,10 @@ def _rows(table: Table, data: Table) -> Any:
         ids, wanted = pd.Index(_text(data, data.find(name))), _text(table, position)
         if ids.is_unique:
             rows = ids.get_indexer(wanted)
-            for at in np.flatnonzero(rows < 0)[:1].tolist():
+            if bad := np.flatnonzero(rows < 0).tolist():
                 raise InputError(
-                    f"{table.place(at)}: no row of the data has the {name} {wanted[at]!r}."
+                    f"{table.place(bad[0])}: no row of the data has the {name} "
+                    f"{wanted[bad[0]]!r}.{other_places(bad, table.place)}"
                 )
             return rows
     raise InputError(

@@ -106,3 +106,12 @@ def test_a_data_set_is_listed_under_the_task_that_it_has(name):
 def test_a_wrong_request_for_a_list_is_explained(cli, line, message):
     result = cli("list", *line.split())
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_usage_error_points_to_the_help_of_its_command(cli):
+    assert "campaign next --help" in cli("campaign", "next", "--wrong").stderr
+    assert "compare --help" in cli("compare", "--seeds", 1, "--seeds", 2).stderr
+
+
+def test_all_unknown_parameters_are_named_at_once(cli):
+    assert "no parameter 'sise' or 'kind'" in cli("check", "qbc(sise=3, kind=1)").stderr

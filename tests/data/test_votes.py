@@ -57,6 +57,7 @@ def test_a_bad_vote_is_told_with_its_file_and_line(read, text, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ({"row": [-2, -1]}, "vote 0: the row -2 is not in the data.* See also vote 1"),
         ({"row": [0, -1]}, "vote 1: the row -1 is not in the data"),
         ({"label": [1, 3]}, "vote 1: the label 3 is not one of the classes"),
         ({"annotator": [None, "b"]}, "vote 0: the annotator .* is empty"),
