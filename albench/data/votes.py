@@ -43,8 +43,9 @@ def checked_votes(
         raise InputError("there is no vote. Add some, or leave the votes out.")
 
     def refuse(is_bad: Any, column: str, fault: str) -> None:
-        for at in np.flatnonzero(is_bad)[:1].tolist():
-            raise InputError(f"{place(at)}: the {column} {frame[column].tolist()[at]!r} {fault}")
+        if bad := np.flatnonzero(is_bad).tolist():
+            first = f"{place(bad[0])}: the {column} {frame[column].tolist()[bad[0]]!r} {fault}"
+            raise InputError(first + other_places(bad, place))
 
     numbers = _numbers(frame.row)
     is_row = (numbers >= 0) & (numbers < rows) & (numbers == numbers.round())
@@ -61,6 +62,12 @@ def checked_votes(
             prices != first, "price", "differs from this annotator's first. Give each one price."
         )
     return checked.drop_duplicates(["row", "annotator"], keep="last", ignore_index=True)
+
+
+def other_places(bad: list[int], place: Place) -> str:
+    """A sentence that lists the places of all faulty votes after the first."""
+    more = f" and {len(bad) - 11:,} more" if len(bad) > 11 else ""
+    return f" See also {', '.join(map(place, bad[1:11]))}{more}." if bad[1:] else ""
 
 
 def votes_on(votes: pd.DataFrame, rows: Ints) -> pd.DataFrame | None:
