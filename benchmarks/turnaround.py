@@ -103,7 +103,7 @@ def command(quick, versions):
         return out
 
     jobs = (lambda version=version: job(*version) for version in versions)
-    seconds, folders = fastest(*jobs, rounds=1 if quick else 4, clock=children)
+    seconds, folders = fastest(*jobs, rounds=1 if quick else 3, clock=children)
     theirs, ours = ({path.relative_to(out) for path in out.rglob("*")} for out in folders)
     assert theirs <= ours, f"not written: {theirs - ours}"
     theirs, ours = (albench.load(out) for out in folders)
