@@ -6,6 +6,7 @@ already gets a further one, so every text reads back as it was.
 
 from typing import Any
 
+import numpy as np
 import pyarrow.compute as pc
 
 # A sign starts a formula unless a number follows it. So what follows has a character that no number
@@ -26,6 +27,8 @@ def escaped(cells: Any) -> Any:
 
 def unescaped(cells: Any) -> Any:
     """An Arrow column of text as it was before `escaped`."""
-    if not pc.starts_with(cells, "'").true_count:
+    # Searching the bytes is far quicker than asking each cell.
+    has_apostrophe = ord("'") in np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+    if not (has_apostrophe and pc.starts_with(cells, "'").true_count):
         return cells
     return pc.replace_substring_regex(cells, f"(?s)^'({FORMULA}.*)", r"\1")

@@ -45,10 +45,7 @@ def _split(text: bytes, delimiter: str, quoted: bool, width: int) -> list[pa.Arr
         pa.BufferReader(text),
         csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
         csv.ParseOptions(
-            delimiter=delimiter,
-            quote_char=has_quotes and '"',
-            newlines_in_values=True,
-            ignore_empty_lines=False,
+            delimiter=delimiter, quote_char=has_quotes and '"', ignore_empty_lines=False
         ),
         csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())),
     )

@@ -13,6 +13,8 @@ from albench.data.formats.table import Table
 from albench.data.guessing.cells import cleaned, declared_cells, is_text, repeats_much
 from albench.data.guessing.vectors import read_vectors
 
+#: Columns are interleaved several times as fast in blocks of rows that stay in the cache.
+_CACHED_ROWS = 4096
 _WORDED = r"[A-Za-z][^A-Za-z]*\s|[^\x00-\x7f]|\.[A-Za-z]{3,4}\s*$"
 
 
@@ -72,7 +74,10 @@ def assemble(table: Table, columns: dict[int, Any]) -> tuple[Any, Any]:
         cleaned_values += parts
         as_spelt += [_as_spelt(table, position, part) for part in parts]
     if all(isinstance(values, np.ndarray) for values in columns.values()):
-        X = np.column_stack(list(columns.values()))
+        X = np.empty((len(table), len(names)))
+        for start in range(0, len(X), _CACHED_ROWS):
+            for place, values in enumerate(cleaned_values):
+                X[start : start + _CACHED_ROWS, place] = values[start : start + _CACHED_ROWS]
         return X, pd.DataFrame(X, columns=names, copy=False) if table.has_header else X
     # The first is only passed on to `Dataset`, which copies it.
     X = pd.DataFrame(dict(enumerate(cleaned_values)), copy=False).set_axis(names, axis=1)
