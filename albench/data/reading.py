@@ -60,7 +60,7 @@ read.__doc__ = documented(read.__doc__, READING)
 
 
 def read_dataset(path: Path, options: ReadOptions) -> Dataset:
-    table = read_table(path, options)
+    table = read_table(path, options, keep_spellings=False)
     with about(path):
         if path.is_dir() and "label" not in table.names:
             raise InputError("its images have no labels. Put them in a folder for each class.")

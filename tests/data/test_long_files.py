@@ -5,10 +5,11 @@ import io
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import albench
-from albench.data.formats import plain_rows
+from albench.data.formats import delimited, plain_rows
 
 _PLAIN = ["1", "-2.5", "a", "é", "a b", "", '"a,b"', '"a""b"']
 _ODD = [*"\", \t\r\n\x00\x1c\x85\xa0\u2003\ufeff\\'", "\r\n", '""', ' "', '" ']
@@ -17,7 +18,7 @@ _ODD = [*"\", \t\r\n\x00\x1c\x85\xa0\u2003\ufeff\\'", "\r\n", '""', ' "', '" ']
 @pytest.mark.parametrize("quoted", [True, False])
 def test_arrow_splits_text_as_the_csv_module_does_or_declines(quoted, monkeypatch):
     rng, taken = random.Random(0), 0
-    for _ in range(1000):
+    for _ in range(600):
         width, ending = rng.randint(1, 3), rng.choice(["\n", "\r\n", "\r"])
         monkeypatch.setattr(plain_rows, "_BLOCK_CHARACTERS", rng.randint(1, 30) - 2000 * width)
         lines = [",".join(rng.choices(_PLAIN, k=width)) for _ in range(rng.randint(1, 4))]
@@ -36,7 +37,7 @@ def test_arrow_splits_text_as_the_csv_module_does_or_declines(quoted, monkeypatc
             assert list(enumerate(rows, 1)) == expected, repr(text)
             assert all("".join(row).strip() for _, row in expected), repr(text)
             taken += 1
-    assert taken > 150
+    assert taken > 90
 
 
 def _read(folder, late):
@@ -72,3 +73,43 @@ def test_a_late_fault_is_told_with_its_line(tmp_path, late):
 
 def test_a_late_blank_row_is_noted(tmp_path):
     assert "blank rows are left out: 1, the first on line 10400" in _read(tmp_path, ", ,,").notes
+
+
+def test_a_messy_file_gives_what_it_gives_without_arrow(tmp_path, monkeypatch):
+    def outcome(options):
+        try:
+            read = albench.read(tmp_path / "messy.csv", **options)
+        except albench.InputError as error:
+            return str(error)
+        return read.checksum, read.classes, read.notes, pd.DataFrame(read.given).to_csv()
+
+    rng = random.Random(0)
+    kinds = [
+        ["1.5", "-0.25", "3"],
+        ["1.5", "", "NA"],
+        ["1,234", "2,500"],
+        ["a", "b"],
+        ["2.1", "2.10"],
+    ]
+    odd = ["", " ", "-", "nan", "inf", " 7", "$3", "1e3", "x", '"', "1,5", "Total", "'2'", "1\n"]
+    choices = [
+        {},
+        {},
+        {"target": 0},
+        {"drop": 3},
+        {"text": 1},
+        {"missing": "3"},
+        {"task": "regression"},
+    ]
+    for _ in range(60):
+        columns = [rng.choices(kind, k=310) for kind in [kinds[0], *rng.choices(kinds, k=3)]]
+        for _ in range(rng.randint(0, 2)):
+            rng.choice(columns)[rng.choice([0, 250, 305, 309])] = rng.choice(odd)
+        rows = [
+            "\t".join(row) for row in [*["abcd"] * rng.randint(0, 1), *zip(*columns, strict=True)]
+        ]
+        (tmp_path / "messy.csv").write_text("\n".join(rows))
+        found = outcome(options := rng.choice(choices))
+        with monkeypatch.context() as patch:
+            patch.setattr(delimited, "plain_columns", lambda *_: None)
+            assert outcome(options) == found

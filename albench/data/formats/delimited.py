@@ -18,7 +18,7 @@ from albench.data.formats.formulas import unescaped
 from albench.data.formats.grid import Row, filled, read_grid
 from albench.data.formats.limits import check_text
 from albench.data.formats.options import ReadOptions
-from albench.data.formats.plain_rows import plain_columns
+from albench.data.formats.plain_rows import measured_columns, plain_columns
 from albench.data.formats.table import ROW_COLUMN, Table
 from albench.data.formats.text import ending, open_text, unzipped, write_like
 from albench.data.guessing.layout import HEAD, usual_width
@@ -27,6 +27,16 @@ from albench.data.guessing.layout import HEAD, usual_width
 _DELIMITERS = "\t;,| "
 #: It stands for the delimiter of a file in which each line is one text, whatever commas it has.
 _NO_DELIMITER = "\x1f"
+_BLIND_TO_SPELLINGS = {
+    "target",
+    "drop",
+    "keep",
+    "task",
+    "encoding",
+    "delimiter",
+    "header",
+    "skip_rows",
+}
 _LONGEST_CELL = 2**31 - 1
 #: A cell between tabs that starts with a quote, but is no quoted cell.
 _STRAY_QUOTE = re.compile(r'(?:^|\t) *"(?![^"\t]*(?:""[^"\t]*)*" *(?:\t|\r?$))')
@@ -50,7 +60,8 @@ def _long_cells() -> Iterator[None]:
 
 
 @_long_cells()
-def read_delimited(path: Path, options: ReadOptions) -> Table:
+def read_delimited(path: Path, options: ReadOptions, keep_spellings: bool = True) -> Table:
+    """Without ``keep_spellings``, features that are plain fractions may come as floats."""
     count = check_text(path, bytes_per_byte=4, header_lines=1)
     dialect = _find_dialect(path, options)
     first = next(filled(_rows(path, dialect, options), options), (0, []))
@@ -80,14 +91,22 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
             lines.append(f"{number}{delimiter}{own}{newline}")
         write_like(path, options.encoding, out, lines)
 
-    def at_once(line: int, width: int) -> list[pa.Array] | None:
-        with open_text(path, options.encoding) as stream:
-            return plain_columns(stream, dialect.delimiter, dialect.quoted, line, width)
+    def at_once(named: Table, body: list[Row], width: int) -> list[pa.Array] | None:
+        def split(floats: set[int]) -> list[pa.Array] | None:
+            with open_text(path, options.encoding) as stream:
+                line = body[0][0]
+                return plain_columns(stream, dialect.delimiter, dialect.quoted, line, width, floats)
+
+        floats = set() if keep_spellings or delimiter == ";" else _floats(named, body, options)
+        return (split(floats) if floats else None) or split(set())
 
     joined: list[int] = []
     table, header = read_grid(_rows(path, dialect, options, joined), options, write, at_once)
     table.names = unescaped(pa.array(table.names)).to_pylist()
-    table.columns = list(map(unescaped, table.columns))
+    table.parsed = {at for at, column in enumerate(table.columns) if column.type == pa.float64()}
+    table.columns = [
+        one if at in table.parsed else unescaped(one) for at, one in enumerate(table.columns)
+    ]
     table.delimiter = delimiter
     if joined:
         table.notes.append(
@@ -95,6 +114,20 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
             "remove the quote"
         )
     return table
+
+
+def _floats(named: Table, body: list[Row], options: ReadOptions) -> set[int]:
+    """The columns that Arrow may read as numbers, since no option or guess needs their text."""
+    targets = options.targets or ([] if options.drop else [-1])
+    first = body[0][1]
+    # Empty columns at the edges are left out later, which would renumber the others.
+    if options.given().keys() - _BLIND_TO_SPELLINGS or not (first[0].strip() and first[-1].strip()):
+        return set()
+    try:
+        labels = {named.find(target) for target in targets}
+    except InputError:
+        return set()
+    return measured_columns([cells for _, cells in body[:200]]) - labels if labels else set()
 
 
 def _quoted(cell: str) -> str:

@@ -86,7 +86,8 @@ def about(path: Path) -> Iterator[None]:
         raise InputError(f"{path} does not fit in memory. Use a sample of its rows.") from None
 
 
-def read_table(path: Path, options: ReadOptions) -> Table:
+def read_table(path: Path, options: ReadOptions, keep_spellings: bool = True) -> Table:
+    """Without ``keep_spellings``, a text file's features may come as numbers, which is quicker."""
     if path.is_dir() and holds_images(path):
         return read_images(path, options)
     if path.is_dir():
@@ -107,7 +108,10 @@ def read_table(path: Path, options: ReadOptions) -> Table:
             kind = format_of(path) or "delimited"
             if kind == "delimited" and options.delimiter is None:
                 kind = _format_of_text(path, options)
-            table = FORMATS[kind].read(path, options)
+            if kind == "delimited":
+                table = read_delimited(path, options, keep_spellings)
+            else:
+                table = FORMATS[kind].read(path, options)
         except (InputError, UnicodeError):
             raise
         except (

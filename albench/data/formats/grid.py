@@ -36,13 +36,13 @@ def read_grid(
     rows: Iterator[Row],
     options: ReadOptions,
     write: Writer,
-    at_once: Callable[[int, int], list[pa.Array] | None] | None = None,
+    at_once: Callable[[Table, list[Row], int], list[pa.Array] | None] | None = None,
 ) -> tuple[Table, int | None]:
     """The table, and the line of its header.
 
     Args:
-        at_once: Given the first row's line and the width, it returns the columns if each line from
-            there on is such a row, or else None.
+        at_once: Given a table of the names alone, the first rows and the width, it returns the
+            columns if each line from the first of those on is such a row, or else None.
     """
     blank: list[int] = []
     rows = filled(rows, options, blank)
@@ -60,12 +60,15 @@ def read_grid(
         if any(map(str.strip, first[width:])):
             raise _ragged(body[0], len(first))
     lines: Sequence[int]
-    if at_once and len(head) == HEAD and (columns := at_once(body[0][0], width)):
+    named = Table(names, write, has_header=layout.header)
+    if at_once and len(head) == HEAD and (columns := at_once(named, body, width)):
         lines = range(body[0][0], body[0][0] + len(columns[0]))
     else:
         columns, lines = _columns(chain(body, rows), width)
 
     def is_empty(column: pa.Array) -> bool:
+        if column.type == pa.float64():
+            return False
         parts = (pc.utf8_trim_whitespace(part) for part in (column[:HEAD], column))
         return not any(pc.any(pc.not_equal(part, "")).as_py() for part in parts)
 

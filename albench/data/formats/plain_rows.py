@@ -1,5 +1,7 @@
 """Splits delimited text with Arrow, where that gives the same cells as Python's `csv` module."""
 
+import re
+from collections.abc import Collection
 from itertools import islice
 from typing import IO
 
@@ -10,14 +12,37 @@ import pyarrow.compute as pc
 _BLOCK_CHARACTERS = 1 << 20
 #: What `str.strip` removes.
 _WHITESPACE = r"^[\t-\r\x1c-\x1f\x{85}\pZ]*$"
+_GAPS = ["", "?", "NA", "N/A", "NaN", "nan", "null"]
+_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
+#: Its point cannot stand between thousands.
+_FRACTION = re.compile(r"-?\d{1,9}\.(\d?|\d{3,})[1-9]", re.ASCII)
+
+
+def measured_columns(rows: list[list[str]]) -> set[int]:
+    """The columns of some first rows that hold plain numbers with fractions, and so no IDs."""
+    return {
+        position
+        for position, cells in enumerate(zip(*rows, strict=False))
+        if any(map(_FRACTION.fullmatch, cells))
+        and all(cell in _GAPS or _NUMBER.fullmatch(cell.lstrip()) for cell in cells)
+    }
 
 
 def plain_columns(
-    stream: IO[str], delimiter: str, quoted: bool, first_line: int, width: int
+    stream: IO[str],
+    delimiter: str,
+    quoted: bool,
+    first_line: int,
+    width: int,
+    floats: Collection[int] = (),
 ) -> list[pa.Array] | None:
-    """The cells from a line on, or None unless each line is a row of ``width`` and not blank."""
+    """The cells from a line on, or None unless each line is a row of ``width`` and not blank.
+
+    The columns ``floats`` must hold numbers or gaps, and come as floats.
+    """
     if delimiter in ' "' or not delimiter.isascii():
         return None
+    types = {str(at): pa.float64() if at in floats else pa.large_string() for at in range(width)}
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     try:
         list(islice(stream, first_line - 1))
@@ -25,7 +50,7 @@ def plain_columns(
             block += stream.readline()
             if not (following := stream.readline()):
                 block = block.rstrip("\r\n")
-            columns = _split((block + following).encode(), delimiter, quoted, width)
+            columns = _split((block + following).encode(), delimiter, quoted, types)
             for parts, column in zip(chunks, columns, strict=True):
                 parts.append(column)
         return [pa.concat_arrays(chunks.pop(0)) for _ in range(width)]
@@ -33,11 +58,13 @@ def plain_columns(
         return None
 
 
-def _split(text: bytes, delimiter: str, quoted: bool, width: int) -> list[pa.Array]:
+def _split(
+    text: bytes, delimiter: str, quoted: bool, types: dict[str, pa.DataType]
+) -> list[pa.Array]:
     """Raises `ValueError` for text on which the two readers might differ."""
     from pyarrow import csv
 
-    has_quotes, names = quoted and b'"' in text, list(map(str, range(width)))
+    has_quotes, names = quoted and b'"' in text, list(types)
     # A row of ours at each end: Arrow would drop a byte order mark, and an open quote goes unseen.
     edge = delimiter.join(names).encode() + b"\n"
     text = b"".join([edge, text, b"" if text.endswith(b"\n") else b"\n", edge])
@@ -47,7 +74,7 @@ def _split(text: bytes, delimiter: str, quoted: bool, width: int) -> list[pa.Arr
         csv.ParseOptions(
             delimiter=delimiter, quote_char=has_quotes and '"', ignore_empty_lines=False
         ),
-        csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())),
+        csv.ConvertOptions(check_utf8=False, column_types=types, null_values=_GAPS),
     )
     if has_quotes:
         lone_returns = b"\r" in text and text.count(b"\r") != text.count(b"\r\n")
@@ -55,14 +82,20 @@ def _split(text: bytes, delimiter: str, quoted: bool, width: int) -> list[pa.Arr
             raise ValueError("a quote may join lines")
     columns = [column.chunk(0)[1:-1] for column in table.combine_chunks().columns]
     for position, column in enumerate(columns if b" " in text else ()):
-        if pc.starts_with(column, " ").true_count:
+        if column.type != pa.float64() and pc.starts_with(column, " ").true_count:
             if has_quotes:
                 raise ValueError("a space may precede a quote, or lie inside one")
             columns[position] = pc.ascii_ltrim(column, " ")
-    blank = pc.indices_nonzero(pc.match_substring_regex(columns[0], _WHITESPACE))
+    blank = pc.indices_nonzero(_are_blank(columns[0]))
     for column in columns[1:]:
         if len(blank):
-            blank = blank.filter(pc.match_substring_regex(column.take(blank), _WHITESPACE))
+            blank = blank.filter(_are_blank(column.take(blank)))
     if len(blank):
         raise ValueError("a row is blank")
     return columns
+
+
+def _are_blank(cells: pa.Array) -> pa.Array:
+    if cells.type == pa.float64():
+        return cells.is_null()
+    return pc.match_substring_regex(cells, _WHITESPACE)

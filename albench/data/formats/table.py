@@ -32,6 +32,7 @@ class Table:
         declared_text: The columns that the format declares as text, so that 007 is not a number.
         number_cells: For a text column of mixed cells, an Arrow array of those that the format
             declares as numbers.
+        parsed: The columns that were text with decimal points, and are floats already.
         metadata: The columns that describe a row and are not features, such as a paper's DOI.
         vectors: The columns into which each column of vectors was spread, by its name.
         lists: The lists themselves, by position, where a column of them was unwrapped or spread.
@@ -57,6 +58,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     declared_text: set[int] = field(default_factory=set)
     number_cells: dict[int, Any] = field(default_factory=dict)
+    parsed: set[int] = field(default_factory=set)
     metadata: set[int] = field(default_factory=set)
     vectors: dict[str, range] = field(default_factory=dict)
     lists: dict[int, Any] = field(default_factory=dict)

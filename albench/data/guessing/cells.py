@@ -127,6 +127,8 @@ class Converter:
             if is_text(column) and position not in typed
         )
         shown = {"".join(_marks(_tidied(cleaned(head, options)))) for head in heads} & {".", ","}
+        if any(position < 200 for position in table.parsed):
+            shown.add(".")
         self._decimal = options.decimal or (shown.pop() if len(shown) == 1 else None)
         if self._decimal is not None:
             table.conventions["decimal"] = self._decimal
