@@ -49,6 +49,7 @@ def record(commit, pattern):
     with tempfile.TemporaryDirectory() as scratch:
         places = {"repo": str(_ROOT), "benchmark_dir": str(_ROOT / "benchmarks" / "tracked")}
         config = {"version": 1, "branches": ["HEAD"], "default_benchmark_timeout": 600, **places}
+        config["environment_type"] = "existing"
         Path(scratch, "asv.conf.json").write_text(json.dumps(config))
         run = ["--python=same", "--set-commit-hash", commit, "--bench", pattern, "--show-stderr"]
         for command, *words in ["machine", "--yes"], ["run", *run]:

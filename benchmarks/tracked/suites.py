@@ -26,9 +26,10 @@ def _skipped_if_lacking(track):
     def tried(*arguments):
         try:
             return track(*arguments)
-        except (albench.InputError, AttributeError, ImportError, TypeError):
+        except Exception as error:
             if "ALBENCH_SKIP_LACKING" not in os.environ:
                 raise
+            print(f"skipped: {error!r}", file=sys.stderr)
             return np.nan
 
     return tried
