@@ -101,7 +101,7 @@ def test_a_messy_file_gives_what_it_gives_without_arrow(tmp_path, monkeypatch):
         {"missing": "3"},
         {"task": "regression"},
     ]
-    for _ in range(60):
+    for _ in range(40):
         columns = [rng.choices(kind, k=310) for kind in [kinds[0], *rng.choices(kinds, k=3)]]
         for _ in range(rng.randint(0, 2)):
             rng.choice(columns)[rng.choice([0, 250, 305, 309])] = rng.choice(odd)

@@ -81,8 +81,12 @@ def _split(
         if lone_returns or len(table) != np.count_nonzero(np.frombuffer(text, np.uint8) == 10):
             raise ValueError("a quote may join lines")
     columns = [column.chunk(0)[1:-1] for column in table.combine_chunks().columns]
-    for position, column in enumerate(columns if b" " in text else ()):
-        if column.type != pa.float64() and pc.starts_with(column, " ").true_count:
+    has_spaces = b" " in text
+    for position, column in enumerate(columns):
+        if column.type == pa.float64():
+            if pc.is_finite(column).false_count:
+                raise ValueError("Arrow takes more words for numbers than albench does")
+        elif has_spaces and pc.starts_with(column, " ").true_count:
             if has_quotes:
                 raise ValueError("a space may precede a quote, or lie inside one")
             columns[position] = pc.ascii_ltrim(column, " ")
