@@ -3,6 +3,7 @@
 import numpy as np
 
 import albench
+from albench.contracts.capabilities import serves
 from albench.registry.plugins import load_plugins
 from albench.store.database import Comparison
 from albench.store.manifest import DatasetFacts, Manifest, Settings
@@ -53,7 +54,7 @@ def built_in(kind, task="classification"):
     own = [e for e in entries if e.origin == "albench" and e.name not in needy]
     # A factory that is a function declares nothing until it is called.
     built = {e.name: e.factory() if isinstance(e.factory, type) else e.factory for e in own}
-    names = sorted(name for name, one in built.items() if task in getattr(one, "tasks", [task]))
+    names = sorted(name for name, one in built.items() if serves(getattr(one, "tasks", task), task))
     # By default it asks other strategies 500 times a round.
     return ["refine(batches=7, rounds=1)" if name == "refine" else name for name in names]
 
