@@ -21,7 +21,6 @@ from albench.data.encoding.blocks import EncodedRows
 from albench.data.encoding.choices import read_choices
 from albench.data.features import as_features, as_given, unmasked
 from albench.targets import target_for
-from albench.targets.classes import Classes
 
 if TYPE_CHECKING:
     from albench.data.encoding.columns import Builder
@@ -159,9 +158,8 @@ class Dataset:
         Raises:
             InputError: If all their labels are equal.
         """
-        if (outliers is not None or pool_shares is not None) and type(
-            self.label_kind
-        ) is not Classes:
+        by_class = outliers is not None or pool_shares is not None
+        if by_class and (self.label_kind.is_multiple or not self.classes):
             raise InputError(f"{self.name} is for {self.task}, and this pool needs classes.")
         y = self.y[rows]
         gaps = ~self.label_kind.known(y) | np.asarray(False if outliers is None else outliers, bool)
@@ -190,7 +188,7 @@ class Dataset:
             part.votes = encoded_again(part.votes, self.label_kind, part.label_kind)
         part.left_out = self.left_out
         if gaps.any():
-            part.y, part.votes = frozen(np.where(gaps, Classes.gap, part.y)), None
+            part.y, part.votes = frozen(np.where(gaps, self.label_kind.gap, part.y)), None
         shares = self.pool_shares if pool_shares is None else _as_shares(pool_shares, self.classes)
         part.pool_shares = shares and {label: shares[label] for label in part.classes}
         return part
