@@ -4,6 +4,9 @@ A step is two matrix products, so the aim is few steps, and most of them in sing
 class's curvature comes mostly from a few rows: its own, and those that are mistaken for it. The
 preconditioner is exact for these, which saves three steps in four.
 
+The last digits come from iterative refinement: the slope is worked out in double precision, and
+single precision then follows only its small changes.
+
 Rows ``Z`` (n, D) are centred and end in a 1, weights are (K, D), and logits are (K, n).
 """
 
@@ -15,8 +18,10 @@ import numpy as np
 
 from albench import Floats, Ints
 
-# The share of the objective that a solution may still be able to gain, in each precision.
-_GAPS = {np.float32: 1e-7, np.float64: 1e-12}
+# The share of the objective that a solution may still be able to gain, in single precision and
+# in the end.
+_ROUGH_GAP, _GAP = 1e-7, 1e-12
+_MOST_REFINEMENTS = 5
 _MOST_STEPS = 200
 _MEMORY = 10
 # The steps before which the preconditioner is made anew. The curvature changes ever more slowly.
@@ -37,80 +42,116 @@ def solve(X: Floats, y: Ints, C: float, start: Floats, tol: float | None) -> Flo
         both = solve(X, y, C / 2, np.vstack([-start, start]) / 2, tol)
         return None if both is None else both[1:] - both[:1]
     with np.errstate(all="ignore"):
-        centre = X.mean(axis=0, dtype=np.float64)
-        Z = np.ones((len(X), X.shape[1] + 1))
+        centre, Z = np.ones(len(X)) @ X / len(X), np.empty((len(X), X.shape[1] + 1))
+        Z[:, -1] = 1
         np.subtract(X, centre, out=Z[:, :-1])
-        lengths = np.einsum("ij,ij->i", Z, Z)
+        lengths = np.vecdot(Z, Z)
         if not C * lengths.max() < _REACH:
             return None
         weights = start.copy()
         weights[:, -1] += weights[:, :-1] @ centre
-        for precision, gap in _GAPS.items():
-            search = _Search(Z.astype(precision, copy=False), y, C, weights, centre)
-            solved = search.run(gap, float(lengths.mean()), tol)
-            weights = search.weights.astype(np.float64)
-            if tol is not None and search.largest_slope() <= tol:
-                solved = True
+        search = _Search(Z.astype(np.float32), y, C, centre, float(lengths.mean()), tol)
+        if tol is None and not start.any():
+            weights = search.first_guess(len(start))
+        search.start(weights, search.Z)
+        search.run(_ROUGH_GAP)
+        for _ in range(_MOST_REFINEMENTS):
+            if search.meets_tol():
                 break
+            search.start(search.weights, Z)
+            if search.gap() <= _GAP:
+                break
+            search.run(_GAP / 2)
+        else:
+            return None
+    weights = search.weights.astype(np.float64)
     weights[:, -1] -= weights[:, :-1] @ centre
-    return weights if solved else None
+    return weights
 
 
 class _Search:
-    """Weights on their way to the optimum, with their logits, errors p − Y and slope."""
+    """Weights on their way to the optimum, with their logits, errors p − Y and slope.
 
-    def __init__(self, Z: Any, y: Ints, C: float, weights: Floats, centre: Floats) -> None:
-        self.Z, self.C, self.centre = Z, C, centre.astype(Z.dtype)
+    Args:
+        Z: The rows in single precision.
+        reach: Their mean squared length.
+    """
+
+    def __init__(
+        self, Z: Any, y: Ints, C: float, centre: Floats, reach: float, tol: float | None
+    ) -> None:
+        self.Z, self.C, self.centre, self.reach, self.tol = Z, C, centre.astype(Z.dtype), reach, tol
         self.own = y, np.arange(len(y))
         self.penalty = np.append(np.ones(len(centre)), 0).astype(Z.dtype)
+        self.history: deque[tuple[Any, Any, float]] = deque(maxlen=_MEMORY)
+        self.steps = 0
+
+    def first_guess(self, classes: int) -> Any:
+        """The best of some multiples of the classes' means. Distinct classes need little more."""
+        members = (self.own[0] == np.arange(classes)[:, None]).astype(self.Z.dtype)
+        means = members @ self.Z / members.sum(axis=1, keepdims=True) * self.penalty
+        means -= means.mean(axis=0)
+        logits, size = (self.Z @ means.T).T.copy(), float(np.vdot(means, means))
+        factor, least = 0.0, math.log(classes) * len(self.Z) * self.C
+        for trial in (np.geomspace(1, 64, 13) * classes / (size or 1)).tolist():
+            loss = -np.log(_softmax(trial * logits)[self.own]).sum()
+            if not (value := self.C * loss + trial**2 * size / 2) < least:
+                break
+            factor, least = trial, value
+        return factor * means
+
+    def start(self, weights: Any, Z: Any) -> None:
+        """Work out the logits and the slope anew, in the precision of these rows."""
         # Moving all classes alike changes no probability, and the optimal weights sum to zero.
         self.weights = (weights - weights.mean(axis=0)).astype(Z.dtype)
-        self.logits = self.weights @ Z.T
+        self.logits = (Z @ self.weights.T).T.copy()
         self._take(_softmax(self.logits.copy()))
+        self.slope = self.C * (self.errors @ Z) + self.penalty * self.weights
 
     def _take(self, p: Any) -> None:
         self.p, self.errors = p, p.copy()
         self.errors[self.own] -= 1
-        self.slope = self.C * (self.errors @ self.Z) + self.penalty * self.weights
 
-    def largest_slope(self) -> float:
-        """What scikit-learn compares with its ``tol``, for the rows as they were given."""
+    def meets_tol(self) -> bool:
+        """By scikit-learn's rule, for the rows as they were given."""
+        if self.tol is None:
+            return False
         intercepts = self.slope[:, -1:]
         others = self.slope[:, :-1] + intercepts * self.centre
-        return float(np.maximum(abs(others).max(), abs(intercepts).max())) / (self.C * len(self.Z))
+        largest = np.maximum(abs(others).max(), abs(intercepts).max())
+        return float(largest) / (self.C * len(self.Z)) <= self.tol
 
-    def gap(self, reach: float) -> float:
+    def gap(self) -> float:
         """About twice the share of the objective that can still be gained.
 
         The penalty alone gives the weights a curvature of 1, which bounds the gain by ½ ‖slope‖².
         An intercept has only the curvature of the rows, and trades off against weights by as much
-        as the rows are long: ``reach`` is their mean squared length. What lies within the rounding
-        of the errors is left out, since no step in this precision can remove it.
+        as the rows are long. What lies within the rounding of the errors is left out, since no step
+        in this precision can remove it.
         """
-        curvature = self.C * np.einsum("kn,kn->k", self.p, 1 - self.p)
+        curvature, reach = self.C * np.vecdot(self.p, 1 - self.p), self.reach
         gain = np.vdot(self.slope, self.slope) + self.slope[:, -1] ** 2 @ (reach + 1 / curvature)
-        rounding = (10 * self.C * float(np.finfo(self.Z.dtype).eps)) ** 2 * len(self.Z) * reach
+        rounding = (10 * self.C * float(np.finfo(self.p.dtype).eps)) ** 2 * len(self.Z) * reach
         loss = -np.log(self.p[self.own]).sum()
-        value = self.C * loss + np.square(self.weights[:, :-1]).sum() / 2
+        value = self.C * loss + np.vdot(self.weights, self.penalty * self.weights) / 2
         return float((gain - rounding) / value)
 
-    def run(self, gap: float, reach: float, tol: float | None) -> bool:
-        """Take steps, and tell whether they reached ``gap`` or ``tol``."""
-        history: deque[tuple[Any, Any, float]] = deque(maxlen=_MEMORY)
-        for count in range(_MOST_STEPS):
-            if (tol is not None and self.largest_slope() <= tol) or self.gap(reach) <= gap:
-                return True
-            if count in _RENEWALS:
-                precondition = _Preconditioner(self.Z, self.C * np.abs(self.errors))
-            step, before = _direction(self.slope, history, precondition), self.slope
-            if not (length := self._move(step)):
-                return False
-            step *= length
-            change = self.slope - before
+    def run(self, gap: float) -> None:
+        """Take steps until they reach ``gap`` or ``tol``, or fail."""
+        for _ in range(_MOST_STEPS):
+            if self.meets_tol() or self.gap() <= gap:
+                return
+            if self.steps in _RENEWALS:
+                curvatures = (self.C * np.abs(self.errors)).astype(self.Z.dtype)
+                self.precondition = _Preconditioner(self.Z, curvatures)
+            self.steps, before = self.steps + 1, self.slope
+            step = _direction(self.slope.astype(self.Z.dtype), self.history, self.precondition)
+            step *= self._move(step)
+            change = (self.slope - before).astype(self.Z.dtype)
             if not (curvature := float(np.vdot(step, change))) > 0:
-                return False
-            history.append((step, change, curvature))
-        return False
+                self.history.clear()
+                return
+            self.history.append((step, change, curvature))
 
     def _move(self, step: Any) -> float:
         """Go along ``step`` until its slope has mostly gone, and return how far: 0 if that fails.
@@ -118,7 +159,8 @@ class _Search:
         Logits are linear in the length, so a trial needs no matrix product. The trials are Newton
         steps, or bisections where those would leave the known bounds.
         """
-        moves, first = step @ self.Z.T, float(np.vdot(self.slope, step))
+        moves = (self.Z @ step.T).T.astype(self.p.dtype, order="C")
+        first = float(np.vdot(self.slope, step))
         penalised = float(np.vdot(self.penalty * step, step))
         length, low, high = 1.0, 0.0, math.inf
         for _ in range(30 if first < 0 else 0):
@@ -127,7 +169,13 @@ class _Search:
             if abs(slope) < -0.3 * first:
                 self.weights += length * step
                 self.logits += length * moves
+                before = self.p
                 self._take(p)
+                if p.dtype == self.Z.dtype:
+                    self.slope = self.C * (self.errors @ self.Z) + self.penalty * self.weights
+                else:
+                    change = self.C * ((p - before).astype(self.Z.dtype) @ self.Z)
+                    self.slope = self.slope + (change + length * self.penalty * step)
                 return length
             low, high = (length, high) if slope < 0 else (low, length)
             weighted = p * moves
@@ -167,7 +215,7 @@ class _Preconditioner:
         step = self._unit * slope
         step -= ((self._inverse @ (self._rows @ step[:, :, None])).mT @ self._rows)[:, 0]
         step *= self._unit
-        step -= step.mean(axis=0)
+        step -= step.sum(axis=0) / len(step)
         return step
 
 
