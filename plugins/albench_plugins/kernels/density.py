@@ -9,10 +9,11 @@ from albench import Floats, InputError, Ints, Matrix, State
 from albench_plugins.kernels.bandwidth import evenly, fit_bandwidth, in_bandwidths
 from albench_plugins.kernels.checks import as_pool, as_positions
 from albench_plugins.kernels.grid import grid_density
-from albench_plugins.kernels.herding import Herding
+from albench_plugins.kernels.herding import Herding, clear_picks
 from albench_plugins.kernels.panels import TILE
 from albench_plugins.kernels.points import Points
 from albench_plugins.kernels.rough import (
+    UNIT_GAMMA,
     add_rough_column,
     pack_single,
     rough_density,
@@ -55,6 +56,15 @@ class _RunningSums:
             self._points._add_sums(self._gamma, new, self._sums)
         self._summed = key
         return self._sums[:-TILE]
+
+    def herd(self, slack: float, upper: Floats, doubt: Floats, rows: Ints, size: int) -> int:
+        """`clear_picks` with these sums, for dense points."""
+        self.over(rows[:size])
+        exact = self._single is None
+        B, gamma = (self._points._panels, self._gamma) if exact else (self._single, UNIT_GAMMA)
+        size = clear_picks(B, gamma, self._sums, slack, upper, doubt, rows, size)
+        self._summed = rows[:size].tobytes()
+        return size
 
 
 class PoolDensity(Herding):
@@ -147,6 +157,12 @@ class PoolDensity(Herding):
     def _rough_sums_over(self, rows: Ints) -> tuple[Floats, float]:
         running, slack = self._rough_running
         return running.over(rows), slack
+
+    def _pick_while_clear(self, open_p: Floats, rows: Ints, size: int) -> int:
+        if not self._may_be_rough:
+            return size
+        running, slack = self._rough_running
+        return running.herd(slack, open_p, self._bounds[1], rows, size)
 
     def _sums_at(self, some: Ints, rows: Ints) -> Floats:
         if len(some) * len(rows) > 2 * self._size:

@@ -7,7 +7,8 @@ import numpy as np
 
 from albench import Floats, InputError, Ints
 from albench_plugins.kernels.checks import as_count, as_positions
-from albench_plugins.kernels.jit import kernel
+from albench_plugins.kernels.jit import inner, kernel
+from albench_plugins.kernels.panels import add_gaussians, is_packed, padded_size
 from albench_plugins.kernels.simd import fma, larger, load, splat, store
 from albench_plugins.kernels.target import LANES
 
@@ -47,7 +48,10 @@ class Herding:
         upper, doubt = self._bounds
         open_p = np.where(offered, upper, -np.inf)
         rows = np.concatenate([labeled, np.empty(n, np.intp)])
-        for size in range(len(labeled), len(rows)):
+        size = len(labeled)
+        while size < len(rows):
+            if size + 1 < len(rows):
+                size = self._pick_while_clear(open_p, rows[:-1], size)
             (s, slack), share = self._rough_sums_over(rows[:size]), 1 / (size + 1)
             close = contenders(open_p, doubt, s, share, slack)
             if len(close) > 1:
@@ -55,7 +59,12 @@ class Herding:
                 close = self._ties(close, exact, size, len(rows) - size)
                 np.minimum(open_p, upper, out=open_p)
             rows[size], open_p[close[0]] = close[0], -np.inf
+            size += 1
         return rows[len(labeled) :]
+
+    def _pick_while_clear(self, open_p: Floats, rows: Ints, size: int) -> int:
+        """Fill ``rows`` from ``size`` on by `clear_picks`, if it applies. Returns the new size."""
+        return size
 
     def _ties(self, close: Ints, s: Floats, made: int, left: int) -> Ints:
         """Those of the rows ``close`` that are best, given their exact sums ``s``.
@@ -104,8 +113,8 @@ class Herding:
         raise NotImplementedError
 
 
-@kernel(lambda upper, doubt, s, share, slack: len(upper) == len(doubt) <= len(s) and slack >= 0)
-def contenders(upper: Floats, doubt: Floats, s: Floats, share: float, slack: float) -> Ints:
+@inner
+def _contenders(upper: Floats, doubt: Floats, s: Floats, share: float, slack: float) -> Ints:
     """The rows whose p − share · s may be the largest, give or take rounding.
 
     Each p lies between upper − doubt and upper, and each s may be wrong by its share ``slack``. One
@@ -137,3 +146,41 @@ def contenders(upper: Floats, doubt: Floats, s: Floats, share: float, slack: flo
                 if upper[i] - least * s[i] >= floor - 1e-13 * share * (1 + s[i]):
                     found[count], count = i, count + 1
     return found[:count]
+
+
+contenders = kernel(
+    lambda upper, doubt, s, share, slack: len(upper) == len(doubt) <= len(s) and slack >= 0
+)(_contenders)
+
+
+@kernel(
+    lambda B, gamma, s, slack, upper, doubt, rows, size: (
+        is_packed(B, B.shape[1])
+        and len(upper) == len(doubt) <= padded_size(B) <= len(s)
+        and min(gamma, slack, size) >= 0
+    )
+)
+def clear_picks(
+    B: Any,
+    gamma: float,
+    s: Floats,
+    slack: float,
+    upper: Floats,
+    doubt: Floats,
+    rows: Ints,
+    size: int,
+) -> int:
+    """Add picks to ``rows[:size]`` for as long as each has no contender, and return the new size.
+
+    Each pick's ``upper`` becomes −∞, and its Gaussians at the packed rows ``B`` are added to ``s``.
+    """
+    source, width = np.empty(B.shape[1], B.dtype), B.shape[2]
+    while size < len(rows):
+        close = _contenders(upper, doubt, s, 1 / (size + 1), slack)
+        if len(close) != 1:
+            break
+        rows[size], upper[close[0]], size = close[0], -np.inf, size + 1
+        for k in range(len(source)):
+            source[k] = B[close[0] // width, k, close[0] % width]
+        add_gaussians(B, source, gamma, s)
+    return size

@@ -188,8 +188,8 @@ def _store_panel(out: Floats, offset: int, low: Any, high: Any) -> None:
     store(out, offset + LANES, high)
 
 
-@kernel(lambda B, q, gamma, out: is_packed(B, q.size) and len(out) >= padded_size(B) and gamma >= 0)
-def add_column(B: Any, q: Any, gamma: float, out: Floats) -> None:
+@inner
+def add_gaussians(B: Any, q: Any, gamma: float, out: Floats) -> None:
     """out[j] += exp(−γ ‖q − b_j‖²) for each packed row j. The row q has the precision of B."""
     half, lanes = (len(B) + 1) // 2, lane_count(B)
     for one in range(half):
@@ -200,6 +200,11 @@ def add_column(B: Any, q: Any, gamma: float, out: Floats) -> None:
         if one + half < len(B):
             add_to(out, 2 * two * lanes, gaussian(l1, gamma))
             add_to(out, (2 * two + 1) * lanes, gaussian(h1, gamma))
+
+
+add_column = kernel(
+    lambda B, q, gamma, out: is_packed(B, q.size) and len(out) >= padded_size(B) and gamma >= 0
+)(add_gaussians)
 
 
 @inner

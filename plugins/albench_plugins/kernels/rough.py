@@ -15,7 +15,7 @@ from albench_plugins.kernels.jit import all_below, kernel
 from albench_plugins.kernels.target import LANES
 
 # Rows are scaled so that this is their γ, which makes the kernel 2^−d².
-_GAMMA = math.log(2)
+UNIT_GAMMA = math.log(2)
 # The roundings that a term meets: 7 in the power, and those of the longest chain of additions,
 # which runs along one lane of a tile or over the 16 steps between moves to double precision.
 _SUM_ROUNDINGS = 7 + max(panels.TILE // (2 * LANES) + 4, 16 + 4)
@@ -38,7 +38,7 @@ def pack_single(X: Floats, gamma: float) -> tuple[Any, Floats]:
 
 def _scaled(X: Floats, gamma: float) -> Floats:
     scaled: Floats = X - X.mean(axis=0, dtype=np.float64)
-    scaled *= math.sqrt(gamma / _GAMMA)
+    scaled *= math.sqrt(gamma / UNIT_GAMMA)
     return scaled
 
 
@@ -64,13 +64,13 @@ def rough_density(
     ``single`` is the result of `pack_single`, if that is at hand.
     """
     (size, features), (packed, norms) = X.shape, single or pack_single(X, gamma)
-    if 2 * _GAMMA * norms.max() ** 2 <= 1:
+    if 2 * UNIT_GAMMA * norms.max() ** 2 <= 1:
         return _density_by_series(_scaled(X, gamma), packed, norms, jobs)
     if features >= _PRODUCT_FEATURES and norms.max() ** 2 <= _SHORT:
         return _density_by_products(packed, norms, jobs)
     if features >= _PRODUCT_FEATURES and _are_far_apart(packed, norms):
         return _density_of_others(packed, norms, jobs)
-    p = panels.sums_within(packed, np.ones(size), _GAMMA, jobs) / size
+    p = panels.sums_within(packed, np.ones(size), UNIT_GAMMA, jobs) / size
     # A term is 2^−d². Weighted by the terms, d² averages at most log₂(1/p), by Jensen's inequality.
     return p, p * (_roundings(norms, np.log2(1.001 / p), features) + _SUM_ROUNDINGS) * _ROUNDING
 
@@ -89,12 +89,12 @@ def _are_far_apart(packed: Any, norms: Floats) -> bool:
 def _density_by_products(packed: Any, norms: Floats, jobs: int) -> tuple[Floats, Floats]:
     """`rough_density` from 2^−d² = 2^−‖a‖² · 4^(a·b) · 2^−‖b‖², which spares the differences."""
     size, weights = len(norms), np.exp2(-(norms**2))
-    p = weights * panels.sums_within(packed, weights, 2 * _GAMMA, jobs, panels.POWER) / size
+    p = weights * panels.sums_within(packed, weights, 2 * UNIT_GAMMA, jobs, panels.POWER) / size
     # a·b is off by a rounding of each partial sum, and by four of ‖a‖‖b‖. By Cauchy's inequality,
     # all that is at most r(a) · r(b), where r² counts a feature's square once for each of them.
     counts = np.arange(packed.shape[1], 0, -1, dtype=np.float32) + 5
     r = np.sqrt(counts @ np.square(packed)).ravel()[:size]
-    return p, 1.01 * p * (2 * _GAMMA * r * r.max() + _SUM_ROUNDINGS + 1) * _ROUNDING
+    return p, 1.01 * p * (2 * UNIT_GAMMA * r * r.max() + _SUM_ROUNDINGS + 1) * _ROUNDING
 
 
 def _density_of_others(packed: Any, norms: Floats, jobs: int) -> tuple[Floats, Floats]:
@@ -106,14 +106,14 @@ def _density_of_others(packed: Any, norms: Floats, jobs: int) -> tuple[Floats, F
 
     def within_tile(tile: Any, weights: Any) -> Floats:
         rows = tile.transpose(0, 2, 1).reshape(-1, features)
-        terms = np.exp((rows * np.float32(2 * _GAMMA)) @ rows.T)
+        terms = np.exp((rows * np.float32(2 * UNIT_GAMMA)) @ rows.T)
         np.fill_diagonal(terms, 0)
         return np.asarray(terms @ weights.astype(np.float64))
 
-    others = panels.sums_within(packed, weights, 2 * _GAMMA, jobs, panels.POWER, within_tile)
+    others = panels.sums_within(packed, weights, 2 * UNIT_GAMMA, jobs, panels.POWER, within_tile)
     others *= weights
     # a·b is off by at most (features + 4) roundings of ‖a‖‖b‖.
-    roundings = 2 * _GAMMA * (features + 4) * norms * norms.max() + _SUM_ROUNDINGS + 1
+    roundings = 2 * UNIT_GAMMA * (features + 4) * norms * norms.max() + _SUM_ROUNDINGS + 1
     # The last term is for the rounding of p itself.
     return (1 + others) / size, (1.01 * others * roundings * _ROUNDING + 1e-14) / size
 
@@ -127,10 +127,10 @@ def _density_by_series(
     time in double precision, so only the rest bears the roundings of single.
     """
     (size, features), weights = scaled.shape, np.exp2(-(norms**2))
-    sums = weights.sum() + scaled @ (2 * _GAMMA * weights @ scaled)
-    sums += panels.sums_within(packed, weights, 2 * _GAMMA, jobs, panels.REST)
+    sums = weights.sum() + scaled @ (2 * UNIT_GAMMA * weights @ scaled)
+    sums += panels.sums_within(packed, weights, 2 * UNIT_GAMMA, jobs, panels.REST)
     # With |y| ≤ most, y is off by (features + 4) roundings of that. The rest's slope is eʸ − 1.
-    most = 2 * _GAMMA * norms * norms.max()
+    most = 2 * UNIT_GAMMA * norms * norms.max()
     slope = np.expm1(most)
     roundings = (features + 4) * most * slope + (_SUM_ROUNDINGS + 12) * (slope - most)
     return weights * sums / size, weights * (1.01 * roundings * _ROUNDING + 1e-13)
@@ -158,9 +158,9 @@ def sums_at(X: Floats, some: Ints, rows: Ints, gamma: float) -> Floats:
 def rough_sums(packed: Any, size: int, rows: Ints, jobs: int) -> Floats:
     """For each of some of the ``size`` packed rows, the sum of the kernel over all."""
     own = panels.pack(panels.unpack(packed, rows), np.float32)
-    return panels.sums_from(packed, np.ones(size), own, _GAMMA, jobs)[: len(rows)]
+    return panels.sums_from(packed, np.ones(size), own, UNIT_GAMMA, jobs)[: len(rows)]
 
 
 def add_rough_column(packed: Any, row: int, sums: Floats) -> None:
     """sums[j] += k(x_row, x_j). On a pool too large for the cache, bytes set the time."""
-    panels.add_column(packed, panels.unpack(packed, int(row)), _GAMMA, sums)
+    panels.add_column(packed, panels.unpack(packed, int(row)), UNIT_GAMMA, sums)
