@@ -25,6 +25,11 @@ def winners(weights: Floats) -> Ints:
 def margins(weights: Floats) -> Floats:
     """The gap between the two largest non-negative weights, as a share of their sum, (N,)."""
     size = weights.shape[1]
+    if len(weights) == 2:
+        gaps = np.empty(size)
+        for j in range(size):
+            gaps[j] = abs(weights[0, j] - weights[1, j]) / (weights[0, j] + weights[1, j])
+        return gaps
     top, second, total = np.zeros(size), np.zeros(size), np.zeros(size)
     for k in range(len(weights)):
         for j in range(size):

@@ -12,6 +12,7 @@ from albench_plugins.kernels.sparse_rows import SparseRows
 # A dense block stays in the cache.
 _BLOCK_CELLS = 1 << 16
 _SPARSE_BLOCK_CELLS = 1 << 20
+_STRIP = 128
 
 
 class Points:
@@ -61,9 +62,17 @@ class Points:
         Raises:
             InputError: If ``Q`` is not a matrix of finite numbers with d columns.
         """
-        if self._dense:
+        if not self._dense:
+            return self._sparse.sq_distances(Q)
+        if Q is not self.X:
             return panels.sq_distances(self._panels, self._own(Q))[:, : self._size]
-        return self._sparse.sq_distances(Q)
+        # Between the points themselves, each pair is worked out once.
+        found = np.empty((self._size, self._size))
+        for start in range(0, self._size, _STRIP):
+            rows, later = slice(start, start + _STRIP), self._panels[start // panels.WIDTH :]
+            strip = panels.sq_distances(later, self._own(Q[rows]))[:, : self._size - start]
+            found[rows, start:], found[start:, rows] = strip, strip.T
+        return found
 
     def blocks(self, Q: Matrix) -> Iterator[tuple[slice, Floats]]:
         """`sq_distances` for many rows, in blocks of bounded size.

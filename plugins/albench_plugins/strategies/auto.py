@@ -177,11 +177,33 @@ class _Draw:
     most_picks: int
 
 
+class _Neighbours:
+    """For some rows (m,), the two nearest of a growing list of labelled rows."""
+
+    def __init__(self, rows: Ints) -> None:
+        self.rows, self.seen = rows.copy(), b""
+        self.places: Ints = np.zeros((2, len(rows)), np.intp)
+        # In single precision the earlier of equally near labels counts, whatever rounding says.
+        self._distances = np.full((2, len(rows)), np.inf, np.float32)
+
+    def add(self, labeled: Ints, distances: Floats) -> None:
+        """Take in n further labelled rows, at these distances (n, m)."""
+        both = np.hstack([self._distances.T, distances.T], dtype=np.float32)
+        places, columns = self.places.copy(), np.arange(len(both))
+        for rank in range(2):
+            least = both.argmin(axis=1)
+            new = least - 2 + len(self.seen) // labeled.itemsize
+            self.places[rank] = np.where(least < 2, places[least % 2, columns], new)
+            self._distances[rank], both[columns, least] = both[columns, least], np.inf
+        self.seen += labeled.tobytes()
+
+
 class _Distances:
     """Euclidean distances between rows of the pool."""
 
     def __init__(self, X: Matrix) -> None:
         self._X, self._all = X, None
+        self._watched = _Neighbours(np.empty(0, np.intp))
         if X.shape[0] <= _WHOLE_POOL:
             self._all = self._among(np.arange(X.shape[0]))
 
@@ -209,9 +231,24 @@ class _Distances:
         for start in range(0, len(labeled), _DRAWN):
             yield np.sqrt(points.sq_distances(self._X[labeled[start : start + _DRAWN]]))
 
+    def two_nearest(self, labeled: Ints, free: Ints) -> Ints:
+        """For the first of the rows ``free``, the places in ``labeled`` of the two nearest, (2, m).
+
+        Some further rows are watched too, so that later rounds need only their new labels.
+        """
+        near, rows = self._watched, free[:_DRAWN]
+        if not (labeled.tobytes().startswith(near.seen) and np.isin(rows, near.rows).all()):
+            near = _Neighbours(free[: _DRAWN + _DRAWN // 16])
+        self._watched, done = near, len(near.seen) // labeled.itemsize
+        for block in self.blocks(labeled[done:], near.rows) if done < len(labeled) else ():
+            near.add(labeled[done : done + len(block)], block)
+            done += len(block)
+        return near.places[:, near.rows.searchsorted(rows)]
+
     def _among(self, rows: Ints) -> Floats:
         points = Points(self._X[rows])
-        return np.sqrt(points.sq_distances(points.X), order="C")
+        squares = np.ascontiguousarray(points.sq_distances(points.X))
+        return np.sqrt(squares, out=squares)
 
 
 def _focus(state: State, pool: _Distances) -> float:
@@ -222,25 +259,8 @@ def _focus(state: State, pool: _Distances) -> float:
 
 def _disagreement(state: State, pool: _Distances) -> float:
     """The share of the first unlabelled rows whose two nearest labels disagree."""
-    rows, start = state.unlabeled[:_DRAWN], 0
-    distances: Floats = np.empty((0, len(rows)))
-    classes: Ints = np.empty((0, len(rows)), np.intp)
-    for block in pool.blocks(state.labeled, rows):
-        labels = np.broadcast_to(state.y[start : start + len(block), None], block.shape)
-        start += len(block)
-        # Of labels that are equally near, the earlier count, whatever rounding says.
-        distances = np.vstack([distances, block.astype(np.float32)])
-        classes, two = np.vstack([classes, labels]), _two_least(distances)
-        distances = np.take_along_axis(distances, two, axis=0)
-        classes = np.take_along_axis(classes, two, axis=0)
-    return float(np.mean(classes[0] != classes[1]))
-
-
-def _two_least(values: Floats) -> Ints:
-    """The places of each column's least value and of its next, (2, m)."""
-    first, others = values.argmin(axis=0), values.copy()
-    others[first, np.arange(len(first))] = np.inf
-    return np.stack([first, others.argmin(axis=0)])
+    first, second = state.y[pool.two_nearest(state.labeled, state.unlabeled)]
+    return float(np.mean(first != second))
 
 
 def _medoids(draw: _Draw, nearest: Floats, n: int, explores: bool) -> Ints:

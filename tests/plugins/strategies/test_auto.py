@@ -72,7 +72,17 @@ def test_the_share_in_doubt_does_not_depend_on_how_distances_are_kept(monkeypatc
     assert 0 < expected < 1
     for whole in (0, 100):
         monkeypatch.setattr(auto, "_WHOLE_POOL", whole)
-        assert auto._doubt(state, auto._Distances(state.X)) == expected
+        assert auto._disagreement(state, auto._Distances(state.X)) == expected
+
+
+def test_the_share_in_doubt_does_not_depend_on_earlier_rounds(monkeypatch):
+    monkeypatch.setattr(auto, "_DRAWN", 32)
+    X, y = blobs(90, 3, 4, gap=0.5)
+    pool = auto._Distances(X)
+    for labeled in [*(np.arange(size) for size in (2, 3, 4, 9, 10)), np.arange(80, 90)]:
+        state = make_state(X, labeled, y[labeled], n_classes=4)
+        classes = state.y[np.argsort(cdist(X[state.unlabeled[:32]], X[labeled]))[:, :2]]
+        assert auto._disagreement(state, pool) == np.mean(classes[:, 0] != classes[:, 1])
 
 
 def test_drawn_rows_cover_a_pool_nearly_as_well_as_all_rows(monkeypatch):
