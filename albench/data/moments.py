@@ -3,8 +3,10 @@
 Its scaler takes a second to import, and holds two more copies of the rows while it fits.
 """
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -44,22 +46,27 @@ class Moments:
         return cls(count, mean, squares, low.ravel(), high.ravel(), (rows != 0).sum(axis=0))
 
     @classmethod
-    def of_blocks(cls, blocks: Iterable[Floats]) -> "Moments":
-        """The moments of all the rows of some blocks, of which only one is held at a time."""
-        parts = map(cls.of, blocks)
-        return sum(parts, next(parts))
+    def of_blocks(cls, blocks: Iterable[Any]) -> "Moments":
+        """In one pass over some blocks of rows, of which only one is held at a time.
 
-    def __add__(self, other: "Moments") -> "Moments":
-        count, step = self.count + other.count, other.mean - self.mean
-        between = step**2 * (self.count * other.count / count)
-        return Moments(
-            count,
-            self.mean + step * (other.count / count),
-            self.squares + other.squares + between,
-            np.minimum(self.low, other.low),
-            np.maximum(self.high, other.high),
-            self.nonzero + other.nonzero,
-        )
+        Deviations are taken from the first block's mean, which is near enough to the whole mean.
+        """
+        blocks = iter(blocks)
+        first = next(blocks)
+        count, shift, low, high = 0, first.mean(axis=0, dtype=np.float64), first[0], first[0]
+        (drift, squares), zeros = np.zeros((2, len(shift))), np.zeros(len(shift), np.intp)
+        for block in itertools.chain([first], blocks):
+            low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
+            if (is_zero := block == 0).any():
+                zeros += is_zero.sum(axis=0, dtype=np.int32)
+            deviations = block.astype(np.float64)
+            deviations -= shift
+            count += len(block)
+            drift += np.ones(len(block)) @ deviations
+            squares += np.einsum("ij,ij->j", deviations, deviations)
+        squares = np.maximum(squares - drift**2 / count, 0)
+        low, high = low.astype(np.float64), high.astype(np.float64)
+        return cls(count, shift + drift / count, squares, low, high, count - zeros)
 
     @property
     def scale(self) -> Floats:

@@ -11,11 +11,13 @@ from albench.contracts.errors import ContractError
 from albench.data.features import MAX_VALUE, check_memory, check_shape, check_values
 from albench.data.moments import Moments, median
 from albench.data.scaling import offsets_and_units
+from albench.data.time_stamps import TimeStamps
 
-#: A matrix is streamed if it has more rows and more cells than these. Up to so many rows ISE's
-#: density is exact, and needs them all at hand.
+#: A matrix is streamed if it has more rows and more cells than these.
 MOST_ROWS_HELD = 100_000
 MOST_CELLS_HELD = 50_000_000
+# From this many cells on, a pass over floats where they lie is quicker than one over a copy.
+_QUICKER_CELLS = 10_000_000
 # A block stays in the cache.
 _BLOCK_CELLS = 1 << 16
 _MEDIAN_CELLS = 20_000_000
@@ -25,6 +27,12 @@ def is_large(X: Any) -> bool:
     """Whether it is a dense matrix of numbers, with enough rows and cells to stream."""
     dense = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf"
     return dense and len(X) > MOST_ROWS_HELD and X.size > MOST_CELLS_HELD
+
+
+def is_quicker_streamed(X: Any) -> bool:
+    """Whether it is a matrix of many floats, which a kernel can read row by row as they are."""
+    is_plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.flags.c_contiguous
+    return is_plain and X.dtype in (np.float32, np.float64) and X.size > _QUICKER_CELLS
 
 
 class StoredRows:
@@ -85,7 +93,8 @@ class StreamedRows:
         position: The inverse of ``order``.
 
     Attributes:
-        scale: A prepared row is (stored row − offsets) / scale, (d,).
+        offsets, scale: A prepared row is (stored row − offsets) / scale, (d,).
+        preparation: It prepares new rows in the same way, without the pool.
     """
 
     def __init__(self, stored: StoredRows, order: Ints, position: Ints, scale: str) -> None:
@@ -99,15 +108,12 @@ class StreamedRows:
         if unchecked.any():
             self._medians = _medians(stored, np.flatnonzero(unchecked))
             moments = self._moments()
-        self._offsets, self.scale = offsets_and_units(moments, scale)
+        self.offsets, self.scale = offsets_and_units(moments, scale)
+        fill = moments.mean if self._medians is None else self._medians
+        self.preparation = _Scaling(fill, self.offsets, self.scale, TimeStamps(moments))
 
     def __getitem__(self, positions: Ints | slice) -> Floats:
         return self._prepared(self.stored(positions))
-
-    @property
-    def preparation(self) -> "_Scaling":
-        """What prepares new rows in the same way, without the pool."""
-        return _Scaling(self._medians, self._offsets, self.scale)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         raise ContractError("this pool is too large to copy; read it by rows or in blocks")
@@ -127,8 +133,7 @@ class StreamedRows:
             yield positions, self._prepared(block)
 
     def _moments(self) -> Moments:
-        blocks = (np.asarray(block, np.float64) for _, block in self.stored_blocks())
-        return Moments.of_blocks(blocks)
+        return Moments.of_blocks(block for _, block in self.stored_blocks())
 
     def _filled(self, rows: Any) -> Any:
         if self._medians is not None:
@@ -137,19 +142,21 @@ class StreamedRows:
         return np.ascontiguousarray(rows, np.float32 if single else np.float64)
 
     def _prepared(self, rows: Any) -> Floats:
-        prepared: Floats = rows - self._offsets
+        prepared: Floats = rows - self.offsets
         prepared /= self.scale
         return prepared
 
 
 class _Scaling(NamedTuple):
-    medians: Floats | None
+    fill: Floats
     offsets: Floats
     units: Floats
+    times: TimeStamps
 
     def apply(self, rows: Floats) -> Floats:
-        fill = self.offsets if self.medians is None else self.medians
-        return np.asarray((np.where(np.isnan(rows), fill, rows) - self.offsets) / self.units)
+        rows, times = np.where(np.isnan(rows), self.fill, rows), self.times.columns
+        rows[:, times] = self.times.within_range(rows[:, times])
+        return (rows - self.offsets) / self.units
 
 
 def _medians(stored: StoredRows, columns: Ints) -> Floats:

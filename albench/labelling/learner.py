@@ -40,8 +40,9 @@ class Learner:
 
     Args:
         X: An array, a sparse matrix or a data frame, (N, d). Or N texts, images or sequences, as
-            `Dataset` takes them. With ``auto``, ``margin``, ``ise`` or ``random``, a very large
-            array is not copied, so it may be a memory-mapped one.
+            `Dataset` takes them. With ``auto``, ``margin``, ``ise`` or ``random``, an array of
+            over 10 million cells may be read where it lies, so leave it unchanged. It may be a
+            memory-mapped one.
         strategy: A spec or a `Strategy`.
         y: The labels so far, (N,). None, NaN, an empty text or a mask means "no label yet".
             For tags it is a list of tags for each row, or a matrix of 0 and 1, (N, T).

@@ -115,8 +115,9 @@ class Method:
         check_count("n", 0 if n is None else n)
 
     def streams(self, X: Any) -> bool:
-        """Whether ``X`` is too large to copy, and all the components can do without."""
-        if not streamed.is_large(X) or self.rule is not None:
+        """Whether ``X`` is better not copied, and all the components can do without."""
+        is_quicker = streamed.is_quicker_streamed(X) and not self.target.is_multiple
+        if not (is_quicker or streamed.is_large(X)) or self.rule is not None:
             return False
         return self.new_strategy().can_stream(X.shape, self.new_query_model(len(X)))
 

@@ -14,9 +14,9 @@ import numpy as np
 import albench
 from albench_plugins.kernels import PoolDensity
 
-from .work import KERNELS, LOOPS, data
+from .work import KERNELS, LOOPS, STEPS, data
 
-_JOBS = {**KERNELS, **LOOPS}
+_JOBS = {**KERNELS, **LOOPS, **STEPS}
 
 
 def _skipped_if_lacking(track):

@@ -35,6 +35,20 @@ def learner_steps(X, y, labels, strategy, **options):
     return learner, step
 
 
+def _steps(strategy, model, features, factor):
+    def prepare(rows):
+        X, y = data(int(factor * rows), features, 10)
+        return learner_steps(X.astype(np.float32), y, 100, strategy, model=model)[1]
+
+    return prepare
+
+
+def _select(rows):
+    X, y = data(8 * rows, 384, 10)
+    X, known = X.astype(np.float32), np.where(np.arange(len(y)) < 500, y, np.nan)
+    return lambda: albench.select(X, 1, "margin", known, "logistic")
+
+
 def _density(features, method="exact", factor=1):
     def prepare(rows):
         X = data(factor * rows, features)[0]
@@ -191,6 +205,12 @@ KERNELS = {
     "eer_parzen_log": _query(_FULL_EER.format("log"), "parzen"),
     "eer_logistic": _query(_FULL_EER.format("zero_one"), "logistic"),
     "coverage": _query("hybrid(sample=2000)", "parzen"),
+}
+STEPS = {
+    "step_auto_model": _steps("margin", "auto", 64, 0.5),
+    "step_margin": _steps("margin", "logistic", 384, 8),
+    "step_auto": _steps("auto", "logistic", 384, 8),
+    "select_margin": _select,
 }
 LOOPS = {
     f"{strategy}_{model}": _loop(strategy, model)

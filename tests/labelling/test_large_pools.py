@@ -102,6 +102,27 @@ def test_streaming_keeps_the_picks(stream, strategy, labels):
     assert albench.select(X, 20, strategy, first(y, labels)).tolist() == held.tolist()
 
 
+@pytest.mark.parametrize(("classes", "features"), [(2, 3), (5, 27), (9, 16)])
+@pytest.mark.parametrize(("kind", "offset"), [("float32", 0), ("float64", 0), ("float64", 1e9)])
+def test_streamed_margins_are_those_of_the_prepared_rows(classes, features, kind, offset):
+    X, y = clouds(301, features, classes)
+    rows, order = as_streamed(X.astype(kind) + offset)
+    sample = albench.Sample(rows, np.arange(60), y[order[:60]], classes + 1, 0)
+    fitted = albench.make("model", "logistic").train(sample)
+    margins = np.diff(np.sort(fitted.predict_proba(rows[:])))[:, -1]
+    assert np.allclose(fitted.predictions(rows).uncertainty, 1 - margins, rtol=0, atol=1e-12)
+
+
+def test_a_streamed_pools_model_does_not_extrapolate_along_times(stream):
+    X, y = clouds(rows=300, features=3)
+    X[:, 0] = 19_000.5 + 20 * y + X[:, 0]
+    later = X[:9] + np.array([5000, 0, 0])
+    held = albench.Learner(X, y=first(y, 40), model="logistic").model().predict_proba(later)
+    stream()
+    streamed = albench.Learner(X, y=first(y, 40), model="logistic").model().predict_proba(later)
+    assert np.allclose(streamed, held, atol=1e-6)
+
+
 @pytest.mark.parametrize("shape", ["wide", "narrow", "outlier"])
 def test_the_streamed_density_is_nystroms_and_its_sums_are_exact(stream, shape):
     X = clouds(features=2 if shape == "narrow" else 24)[0]

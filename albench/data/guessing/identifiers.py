@@ -80,7 +80,10 @@ def ids_in_matrix(X: Any, names: list[str] | None = None) -> list[int]:
     """The positions of the IDs in an array, a sparse matrix or `StoredRows`."""
     X = X.tocsr() if is_sparse(X) else X
     head, found = X[:200], []
-    for at in np.flatnonzero(2 * np.ravel((head != 0).sum(axis=0)) > head.shape[0]).tolist():
+    suspects = 2 * np.ravel((head != 0).sum(axis=0)) > head.shape[0]
+    if not is_sparse(head) and head.dtype.kind == "f":
+        suspects &= ~(head > np.floor(head)).any(axis=0)
+    for at in np.flatnonzero(suspects).tolist():
         name = names[at] if names else None
         # Few columns are read whole, since each may take a pass over a large file.
         if may_be_id(name, _cells(head[:, [at]])):

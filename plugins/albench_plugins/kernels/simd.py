@@ -84,6 +84,14 @@ def load(builder: Any, data: Any, offset: Any) -> Any:
     return builder.load(_address(builder, data, offset, _vector_type(data.type.pointee)), align=4)
 
 
+@operation(vector_of(types.float64), lambda data, offset: _cells(data, offset, LANES).astype(float))
+def load_doubles(builder: Any, data: Any, offset: Any) -> Any:
+    """A vector of double precision from the numbers at a flat offset, whatever their precision."""
+    stored = ir.VectorType(data.type.pointee, LANES)
+    value = builder.load(_address(builder, data, offset, stored), align=4)
+    return value if stored == DOUBLES else builder.fpext(value, DOUBLES)
+
+
 @operation(types.void, lambda data, at, value: np.copyto(_cells(data, at, len(value)), value))
 def store(builder: Any, data: Any, offset: Any, value: Any) -> None:
     """Write a vector at a flat offset of an array of the same precision."""
@@ -97,6 +105,16 @@ def add_to(builder: Any, data: Any, offset: Any, value: Any) -> None:
     address = _address(builder, data, offset, wide)
     value = value if value.type == wide else builder.fpext(value, wide)
     builder.store(builder.fadd(builder.load(address, align=8), value, flags=EXACT), address, 8)
+
+
+@operation(types.void, lambda data, offset: None)
+def prefetch(builder: Any, data: Any, offset: Any) -> None:
+    """Start to bring the number at a flat offset into the cache. It may lie beyond the array."""
+    address = builder.bitcast(builder.gep(data, [offset]), ir.IntType(8).as_pointer())
+    word = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    builder.call(function, [address, word(0), word(2), word(1)])
 
 
 @operation(number_of, lambda data, offset: _cells(data, offset, 1)[0])

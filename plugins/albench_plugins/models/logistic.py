@@ -7,11 +7,18 @@ from typing import Literal
 import numpy as np
 
 from albench import Classifier, Floats, Ints, Matrix, Model, Predictions, Sample
+from albench_plugins.kernels.checks import is_streamed
+from albench_plugins.kernels.columns import margins
+from albench_plugins.kernels.products import relative_odds
 from albench_plugins.models import logistic_solver
 from albench_plugins.models.logistic_solver import Solution
 from albench_plugins.models.logistic_tags import TagLogistic
 from albench_plugins.models.weighted import WeightedPredictions
 from albench_plugins.parameters import Positive
+
+_BLOCK_CELLS = 1 << 20
+# A column that lies this many of its units from zero loses digits unless it is centred first.
+_FAR = 1000
 
 
 @dataclass(eq=False)
@@ -113,6 +120,22 @@ class _Logits(WeightedPredictions):
         weights: Floats = self.logits - self.logits.max(axis=0)
         np.exp(weights, out=weights)
         return weights
+
+    @cached_property
+    def uncertainty(self) -> Floats:
+        """On a streamed pool the scaling goes into the weights, so that no row is copied."""
+        X, weights = self.X, self.classifier.weights
+        if not is_streamed(X) or np.abs(X.offsets / X.scale).max() > _FAR:
+            return super().uncertainty
+        weights = weights[:-1] - weights[-1] if len(weights) > 1 else weights.copy()
+        weights[:, :-1] /= X.scale
+        weights[:, -1] -= weights[:, :-1] @ X.offsets
+        found = np.empty(X.shape[0])
+        for positions, rows in X.stored_blocks(max(4, _BLOCK_CELLS // max(weights.shape))):
+            rows.setflags(write=False)  # A kernel is compiled anew for a writable array.
+            found[positions] = 1 - margins(relative_odds(rows, weights))
+        found.setflags(write=False)
+        return found
 
     def risks(
         self, rows: Ints, labels: Ints, over: Ints, loss: Literal["zero_one", "log"]

@@ -24,6 +24,7 @@ from scipy import sparse
 from albench.testing import make_state
 from albench_plugins.kernels import Points, PoolDensity
 from albench_plugins.kernels.grid import grid_density
+from albench_plugins.kernels.products import relative_odds
 from albench_plugins.kernels.rough import rough_density, sums_at
 X, y = np.random.default_rng(0).normal(size=(300, 2)), np.arange(300) % 3
 found = [Points(sparse.csr_array(X)).sq_distances(X[:2]), rough_density(X[:70], 1.0, 1)[0]]
@@ -36,6 +37,8 @@ for model in "logistic", "parzen":
         state = make_state(X[:21], range(5), y[:5], model=model)
         found += [albench.make("strategy", spec).score(state), state.predictions.labels]
 found += [albench.make("strategy", "max_herding").query(state, 3)]
+found += [relative_odds(np.float32(X[:45].reshape(5, 18)), X[:38].reshape(4, 19))]
+found += [make_state(X[:21], range(8), y[:8], model="auto").predictions.proba]
 values = np.concatenate([np.ravel(one) for one in found]).tolist()
 """
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from albench import Floats, InputError, Ints, Matrix, Model, State, Strategy
-from albench_plugins.kernels import PoolDensity, pool_density
+from albench_plugins.kernels import PoolDensity, density, pool_density
 from albench_plugins.kernels.checks import is_streamed
 from albench_plugins.kernels.density import APPROXIMATE, density_key
 from albench_plugins.kernels.streamed import StreamedDensity
@@ -43,7 +43,7 @@ class ISE(Strategy):
 
     def can_stream(self, shape: tuple[int, int], model: Model) -> bool:
         usual = isinstance(self.bandwidth, str) and self.bandwidth == self.density == "auto"
-        return usual and shape[0] * shape[1] > _MOST_CELLS_HELD
+        return usual and shape[0] > density.EXACT_ROWS and shape[0] * shape[1] > _MOST_CELLS_HELD
 
     def score(self, state: State) -> Floats:
         pool = self._pool(state)
