@@ -64,9 +64,9 @@ def solve(X: Floats, y: Ints, C: float, start: Floats, tol: float | None) -> Flo
             search.run(_GAP / 2)
         else:
             return None
-    weights = search.weights.astype(np.float64)
-    weights[:, -1] -= weights[:, :-1] @ centre
-    return weights
+    found: Floats = search.weights.astype(np.float64)
+    found[:, -1] -= found[:, :-1] @ centre
+    return found
 
 
 class _Search:
