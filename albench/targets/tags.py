@@ -119,7 +119,7 @@ class Tags(Target):
         right = self.confusion(y, predicted)[:, 1, 1].tolist()
         return dict(zip(map(str, self.classes), right, strict=True))
 
-    def _sizes(self, y: Labels) -> Ints:
+    def _sizes(self, y: Iterable[Iterable[int]]) -> Ints:
         """How many of the labels have each tag."""
         return np.bincount(np.fromiter(chain.from_iterable(y), np.intp), minlength=self.n_outputs)
 
@@ -149,8 +149,8 @@ class Tags(Target):
         return np.asarray(np.abs(scores - threshold).min(axis=1) / (1 - threshold))
 
     def confusion(self, y: Labels, predicted: Labels) -> Ints:
-        both = [set(true).intersection(said) for true, said in zip(y, predicted, strict=True)]
-        true, said, right = self._sizes(y), self._sizes(predicted), self._sizes(self.pack(both))
+        both = map(set.intersection, map(set, y), predicted)
+        true, said, right = self._sizes(y), self._sizes(predicted), self._sizes(both)
         cells = [len(y) - true - said + right, said - right, true - right, right]
         return np.column_stack(cells).reshape(-1, 2, 2)
 

@@ -65,7 +65,10 @@ PRETRAINED = ("encoder sentence", "encoder image")
 MODELS = {
     "classification": ["logistic", "committee", "parzen"],
     "regression": ["ridge", "committee", "gaussian_process"],
+    "multilabel": ["logistic"],
 }
+#: Besides those that serve nothing else, these have code of their own for tags.
+FOR_TAGS = ("strategy auto", "strategy margin", "model auto", "model logistic", "model parzen")
 
 
 def _traits(kind, spec):
@@ -88,6 +91,9 @@ def cases():
                 found[title] = "classification", "pool", _traits("strategy", "random"), options
                 continue
             traits = _traits(kind, spec)
+            if title in FOR_TAGS or traits.tasks == {"multilabel"}:
+                options = {OPTIONS[kind]: spec}
+                found[f"{title}, multilabel, pool"] = "multilabel", "pool", traits, options
             for task in filter(traits.serves, ["classification", "regression"]):
                 usual = "search" if traits.promised_recall else "pool"
                 for scenario in scenarios_for(traits.methods, load_plugins(())) or [usual]:
@@ -116,6 +122,7 @@ def outcome(task, scenario, traits, given):
     options |= given
     classes = options.pop("classes", 3)
     X, y = curved(60) if task == "regression" else blobs(60, classes=classes, gap=1.0)
+    y = np.column_stack([y == 0, y < 2, X[:, 1] > 0]) * 1 if task == "multilabel" else y
     data = albench.Dataset(X.round(6), y.round(6), task=task)
     if encoder := options.pop("embed", None):
         data = albench.Dataset(_items(albench.make("encoder", encoder).reads, X), y, embed=encoder)

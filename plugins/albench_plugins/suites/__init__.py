@@ -52,6 +52,7 @@ def albench_suites() -> dict[str, Callable[..., dict[str, Any]]]:
         quick_search,
         benchmark.annotators,
         benchmark.embeddings,
+        benchmark.multilabel,
         benchmark.regression,
         benchmark.search,
         benchmark.tables,

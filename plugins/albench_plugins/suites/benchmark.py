@@ -118,6 +118,22 @@ def regression(part: Part = "all") -> Suite:
     return _suite(options, data.REGRESSION, part, name="regression", version=1, cpu_hours=0.1)
 
 
+def multilabel(part: Part = "all") -> Suite:
+    """Eight sets with 6 to 174 tags, from 10 random labels to 200, with a logistic model."""
+    options = {
+        "task": "multilabel",
+        "models": ["logistic"],
+        "metrics": ["micro_f1", "macro_f1"],
+        "strategies": entrants.MULTILABEL,
+        "reference": ["full"],
+        "seeds": 5,
+        "initial": 10,
+        "budget": 200,
+        "batch_size": [10, 10, 20, 20, 30, 50],
+    }
+    return _suite(options, data.MULTILABEL, part, name="multilabel", version=1, cpu_hours=0.1)
+
+
 def search(part: Part = "all") -> Suite:
     """11 systematic reviews, read in batches of 25 until all is found and the rule recall fires."""
     options = {

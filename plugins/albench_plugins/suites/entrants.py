@@ -68,6 +68,24 @@ REGRESSION = [
         "variance_reduction",
     ]
 ]
+MULTILABEL = [
+    "auto",
+    "cluster_start",
+    "coreset",
+    _DIVERGENCE,
+    "diverse",
+    "ise",
+    "lcmd",
+    "margin",
+    "max_herding",
+    "mean_margin",
+    "mmc",
+    "parametric",
+    "power",
+    "prob_cover",
+    "tag_count",
+    "typiclust",
+]
 #: Strategies that cover the pool do not seek a class, so one of them stands for all.
 SEARCH = ["relevance", "margin"]
 #: All that choose annotators. margin stands for those that leave the annotator to chance.
