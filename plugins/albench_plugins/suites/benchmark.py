@@ -126,7 +126,7 @@ def multilabel(part: Part = "all") -> Suite:
         "metrics": ["micro_f1", "macro_f1"],
         "strategies": entrants.MULTILABEL,
         "reference": ["full"],
-        "seeds": 5,
+        "seeds": 10,
         "initial": 10,
         "budget": 200,
         "batch_size": [10, 10, 20, 20, 30, 50],
