@@ -55,7 +55,7 @@ MENU = {
         "which-strategy selecting learner campaigns live label-studio machine-labels search "
         "aggregation"
     ),
-    "Kinds of data": "text-and-images regression sequences",
+    "Kinds of data": "text-and-images regression tags sequences",
     "Extending": "extending networks scikit-activeml other-libraries",
     "Reference": (
         "reference/commands reference/functions reference/contracts reference/tools strategies "

@@ -131,6 +131,7 @@ def test_the_labelling_tutorial_meets_its_goal_with_a_third_of_the_labels(follow
         ("long-comparisons", "rare_digit"),
         ("studies", "noisy(rate=0.4)"),
         ("regression", "max_variance"),
+        ("tags", "micro_f1"),
         ("scikit-activeml", "ProbabilisticAL"),
         ("search", "relevance has the best mean WSS@95"),
         ("open-benchmark", "Published runs stand for 2 of the suite's entrants"),

@@ -31,6 +31,7 @@ ADVICE = "Bring the published runs up to date with: albench publish --suite NAME
 VERSIONS = {
     "annotators": (1, "8a6bdb54"),
     "embeddings": (1, "f7b4d400"),
+    "multilabel": (1, "b4775384"),
     "regression": (1, "77926df7"),
     "search": (2, "dd739468"),
     "tables": (1, "e411c442"),
@@ -50,6 +51,7 @@ LEFT_OUT = {
     "tables_forest": "cost_aware eer refine",
     "embeddings": "cost_aware disagreement refine",
     "regression": "",
+    "multilabel": "cost_aware",
 }
 
 
