@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from albench.loop.recall import recall_p_value
     from albench.loop.simulation import Simulation
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Aggregator",

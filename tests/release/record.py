@@ -1,7 +1,8 @@
 """Records a release. Run it from the folder ``tests``, with a Python that has the release:
 
-    cd tests && python -m release.record
+    cd tests && python -m release.record /study
 
+It works in the new folder that you name, whose path a campaign's log keeps, and removes it.
 It writes ``release/recorded/VERSION``, which is committed and never edited by hand.
 """
 
@@ -10,14 +11,13 @@ import json
 import shutil
 import subprocess
 import sys
-import tempfile
 import traceback
 from pathlib import Path
 from unittest import mock
 
 import albench
 
-from . import RECORDED, stores
+from . import RECORDED, campaigns, stores
 
 
 def write(path, entries):
@@ -50,13 +50,28 @@ def record_stores(folder):
     return contents
 
 
+def record_campaigns(folder):
+    """Each log beside its pool."""
+    contents = {}
+    for name in campaigns.CAMPAIGNS:
+        campaign = campaigns.carry_out(name, Path(f"campaign-{name}"))
+        contents[name] = campaigns.contents(campaign)
+        (folder / name).mkdir(parents=True)
+        shutil.copy(campaign.folder / "pool.csv", folder / name)
+        shutil.copy(campaign.folder / "campaign.sqlite", folder / name)
+    return contents
+
+
 def main():
-    folder = RECORDED / albench.__version__
+    folder, project = RECORDED / albench.__version__, Path(sys.argv[1])
+    project.mkdir()
     folder.mkdir(parents=True)
-    with tempfile.TemporaryDirectory() as project, contextlib.chdir(project):
+    with contextlib.chdir(project):
         stores.write_files(Path())
         record_published(folder / "published")
         write(folder / "stores.json", record_stores(folder / "stores"))
+        write(folder / "campaigns.json", record_campaigns(folder / "campaigns"))
+    shutil.rmtree(project)
     print(f"Recorded {Path(albench.__file__).parent} in {folder}")
 
 
