@@ -95,9 +95,10 @@ class _Covariances:
                 for k, by in zip(weighted, order, strict=True)
             ]
         self.own, self._parts = np.zeros((len(candidates), len(p))), []
+        solve = _large_mixes if self._count > MOST_ROWS else mixes
         for classes, kept in groups:
             gram = self._products(known := rows[kept], known)
-            mix, shifts, own = mixes(gram, cross[kept], curvatures[classes, kept])
+            mix, shifts, own = solve(gram, cross[kept], curvatures[classes, kept])
             self.own[:, classes] = (lengths[self._count :] + own).T
             self._parts.append((classes, kept, mix, shifts))
             del gram
@@ -116,3 +117,17 @@ class _Covariances:
         found: Floats = products if isinstance(products, np.ndarray) else products.toarray("C")
         found *= self._C
         return found
+
+
+def _large_mixes(gram: Floats, cross: Floats, curvatures: Floats) -> tuple[Floats, Floats, Floats]:
+    """`mixes` for one class by LAPACK, which is the faster once ``gram`` outgrows the cache."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    gram[np.diag_indices_from(gram)] += 1 / curvatures[0]
+    sides = np.column_stack([cross, np.ones(len(cross))])
+    solved = cho_solve(cho_factor(gram.T, overwrite_a=True), sides, check_finite=False)
+    shifts = (1 - solved[:, :-1].sum(axis=0)) / solved[:, -1].sum()
+    mix = solved[:, :-1] + solved[:, -1:] * shifts
+    padded = np.zeros((1, len(mix), len(shifts) // 4 * 4 + 4))
+    padded[0, :, : len(shifts)] = mix
+    return padded, shifts[None], (shifts - (mix * cross).sum(axis=0))[None]
