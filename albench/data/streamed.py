@@ -30,9 +30,11 @@ def is_large(X: Any) -> bool:
 
 
 def is_quicker_streamed(X: Any) -> bool:
-    """Whether it is a matrix of many floats, which a kernel can read row by row as they are."""
+    """Whether it is a matrix of many floats and no gaps, whose rows a kernel reads as they are."""
     is_plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.flags.c_contiguous
-    return is_plain and X.dtype in (np.float32, np.float64) and X.size > _QUICKER_CELLS
+    if not (is_plain and X.dtype in (np.float32, np.float64) and X.size > _QUICKER_CELLS):
+        return False
+    return not np.isnan(X.min())
 
 
 class StoredRows:

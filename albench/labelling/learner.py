@@ -20,7 +20,7 @@ from albench.contracts.target import Labels, Target
 from albench.data.encoding.columns import Encoded, RowEncoder, encode
 from albench.data.features import unmasked
 from albench.data.guessing.identifiers import id_note, without_columns, without_ids
-from albench.data.streamed import StoredRows
+from albench.data.streamed import StoredRows, is_large
 from albench.labelling.choosing import Chooser
 from albench.labelling.method import Method
 from albench.labelling.prepared import PreparedPool
@@ -110,8 +110,10 @@ class Learner:
             task=task,
         )
         X = unmasked(X)
-        X = StoredRows([X]) if method.streams(X) else X
-        kept = without_ids(X, keep, embed)
+        kept = without_ids(StoredRows([X]) if method.streams(X) else X, keep, embed)
+        if kept.ids and isinstance(kept.X, StoredRows) and not is_large(X):
+            # Leaving columns out of every block would slow each step.
+            kept = without_ids(X, keep, embed)
         rows = encode(kept.X, kept.embed, encoder_builder(method.registry))
         size = rows.features.shape[0]
         labels, target, sought = _first_labels(y, size, method.target, classes, relevant)

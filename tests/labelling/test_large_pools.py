@@ -113,6 +113,22 @@ def test_streamed_margins_are_those_of_the_prepared_rows(classes, features, kind
     assert np.allclose(fitted.predictions(rows).uncertainty, 1 - margins, rtol=0, atol=1e-12)
 
 
+@pytest.mark.parametrize("kind", ["plain", "gap", "id"])
+def test_a_smaller_array_is_streamed_only_if_its_rows_can_be_read_as_they_are(monkeypatch, kind):
+    class Telling(albench.Strategy):
+        def can_stream(self, shape, model):
+            return True
+
+        def query(self, state, n):
+            assert isinstance(state.X, np.ndarray) == (kind != "plain")
+            return state.unlabeled[:n]
+
+    monkeypatch.setattr(streamed, "_QUICKER_CELLS", 1000)
+    X = clouds(rows=100)[0]
+    X[:, 0] = {"plain": X[:, 0], "gap": np.nan, "id": np.arange(100)}[kind]
+    assert len(albench.select(X, 2, Telling())) == 2
+
+
 def test_a_streamed_pools_model_does_not_extrapolate_along_times(stream):
     X, y = clouds(rows=300, features=3)
     X[:, 0] = 19_000.5 + 20 * y + X[:, 0]

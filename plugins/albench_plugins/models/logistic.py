@@ -18,7 +18,7 @@ from albench_plugins.parameters import Positive
 
 _BLOCK_CELLS = 1 << 20
 # A column that lies this many of its units from zero loses digits unless it is centred first.
-_FAR = 1000
+_FAR = 1e6
 
 
 @dataclass(eq=False)
