@@ -83,6 +83,11 @@ def verify(suite: str, given: dict[str, Any]) -> tuple[list[str], bool]:
         if spec in published and published[spec].credit
         if (fault := differing_code(here, published[spec]))
     ]
+    refused += [
+        f"{spec}: {declared.folder} holds no entry of that name. Move its file there first."
+        for spec in code
+        if spec not in published
+    ]
     if refused:
         return refused, False
     # With publish's default store, the runs that were just published would confirm themselves.

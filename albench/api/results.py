@@ -13,6 +13,7 @@ from albench.analysis.reanalysis import reanalysed
 from albench.analysis.stops import stop_table
 from albench.analysis.study import Study
 from albench.report import terminal
+from albench.report.data import with_shown_names
 from albench.report.figures.gallery import named_figure
 from albench.report.rebuilding import merged, write_report
 from albench.report.verdict import verdict
@@ -84,7 +85,7 @@ class Results:
         ``status`` is ``ok``, ``failed`` or ``timeout``. The other columns are ``error``,
         ``traceback``, ``seconds``, ``query_seconds``, ``fallback_rounds`` and ``notes``.
         """
-        return frames.runs_frame(self._comparison)
+        return with_shown_names(self._study, frames.runs_frame(self._comparison))
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -92,7 +93,7 @@ class Results:
 
         Where labels have prices, ``cost`` is what had been spent.
         """
-        return frames.curves_frame(self._comparison)
+        return with_shown_names(self._study, frames.curves_frame(self._comparison))
 
     @cached_property
     def queries(self) -> pd.DataFrame:
@@ -100,7 +101,7 @@ class Results:
 
         Round 0 holds the initial rows. A synthesised point has the row −1.
         """
-        return frames.queries_frame(self._comparison)
+        return with_shown_names(self._study, frames.queries_frame(self._comparison))
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
@@ -111,7 +112,7 @@ class Results:
         The same names after ``similar_`` speak of data like these. Where a finding is
         inconclusive, ``seeds_needed`` or ``datasets_needed`` says what would decide it.
         """
-        return self._study.leaderboard.copy()
+        return with_shown_names(self._study, self._study.leaderboard)
 
     @cached_property
     def per_dataset(self) -> pd.DataFrame:
@@ -120,7 +121,7 @@ class Results:
         It has the ``gain`` with its interval, ``p_value`` and ``finding``, and the summaries of the
         curve. ``outcome`` is ``win`` if better, ``loss`` if worse or failed, and otherwise ``tie``.
         """
-        return self._study.per_dataset.copy()
+        return with_shown_names(self._study, self._study.per_dataset)
 
     @cached_property
     def pairwise(self) -> pd.DataFrame:
@@ -129,7 +130,7 @@ class Results:
         The tests have the names of `leaderboard`'s, and agree with them on the baseline.
         ``ahead`` and ``behind`` count the data sets on which it ranks above and below the other.
         """
-        return self._study.pairwise.copy()
+        return with_shown_names(self._study, self._study.pairwise)
 
     @cached_property
     def ablation(self) -> pd.DataFrame:
@@ -139,7 +140,7 @@ class Results:
         the first variant. The tests have the names of `leaderboard`'s, and are corrected for the
         sweep's other variants.
         """
-        return frames.ablation_frame(self._study)
+        return with_shown_names(self._study, frames.ablation_frame(self._study))
 
     @cached_property
     def envelope(self) -> pd.DataFrame:
@@ -158,7 +159,7 @@ class Results:
         recall adds the ``recall`` reached, the share of runs that fell ``short`` of the promise,
         and the share of the reading that was ``saved``.
         """
-        return stop_table(self._study)
+        return with_shown_names(self._study, stop_table(self._study))
 
     @cached_property
     def manifest(self) -> dict[str, Any]:

@@ -98,10 +98,10 @@ def notes_on_pool(dataset: Dataset, split: Split) -> list[str]:
             "is learnt from or tested on"
         )
     if dataset.pool_shares:
-        pool, test = (np.bincount(y[rows][y[rows] >= 0]) for rows in (split.pool, split.test))
+        counts = (np.bincount(y[rows][y[rows] >= 0]) for rows in (split.pool, split.test))
+        pool, test = (" to ".join(f"{n:,}" for n in sorted({c.min(), c.max()})) for c in counts)
         notes.append(
-            f"the classes have {pool.min():,} to {pool.max():,} rows in the pool, and "
-            f"{test.min():,} to {test.max():,} in the test set (first seed)"
+            f"the classes have {pool} rows in the pool, and {test} in the test set (first seed)"
         )
     return notes
 

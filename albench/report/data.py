@@ -9,8 +9,16 @@ from albench.analysis.frames import ablation_frame
 from albench.analysis.stops import stop_table
 from albench.analysis.study import Study
 from albench.data.formats.formulas import FORMULA
+from albench.report.captions import variant_names
 from albench.report.notes import notes
 from albench.report.verdict import verdict
+
+
+def with_shown_names(study: Study, frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy in which the variants of sweeps have the names that reports give them."""
+    names = variant_names(study.manifest.sweeps)
+    columns = {"strategy", "other", "full_method"}.intersection(frame.columns) if names else ()
+    return frame.assign(**{column: frame[column].replace(names) for column in columns})
 
 
 def as_csv(frame: pd.DataFrame) -> str:
@@ -43,6 +51,7 @@ def as_json(study: Study) -> str:
         "ablation": ablation_frame(study),
         "stops": stop_table(study),
     }
+    frames = {name: with_shown_names(study, frame) for name, frame in frames.items()}
     texts = [note.text for note in notes(study)]
     parts = [f'"{name}": [{",".join(map(_line, _records(f)))}\n]' for name, f in frames.items()]
     return "{\n" + ",\n".join([*parts, f'"notes": {json.dumps(texts)}']) + "\n}\n"

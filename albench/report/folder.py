@@ -7,7 +7,7 @@ from pathlib import Path
 
 from albench.analysis.study import Study
 from albench.report import paper, sweeps
-from albench.report.data import as_csv, as_json
+from albench.report.data import as_csv, as_json, with_shown_names
 from albench.report.figures.gallery import KINDS, SWEEP_KINDS, all_figures
 from albench.report.latex import Picture, as_latex, figures_as_latex
 from albench.report.markdown import as_markdown
@@ -32,7 +32,7 @@ def write_csv_files(study: Study, folder: Path) -> None:
             if re.fullmatch(pattern, stale.name):
                 stale.unlink()
     for name, table in tables.items():
-        _write(folder / name, as_csv(table))
+        _write(folder / name, as_csv(with_shown_names(study, table)))
 
 
 def write_reports(study: Study, folder: Path, budgets: Sequence[float] = ()) -> None:

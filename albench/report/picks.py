@@ -3,11 +3,13 @@
 import numpy as np
 from matplotlib import colormaps, colors
 
+from albench import defaults
 from albench.analysis.study import Study
 from albench.contracts.arrays import Floats, Ints
 from albench.report.style import COLOURS
 
 _BACKGROUND = 800
+_GREY = "#AAAAAA"
 _MOST = 100
 _TARGET_BINS = 10
 
@@ -31,11 +33,13 @@ def colouring(study: Study, dataset: str) -> tuple[list[str], str]:
         colours = list(map(colors.to_hex, colormaps["viridis"](np.linspace(0, 1, _TARGET_BINS))))
         meaning = "from low targets in purple to high ones in yellow"
     elif study.manifest.options.scenario == "search":
-        colours = ["#AAAAAA"] * count
+        colours = [_GREY] * count
         colours[_rarest(classes)] = COLOURS[1]
         meaning = "with the rare class in orange"
     else:
         colours, meaning = [COLOURS[i % len(COLOURS)] for i in range(count)], "coloured by class"
+        if facts.task == defaults.TASK and 0 < sum(facts.classes.values()) < facts.rows:
+            colours[-1], meaning = _GREY, f"{meaning}, with the outliers in grey"
     meaning = f", {meaning}" if count > 1 else ""
     plane = ", on their two principal axes" if facts.features > 2 else ""
     return colours, (

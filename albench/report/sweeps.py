@@ -41,7 +41,8 @@ def by_oracle(study: Study, boards: list[Leaderboard]) -> TextTable:
         f"Gain over {first.baseline_name} by {varied}: {captions.score(first)} with {first.model}",
         ["Strategy", *(sweep.label(board.oracle) for board in boards)],
         [*rows, [f"AULC of {names[baseline]}", *own]],
-        key=[_STRATEGY, ("Each oracle", meaning)],
+        key=[_STRATEGY],
+        note=meaning,
     )
 
 
@@ -99,7 +100,7 @@ def for_paper(study: Study) -> Iterator[tuple[str, Table]]:
     for boards in oracle_boards(study.boards):
         table = by_oracle(study, boards)
         name = f"oracles-{models[boards[0].model]}-{metrics[boards[0].metric]}"
-        yield name, _in_latex(study, table, table.key[1][1], captions.own_names(study), footer=1)
+        yield name, _in_latex(study, table, table.note, captions.own_names(study), footer=1)
     for board in study.boards:
         for one in ablations(manifest, board):
             table = ablation_table(board, one)

@@ -66,6 +66,10 @@ def _on_own(board: Leaderboard, brief: bool) -> list[str]:
         return []
     (best, *variants), *others = families(board, board.own)
     sentences, answer = [_place(board, best)], board.these
+    pair = best, board.baseline
+    is_undecided = answer.outcome[pair] == INCONCLUSIVE and not board.has_few_seeds
+    if brief and is_undecided and not math.isnan(answer.needed[pair]):
+        sentences.append(f"About {counted(answer.needed[pair], answer.unit)} would decide that.")
     if not np.isnan(answer.p[best]).all():
         low, high = answer.rank_low[best], answer.rank_high[best]
         if len(board.order) > 2 and low < high:

@@ -86,7 +86,8 @@ def _distinct_part(name: str, names: Sequence[str]) -> str:
         return name
     listed = ", ".join(kept + ["…"] * (kept != parameters(name)))
     if len(head + listed) > 28:
-        listed = re.sub(r"\w+=(?=[A-Za-z])", "", listed)
+        # A name tells what it is a value of, but True, False and None do not.
+        listed = re.sub(r"\w+=(?=[A-Za-z])(?!(True|False|None)\b)", "", listed)
     return f"{head}({listed})"
 
 

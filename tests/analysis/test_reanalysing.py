@@ -33,8 +33,8 @@ def test_a_subset_equals_a_comparison_of_those_strategies(results):
     before = results.manifest["strategies"]
     found = results.reanalyse(only="qbc", baseline="margin")
     fresh = made_up(CURVES[:, 1:3], ["random", "qbc"])
-    assert board(found).loc["qbc"].equals(board(fresh).loc["qbc"])
-    assert set(found.runs.strategy) == {"qbc", "margin"}
+    assert board(found).loc["qbc(size=5)"].equals(board(fresh).loc["qbc"])
+    assert set(found.runs.strategy) == {"qbc(size=5)", "margin"}
     assert results.reanalyse().manifest["strategies"] == before == NAMES
 
 

@@ -364,6 +364,12 @@ def test_an_entry_is_tied_to_the_version_and_every_file_of_its_package(tiny, mon
     ]
 
 
+def test_verifying_an_entry_that_is_not_in_place_computes_nothing(tiny, cli):
+    refused = with_mine(cli, "publish", "--verify")
+    assert "holds no entry of that name. Move its file there first." in refused.stdout
+    assert (refused.exit_code, "to run" in refused.stderr) == (1, False)
+
+
 def test_verifying_takes_no_run_that_publishing_stored(tiny, cli):
     assert with_mine(cli, "publish", "--credit", "A. Author", "--to", "runs").exit_code == 0
     assert "24 published, 0 stored, 12 to run" in with_mine(cli, "publish", "--verify").stderr

@@ -208,6 +208,8 @@ def test_long_names_stay_apart_when_shortened():
     assert max(map(len, shortened(names))) <= 36
     specs = ["bait(candidates=100, form=binary)", *(f"eer(candidates=100, k={k})" for k in (1, 2))]
     assert shortened(specs) == ["bait(…)", "eer(k=1, …)", "eer(k=2, …)"]
+    switches = [f"far_margin(central={on}, power={int(on)}.5)" for on in (True, False)]
+    assert shortened(switches) == switches
     peers = [f"skactiveml(strategy={name}, n_jobs=1)" for name in ("ProbabilisticAL", "Falcun")]
     assert shortened(peers) == ["skactiveml(ProbabilisticAL, …)", "skactiveml(strategy=Falcun, …)"]
 

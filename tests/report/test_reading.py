@@ -16,6 +16,7 @@ from albench.report.data import as_csv, as_json
 from albench.report.latex import as_latex
 from albench.report.markdown import as_markdown
 from albench.report.page import as_page
+from albench.report.verdict import paragraphs
 from tests.analysis.curves import noise, with_gains
 from tests.samples import made_up
 
@@ -138,3 +139,17 @@ def test_notes_and_failures_name_their_model():
     notes = json.loads(as_json(results._study))["notes"]
     assert [note.split(",")[0] for note in notes if "same score" in note] == ["picky with logistic"]
     assert tables.failures(results._study).rows[0][:2] == ["knn", "picky"]
+
+
+def test_a_brief_verdict_says_how_many_seeds_would_decide_for_the_users_own():
+    results = with_gains([[0.01], [0.3]], spread=0.05, own_strategies=["s1"])
+    row = results.leaderboard.set_index("strategy").loc["s1"]
+    assert row.finding == "inconclusive"
+    first, *_ = paragraphs(results._study.boards[0], brief=True)
+    assert f"About {row.seeds_needed:,.0f} seeds would decide that." in first
+
+
+def test_the_figure_of_times_says_if_some_were_taken_on_another_machine():
+    for published in ({}, {"s1": ""}):
+        note = with_gains([[0.1], [0.2]], published=published).plot_time().note
+        assert ("timed on the machine that published" in note) == bool(published)

@@ -10,6 +10,7 @@ import pytest
 from scipy import stats
 
 import albench
+from albench.report.data import as_json
 
 OPTIONS = {"seeds": 4, "budget": 16, "batch_size": 3, "metric": "accuracy", "jobs": 1}
 RATES = ["noisy(rate=0.4)", "noisy(rate=0)", "noisy(rate=0.2)"]
@@ -87,6 +88,7 @@ def test_the_figure_and_the_table_show_the_leaderboards_gain_against_the_rate(no
     assert figure.axes[0].get_xlabel() == "rate of the oracle noisy"
     for row in rows.itertuples():
         assert f"{row.gain:+.4f} ± {row.gain_high - row.gain:.4f}" in repr(noise)
+    assert "± half its 95% interval" in repr(noise)
     assert "logistic and the oracle noisy(rate=0.2)" in noise.plot_curves(oracle=RATES[2]).note
 
 
@@ -110,15 +112,16 @@ def test_an_ablation_is_a_paired_t_test_against_the_defaults_with_holms_correcti
     areas = curves.apply(lambda one: np.trapezoid(one.value, one.n_labeled) / 6).unstack()
     table = results.ablation
     assert table.strategy.tolist() == ["stride(step=9)", "stride(step=3)", "stride(step=5)"]
-    assert set(table.full_method) == {"stride"}
-    tests = [stats.ttest_rel(areas.loc[name], areas.loc["stride"]) for name in table.strategy]
+    assert set(table.full_method) == {"stride(step=2)"}
+    full = areas.loc["stride(step=2)"]
+    tests = [stats.ttest_rel(areas.loc[name], full) for name in table.strategy]
     holm = np.maximum.accumulate(np.sort([test.pvalue for test in tests]) * [3, 2, 1])
     assert np.sort(table.p_value) == pytest.approx(np.minimum(holm, 1))
     ends = [tuple(test.confidence_interval(1 - 0.05 / 3)) for test in tests]
     assert table[["gain_low", "gain_high"]].to_numpy() == pytest.approx(np.array(ends))
 
     figure, board = results.plot_sensitivity(), results.leaderboard.set_index("strategy")
-    in_order = board.loc[["stride", "stride(step=3)", "stride(step=5)", "stride(step=9)"]]
+    in_order = board.loc[[f"stride(step={step})" for step in (2, 3, 5, 9)]]
     assert ticks(figure) == ["2", "3", "5", "9"]
     assert drawn(figure) == pytest.approx(in_order[["gain", "gain_low", "gain_high"]].to_numpy())
     assert figure.axes[0].get_xticks() == pytest.approx([0, 1 / 7, 3 / 7, 1])
@@ -127,8 +130,8 @@ def test_an_ablation_is_a_paired_t_test_against_the_defaults_with_holms_correcti
 @pytest.mark.parametrize(
     ("strategies", "full", "others"),
     [
-        ("stride(sweep(3, 2), sweep(True, False))", "stride", 3),
-        ("stride(step=sweep(3, 2), backwards=True)", "stride(backwards=True)", 1),
+        ("stride(sweep(3, 2), sweep(True, False))", "stride(2, False)", 3),
+        ("stride(step=sweep(3, 2), backwards=True)", "stride(backwards=True, step=2)", 1),
         (["margin", "stride(backwards=True)", "stride", "stride(sweep(3, 4))"], "stride", 2),
         (["stride(backwards=True)", "stride(sweep(4, 3))"], "stride(step=4)", 1),
         ({"ours": "stride(sweep(3, 2))"}, "ours: stride", 1),
@@ -136,6 +139,25 @@ def test_an_ablation_is_a_paired_t_test_against_the_defaults_with_holms_correcti
 )
 def test_the_full_method_has_the_defaults_or_else_comes_first(strategies, full, others):
     assert compare(strategies, seeds=2).ablation.full_method.tolist() == [full] * others
+
+
+def test_frames_and_files_name_the_default_variant_as_reports_do(tmp_path):
+    results = compare("stride(step=sweep(2, 3))", seeds=2, out=tmp_path, report=False)
+    names = {"random", "stride(step=2)", "stride(step=3)"}
+    frames = [getattr(results, name) for name in ("runs", "curves", "queries", "leaderboard")]
+    frames += [pd.read_csv(tmp_path / name) for name in ("leaderboard.csv", "per_dataset.csv")]
+    frames.append(pd.DataFrame(json.loads(as_json(results._study))["per_dataset"]))
+    assert [set(frame.strategy) for frame in frames] == [names] * 7
+    assert {*results.pairwise.strategy, *results.pairwise.other} == names
+
+
+def test_the_picks_of_an_open_set_show_its_outliers_in_grey():
+    results = albench.compare("open_set(iris, unknown=[2])", "margin", **OPTIONS | {"seeds": 1})
+    figure, pool = results.plot_picks(), results._study.comparison.maps.popitem()[1]
+    (grey,) = [line for line in figure.axes[0].lines if line.get_color() == "#AAAAAA"]
+    assert len(grey.get_xdata()) == 2 * (pool.rows >= 100).sum()
+    assert "with the outliers in grey" in figure.note
+    assert "outliers" not in compare(seeds=1).plot_picks().note
 
 
 def test_without_a_sweep_there_is_nothing_to_draw(noise):

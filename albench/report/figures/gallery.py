@@ -94,12 +94,9 @@ def _draw(
         return scatter.picked(study, board, lineup, datasets[0].name)
     if kind == "overview":
         return intervals.overview(study, board, lineup)
-    others = {
-        "ranks": ranks.ranks,
-        "wins": matrices.wins,
-        "penalties": matrices.penalties,
-        "time": scatter.time,
-    }
+    if kind == "time":
+        return scatter.time(study, board, lineup)
+    others = {"ranks": ranks.ranks, "wins": matrices.wins, "penalties": matrices.penalties}
     return others[kind](board, lineup)
 
 

@@ -32,7 +32,7 @@ _LEAST_MILLISECONDS = 1e-4
 
 
 @styled()
-def time(board: Leaderboard, lineup: Lineup) -> Canvas:
+def time(study: Study, board: Leaderboard, lineup: Lineup) -> Canvas:
     """Quality against the time that a query takes."""
     table = board.table.loc[lineup.ranked].dropna(subset=["aulc", "query_seconds"])
     milliseconds = (1000 * table.query_seconds).clip(lower=_LEAST_MILLISECONDS)
@@ -53,6 +53,8 @@ def time(board: Leaderboard, lineup: Lineup) -> Canvas:
         points = milliseconds[members].to_numpy(), table.aulc[members].to_numpy()
         key.append((Line2D(*points, zorder=3 - number / len(sets), **look), name))
     note = f"The area under the learning curve against time, with {captions.evidence(board)}."
+    if study.manifest.published:
+        note += " The suite's entrants were timed on the machine that published their runs."
     figure = canvas(COLUMN, 2.3, note, key)
     axes = figure.panel(0.72, 0.1, COLUMN - 0.9, 1.8)
     for mark, _ in key:
