@@ -87,6 +87,8 @@ class Trials:
     def _run(self, case: Case, scenario: Scenario) -> list[Any]:
         kind, component, bind = self.recipe.kind, self.build(), Binder(self.registry).bind
         oracle = _CROWD if scenario.has_annotators else defaults.ORACLE
+        if is_replayed := not serves(bind("oracle", oracle).build().tasks, case.task):
+            oracle = "recorded"
         parts = RunComponents(
             scenario,
             component
@@ -104,7 +106,7 @@ class Trials:
             parts.metrics["audit"] = audit
         budget = case.initial + case.rounds * case.batch
         protocol = Protocol(budget=budget, initial=case.initial, batch_size=case.batch)
-        data = case.prepared(with_votes=self._traits.has_annotators)
+        data = case.prepared(with_votes=is_replayed or self._traits.has_annotators)
         before = data.truth.X.copy(), data.test_X.copy()
         with warnings.catch_warnings(action="ignore"):
             record = simulate(simulation_class(scenario)(data, parts, protocol, 0))
