@@ -13,7 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from albench.contracts.arrays import Floats, Matrix
 from albench.contracts.errors import InputError
 from albench.contracts.model import Classifier, Constant, Model, Predictions
-from albench.contracts.originals import link
+from albench.contracts.originals import is_frame, link
 from albench.contracts.sample import Sample
 from albench.contracts.target import Target
 from albench.data.encoding.columns import Encoded
@@ -122,6 +122,17 @@ class TrainedTagger(TrainedClassifier):
     def predict(self, X: Any) -> NDArray[Any]:
         tags = self.fitted_.sample.target.indicator(self.predictions(X).labels)
         return np.asarray(tags[:, self._order].astype(np.intp).toarray())
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows with every tag right. ``y`` has any form that `Learner.tell` takes."""
+        own = self.fitted_.sample.target
+        predicted = own.decode(self.predictions(X).labels)
+        if is_frame(y) and y.shape[1] > 1 and own.columns == list(range(y.shape[1])):
+            y = y.to_numpy()  # The model learnt from columns that had no names.
+        codes, target = own.read(y, len(predicted))
+        if not target.known(codes).all():
+            raise InputError("some rows are not labelled. Leave them out, or give [] for no tags.")
+        return float(np.average(predicted == target.decode(codes), weights=sample_weight))
 
     def _holding(self, fitted: Classifier) -> "TrainedModel":
         self.fitted_, target = fitted, fitted.sample.target

@@ -103,6 +103,14 @@ def read_tags(y: Any, rows: int, known: Sequence[Any]) -> tuple[list[TagTuple | 
     if getattr(y, "ndim", 1) == 2:
         return _read_matrix(y, names, known)
     given = [None if _is_gap(label) else label for label in y]
+    for text in dict.fromkeys(label for label in given if isinstance(label, str)):
+        if (re.search("[,;|]", text) or split_tags(text, None) != [text.strip()]) and (
+            text not in known
+        ):
+            raise InputError(
+                f"the label {text!r:.60} is one text, but may mean several tags or none. Give a "
+                "list of tags for each row, and [] for no tags."
+            )
     if width := _indicator_width([label for label in given if label is not None], known):
         return _read_matrix([[None] * width if one is None else one for one in given], None, known)
     labels = [None if label is None else as_tags(label) for label in given]
