@@ -26,6 +26,7 @@ from albench.data.guessing.totals import TotalRowError
 from albench.data.vote_files import read_votes
 from albench.digests import file_digest
 from albench.options import READING, documented
+from albench.plurals import counted
 
 
 def read(path: str | Path, **options: Any) -> Dataset:
@@ -129,8 +130,8 @@ def _labelled_part(
         raise InputError(f"{where} is empty in every row. Label some, or check --target{advice}.")
     part = table.take(np.flatnonzero(~gaps))
     part.notes.append(
-        f"only the {len(part):,} labelled rows are used: {where} is empty in {gaps.sum():,} rows, "
-        f"first at {table.place(int(gaps.argmax()))}{advice}"
+        f"only the {len(part):,} labelled rows are used: {where} is empty in "
+        f"{counted(gaps.sum(), 'row')}, first at {table.place(int(gaps.argmax()))}{advice}"
     )
     return part, labels[~gaps]
 

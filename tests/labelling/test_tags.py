@@ -59,6 +59,49 @@ def test_a_learner_takes_rows_of_an_indicator_or_lists_and_its_model_stands_alon
         assert model.score(X, X > 0.3) > 0.7
 
 
+def test_a_models_score_takes_the_labels_in_any_form_and_order(pool):
+    X, lists = pool[["x", "y", "z"]], tags_of(pool)
+    frame = (X > 0.3).set_axis(TAGS, axis=1)
+    for told, forms in [(frame, [lists, frame[TAGS[::-1]]]), (frame.to_numpy(), [frame])]:
+        learner = albench.Learner(X, model="logistic", task="multilabel")
+        learner.tell(range(30), told[:30])
+        model = learner.model()
+        right = (model.predict(X) == frame.to_numpy()).all(axis=1).mean()
+        assert [model.score(X, y) for y in forms] == [right] * len(forms)
+    with pytest.raises(InputError, match="not labelled"):
+        model.score(X[:2], [[0], None])
+
+
+@pytest.mark.parametrize("cell", ["bug;ui", "bug, ui", '["bug"]', "[]", "none"])
+def test_a_files_cell_does_not_become_one_tag_in_python(pool, cell):
+    learner = albench.Learner(pool[["x", "y"]], "random", task="multilabel")
+    with pytest.raises(InputError, match="Give a list of tags"):
+        learner.tell([0, 1], pd.Series(["bug", cell]))
+    learner.tell([0, 1], ["bug", [cell]])
+    assert learner.labels == {0: ("bug",), 1: (cell,)}
+
+
+def test_one_answer_for_every_row_is_not_scored_by_no_tags_alone(pool):
+    campaign = start(holdout=0.5)
+    batch = campaign.next(60)
+    has_tag = batch.x.astype(float) > 0.5
+    campaign.add(batch.assign(label=[["ui"] if one else [] for one in has_tag]))
+    share = has_tag.mean()  # The held-out half has about the same.
+    assert 0.2 < share < 0.4
+    assert campaign.status()["no_model"] == pytest.approx(2 * share / (1 + share), abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [({}, "start anew with --task multilabel"), ({"task": "multilabel"}, "Put ';' between tags")],
+)
+def test_known_names_in_one_cell_are_not_offered_as_a_new_class(pool, options, advice):
+    separator = {"tag_separator": ";"} if options else {}
+    campaign = Campaign.new("run", "pool.csv", id="id", classes=TAGS, **options, **separator)
+    with pytest.raises(InputError, match=advice):
+        campaign.add(campaign.next(1).assign(label="bug, ui"))
+
+
 def test_a_learner_tells_no_tags_from_a_skip_and_takes_new_tags(pool):
     learner = albench.Learner(pool[["x", "y"]], "random", task="multilabel")
     learner.tell([0, 1, 2], [[], None, {"b", "a"}])

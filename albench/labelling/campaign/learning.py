@@ -141,7 +141,8 @@ class Learning:
 
     def describe(self) -> None:
         pool, features = self.campaign.pool, self._features.features
-        _log.info("%s", summary(name_of(pool.path), features, pool.label_name, self.y, self.target))
+        column = None if pool.tag_columns else pool.label_name
+        _log.info("%s", summary(name_of(pool.path), features, column, self.y, self.target))
 
     def text_columns(self) -> list[str]:
         """The names of the columns that the model reads as free text."""

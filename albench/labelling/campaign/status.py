@@ -128,9 +128,7 @@ class StatusBuilder:
         curve, rules = self._replay(found, rare)
         no_model = None
         if found is not None and self._metric_name != RECALL:
-            # The commonest class among chosen labels may be the rarest in the pool.
-            usual = Constant(model.learner, self._learning.sample(fair))
-            no_model = self._score(usual, rare)
+            no_model = self._best_single_answer(model, rare)
         pending = Counter(step for *_, step in history.pending())
         aggregated = self._learning.aggregated
         done, progress = (goal.is_met(), goal.progress()) if goal else (False, None)
@@ -186,6 +184,18 @@ class StatusBuilder:
         model = self._learning.fit(self._learning.training_rows())
         some = self._rng.permutation(self._unlabelled)[:_UNLABELLED_SAMPLE]
         return self._estimate(model, self._held_out.fair, some, self._rare(model, some))
+
+    def _best_single_answer(self, model: Classifier, rare: int) -> float:
+        """The score of the held-out rows' mean, or of one of their commonest labels if better.
+
+        The commonest label alone will not do: if that is "no" or "no tags", it has an F1 of 0.
+        """
+        fair = self._held_out.fair
+        labels = self._target.unpack(self._y(fair)) if self._target.classes else []
+        common = [fair[[labels.index(label)]] for label, _ in Counter(labels).most_common(10)]
+        answers = (Constant(model.learner, self._learning.sample(rows)) for rows in [fair, *common])
+        best = max if self._learning.components.metric.higher_is_better else min
+        return best(self._score(answer, rare) for answer in answers)
 
     def _exported(self, model: Classifier, rows: Ints) -> Labels:
         """The predictions that an export would give: those that a goal has frozen, if it has."""

@@ -277,7 +277,7 @@ class LabelFile:
             + (
                 f"Rename that one to {name}, or name it with --target."
                 if name
-                else "Name it with --target."
+                else "Name it with --target. If they are tags, name each, with --task multilabel."
             )
         )
 

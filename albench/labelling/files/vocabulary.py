@@ -161,9 +161,16 @@ class Vocabulary:
             ]
             faults += [""] * (len(unknown) - len(faults))  # The rest are only counted.
             option = "add --new-class" if self._in_campaign else "--classes"
-            raise InputError(
-                f"{listing(faults, '; ')}. Fix the file, or add the {self.nouns[0]} with {option}."
-            )
+            advice = f"Fix the file, or add the {self.nouns[0]} with {option}."
+            parts = re.split(r"\s*[,;|]\s*", unknown[0])
+            if len(parts) > 1 and all(self._declared(part) is not None for part in parts):
+                advice = (
+                    f"Put {options.between_tags or ';'!r} between tags."
+                    if self._kind.is_multiple
+                    else "Keep one class. If a row may take several, start anew with --task "
+                    "multilabel."
+                )
+            raise InputError(f"{listing(faults, '; ')}. {advice}")
         self._of_files.append(set(first_code))
         labels = np.array(meanings, object)[codes]
         return self._as_numbers(table, position, labels, options) if self._numbers else labels

@@ -193,7 +193,7 @@ class MaxError(Goal):
             return Certificate(claim, method, counts, assumptions)
         stored = self._records[[one is audit for one in certifier.audits].index(True)]
         method = (
-            f"A model ({stored['model']}) learnt from {stored['learnt_from']:,} people's labels. "
+            f"A model ({stored['model']}) learnt from {stored['learnt_from']:,} labelled rows. "
             f"Its predictions for {len(audit.rows):,} other rows were frozen and ordered by "
             f"confidence. A uniform sample of {audit.is_drawn.sum():,} of those rows was drawn for "
             "people to label. The errors found in it give an exact bound, for sampling without "
