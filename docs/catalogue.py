@@ -38,7 +38,7 @@ row itself. A batch has n rows. A source names where the idea comes from, and al
 
 Each picture shows 30 picks, in batches of 5, after 10 random labels. The model is `logistic` on two overlapping
 Gaussians, or `committee` if the strategy needs samples. Strategies for [regression](regression.md) alone are shown with
-`gaussian_process` on `waves`.
+`gaussian_process` on `waves`, and those for tags alone have no picture.
 """
 
 CLOSING = """## Approximations
@@ -147,10 +147,11 @@ def draw(entry):
     axes.set_axis_off()
     figure.savefig(HOME / f"pictures/{entry.name}.png", dpi=90)
 
-
 if __name__ == "__main__":
     (HOME / "strategies.md").write_text(page(), encoding="utf-8")
     (HOME / "pictures").mkdir(exist_ok=True)
     for entry, _ in strategies():
-        if entry.name in (sys.argv[1:] or [entry.name]):
+        tasks = served_tasks(entry.factory())
+        can_be_drawn = serves(tasks, "classification") or serves(tasks, "regression")
+        if can_be_drawn and entry.name in (sys.argv[1:] or [entry.name]):
             draw(entry)
