@@ -147,6 +147,7 @@ def draw(entry):
     axes.set_axis_off()
     figure.savefig(HOME / f"pictures/{entry.name}.png", dpi=90)
 
+
 if __name__ == "__main__":
     (HOME / "strategies.md").write_text(page(), encoding="utf-8")
     (HOME / "pictures").mkdir(exist_ok=True)
