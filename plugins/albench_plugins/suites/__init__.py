@@ -53,6 +53,7 @@ def albench_suites() -> dict[str, Callable[..., dict[str, Any]]]:
         benchmark.annotators,
         benchmark.embeddings,
         benchmark.multilabel,
+        benchmark.networks,
         benchmark.regression,
         benchmark.search,
         benchmark.tables,
@@ -61,5 +62,6 @@ def albench_suites() -> dict[str, Callable[..., dict[str, Any]]]:
         benchmark.tables_imbalanced,
         benchmark.tables_noisy,
         benchmark.tables_parzen,
+        benchmark.words,
     ]
     return {suite.__name__: suite for suite in suites}

@@ -102,6 +102,35 @@ def embeddings(part: Part = "all") -> Suite:
     return _suite(options, data.EMBEDDINGS, part, name="embeddings", version=1, cpu_hours=0.3)
 
 
+def words(part: Part = "all") -> Suite:
+    """Six sets of texts as the weights of their words, from no labels to 500."""
+    options = _COLD_START | {
+        "strategies": entrants.SHORT_LIST,
+        "reference": ["full"],
+        "seeds": 20,
+        "budget": 500,
+        "batch_size": [10, 10, 10, 20, 25, 25, 50, 50, 100],
+        "eval_every": 1,
+    }
+    return _suite(options, data.WORDS, part, name="words", version=1, cpu_hours=0.3)
+
+
+def networks(part: Part = "all") -> Suite:
+    """Two sets of images and two tables with a small network, from 100 random labels to 2,000."""
+    options = _COLD_START | {
+        "models": ["network(batch_size=128, epochs=30, hidden=64, learning_rate=0.01)"],
+        "strategies": entrants.NETWORKS,
+        "reference": ["full"],
+        "seeds": 20,
+        "test_size": 0.25,
+        "initial": 100,
+        "budget": 2000,
+        "batch_size": [150, 250, 500],
+        "eval_every": 1,
+    }
+    return _suite(options, data.NETWORKS, part, name="networks", version=1, cpu_hours=0.4)
+
+
 def regression(part: Part = "all") -> Suite:
     """13 tables with a number to predict, from 10 random labels to 100, with a ridge model."""
     options = _COLD_START | {

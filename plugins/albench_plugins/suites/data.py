@@ -61,6 +61,16 @@ EMBEDDINGS: Parts = {
     | _embedded(_IMAGE, 2000, "fashion_mnist"),
 }
 
+WORDS: Parts = {
+    "development": _embedded("tfidf", 4000, "banking77 sms_spam trec6"),
+    "confirmation": _embedded("tfidf", 4000, "clinc150 snips sst2"),
+}
+
+NETWORKS: Parts = {
+    "development": _embedded("pixels", 5000, "mnist_5k") | _cut(10_000, "letter"),
+    "confirmation": _embedded("pixels", 5000, "fashion_mnist") | _cut(10_000, "satimage"),
+}
+
 REGRESSION: Parts = {
     "development": _cut(2000, "auto_mpg california concrete no2 pol power_plant tecator yacht"),
     "confirmation": _cut(2000, "abalone airfoil cpu_act energy wine_red"),

@@ -43,7 +43,7 @@ PARZEN = [*_ANY_CLASSIFIER, _BAIT, _EER]
 LOGISTIC = [
     *_ANY_CLASSIFIER,
     _BAIT,
-    "eer(candidates=10, look_ahead=laplace, sample=200)",
+    "eer(candidates=100, look_ahead=laplace, sample=200)",
     "egl",
     "variance_reduction(candidates=100, form=per_class, sample=200)",
 ]
@@ -86,6 +86,19 @@ MULTILABEL = [
     "tag_count",
     "typiclust",
 ]
+#: Where a fit is costly: the leaders of the suites above, and the rivals that papers use most.
+SHORT_LIST = [
+    "auto",
+    "badge",
+    "cluster_start",
+    "coreset",
+    "entropy",
+    "hybrid",
+    "ise",
+    "margin",
+    "uherding",
+]
+NETWORKS = ["auto", "badge", "bald", "coreset", "entropy", "margin", "uherding"]
 #: Strategies that cover the pool do not seek a class, so one of them stands for all.
 SEARCH = ["relevance", "margin"]
 #: All that choose annotators. margin stands for those that leave the annotator to chance.
