@@ -57,6 +57,7 @@ def albench_suites() -> dict[str, Callable[..., dict[str, Any]]]:
         benchmark.regression,
         benchmark.search,
         benchmark.tables,
+        benchmark.tables_auto,
         benchmark.tables_batches,
         benchmark.tables_forest,
         benchmark.tables_imbalanced,

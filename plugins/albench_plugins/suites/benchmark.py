@@ -41,6 +41,17 @@ def tables(part: Part = "all") -> Suite:
     return _suite(options, data.TABLES, part, name="tables", version=1, cpu_hours=1.1)
 
 
+def tables_auto(part: Part = "all") -> Suite:
+    """As tables, with the model auto."""
+    options = _COLD_START | {
+        "models": ["auto"],
+        "strategies": entrants.SHORT_LIST,
+        "reference": ["full"],
+        "seeds": 20,
+    }
+    return _suite(options, data.TABLES, part, name="tables_auto", version=1, cpu_hours=0.5)
+
+
 def tables_parzen(part: Part = "all") -> Suite:
     """As tables, with the Parzen classifier."""
     options = _COLD_START | {"models": ["parzen"], "strategies": entrants.PARZEN}
