@@ -40,16 +40,15 @@ _BAIT = "bait(candidates=100, form=binary, sample=200)"
 
 #: These serve any model with class probabilities.
 PARZEN = [*_ANY_CLASSIFIER, _BAIT, _EER]
-LOGISTIC = [
-    *_ANY_CLASSIFIER,
-    _BAIT,
-    "eer(candidates=100, look_ahead=laplace, sample=200)",
-    "egl",
-    "variance_reduction(candidates=100, form=per_class, sample=200)",
-]
+_ANY_LOGISTIC = [_BAIT, "egl", "variance_reduction(candidates=100, form=per_class, sample=200)"]
+LOGISTIC = [*_ANY_CLASSIFIER, *_ANY_LOGISTIC, "eer(candidates=100, look_ahead=laplace, sample=200)"]
 #: A forest gives samples. eer would refit it for each row and label that it tries.
 FOREST = [*_ANY_CLASSIFIER, _BAIT, "bald", "epig(candidates=100)"]
-EMBEDDINGS = [name for name in LOGISTIC if not name.startswith("disagreement")]
+EMBEDDINGS = [
+    *(name for name in _ANY_CLASSIFIER if not name.startswith("disagreement")),
+    *_ANY_LOGISTIC,
+    "eer(candidates=10, look_ahead=laplace, sample=200)",
+]
 REGRESSION = [
     *[
         "auto",
