@@ -36,15 +36,17 @@ def by_revisions(suite):
         faults.update(_raised_since(entry.code))
         if entry.suite != options.open_suite.title:
             faults.add("the suite's version")
+        if {dataset for dataset, _ in entry.series} != set(options.datasets):
+            faults.add("the data sets")
         protocols = {one.identity["the revision of the protocol"] for one in entry.series.values()}
         if protocols != {str(PROTOCOL_REVISION)}:
             faults.add("the revision of the protocol")
     return sorted(faults)
 
 
-def by_plan(suite):
+def by_plan(suite, **given):
     """Why a comparison would not take some of the published runs."""
-    options, registry = resolve({}, suite)
+    options, registry = resolve(given, suite)
     plan = make_plan(options, registry)
     published = PublishedRuns(plan, options)
     return [reason for reason, *_ in published.reasons(published.skip_published(list(plan.keys)))]

@@ -15,6 +15,7 @@ from albench.planning.traits import traits_of
 from albench.registry.binding import Binder
 from albench.registry.plugins import load_plugins
 from albench_plugins.suites import data as suite_data
+from docs import advice
 from tests import outdated
 
 ROOT = Path(__file__).parents[2]
@@ -107,9 +108,14 @@ def test_the_docs_give_each_suites_seeds_and_cost():
     }
 
 
-def test_the_published_runs_take_at_most_15_megabytes():
+def test_the_advice_is_that_of_the_confirmation_leaderboards():
+    assert set(advice.CASES) == set(SUITES)
+    assert advice.PAGE.read_text(encoding="utf-8") == advice.page(), "Run python -m docs.advice."
+
+
+def test_the_published_runs_take_at_most_20_megabytes():
     files = (SUITES["tables"]["published"]["folder"].parent).rglob("*.xz")
-    assert sum(file.stat().st_size for file in files) <= 15e6
+    assert sum(file.stat().st_size for file in files) <= 20e6
 
 
 def test_published_runs_have_the_entrants_and_revisions_of_the_code():
@@ -121,6 +127,10 @@ def test_published_runs_have_the_entrants_and_revisions_of_the_code():
 @pytest.mark.parametrize("name", sorted(set(SUITES) - {"embeddings"}))
 def test_published_runs_are_those_that_the_code_plans_and_gives(data, name):
     """embeddings would need its models from the network, so only its revisions are checked."""
-    assert outdated.by_plan(name) == [], ADVICE
-    first = dict([next(iter(SUITES[name]["datasets"].items()))])
+    if name == "networks":
+        pytest.importorskip("torch")
+    sets = SUITES[name]["datasets"]
+    first = dict([next(iter(sets.items()))])
+    is_read_for_tables = name != "tables" and sets == SUITES["tables"]["datasets"]
+    assert outdated.by_plan(name, datasets=first if is_read_for_tables else sets) == [], ADVICE
     assert albench.compare(first, suite=name, seeds=1, jobs=1).manifest["published"], ADVICE

@@ -47,9 +47,9 @@ def tables_auto(part: Part = "all") -> Suite:
         "models": ["auto"],
         "strategies": entrants.SHORT_LIST,
         "reference": ["full"],
-        "seeds": 20,
+        "seeds": 5,
     }
-    return _suite(options, data.TABLES, part, name="tables_auto", version=1, cpu_hours=0.5)
+    return _suite(options, data.TABLES, part, name="tables_auto", version=1, cpu_hours=0.3)
 
 
 def tables_parzen(part: Part = "all") -> Suite:
@@ -118,12 +118,12 @@ def words(part: Part = "all") -> Suite:
     options = _COLD_START | {
         "strategies": entrants.SHORT_LIST,
         "reference": ["full"],
-        "seeds": 20,
+        "seeds": 5,
         "budget": 500,
         "batch_size": [10, 10, 10, 20, 25, 25, 50, 50, 100],
         "eval_every": 1,
     }
-    return _suite(options, data.WORDS, part, name="words", version=1, cpu_hours=0.3)
+    return _suite(options, data.WORDS, part, name="words", version=1, cpu_hours=0.1)
 
 
 def networks(part: Part = "all") -> Suite:
@@ -132,14 +132,14 @@ def networks(part: Part = "all") -> Suite:
         "models": ["network(batch_size=128, epochs=30, hidden=64, learning_rate=0.01)"],
         "strategies": entrants.NETWORKS,
         "reference": ["full"],
-        "seeds": 20,
+        "seeds": 5,
         "test_size": 0.25,
         "initial": 100,
         "budget": 2000,
         "batch_size": [150, 250, 500],
         "eval_every": 1,
     }
-    return _suite(options, data.NETWORKS, part, name="networks", version=1, cpu_hours=0.4)
+    return _suite(options, data.NETWORKS, part, name="networks", version=1, cpu_hours=0.2)
 
 
 def regression(part: Part = "all") -> Suite:

@@ -186,3 +186,13 @@ def test_the_solver_for_few_rows_and_many_weights_converges_by_itself(rows, feat
     logits = given @ found.weights[:, :-1].T + found.weights[:, -1]
     expected = reference(X, y, np.full(features, 1 / (C * scale**2)))
     assert np.abs(softmax(logits, axis=1) - expected).max() < 1e-5
+
+
+@pytest.mark.parametrize("model", ["logistic", "parzen"])
+def test_rows_exactly_between_two_labels_get_the_first_class_whatever_the_rounding(model):
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=8)
+    b = np.concatenate([-a[:4], a[4:]])
+    between = np.column_stack([np.zeros((200, 4)), rng.normal(size=(200, 4))])
+    X = np.vstack([a, b, between]) @ np.linalg.qr(rng.normal(size=(8, 8)))[0]
+    assert set(make_state(X, [0, 1], [0, 1], model=model).predictions.labels[2:]) == {0}
