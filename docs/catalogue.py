@@ -26,7 +26,7 @@ OPENING = """<!-- Written by `python -m docs.catalogue`. Edit the strategies' do
 # Built-in query strategies
 
 `albench list NAME` gives a strategy's formula, parameters, source and cost, and so does this page in the built site.
-[The advice](which-strategy.md) tells how they fare. The table holds for the default parameters: a strategy
+[Choosing a strategy](which-strategy.md) tells how they fare. The table holds for the default parameters: a strategy
 that builds on another serves the tasks of that one. Any strategy for a pool also runs in a search and with annotators.
 """
 
