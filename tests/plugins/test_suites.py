@@ -33,14 +33,17 @@ VERSIONS = {
     "annotators": (1, "8a6bdb54"),
     "embeddings": (1, "f7b4d400"),
     "multilabel": (1, "b4775384"),
+    "networks": (1, "ccefa572"),
     "regression": (1, "77926df7"),
     "search": (2, "dd739468"),
     "tables": (1, "e411c442"),
+    "tables_auto": (1, "f63169e2"),
     "tables_batches": (1, "6ca44c77"),
     "tables_forest": (1, "a16dff37"),
     "tables_imbalanced": (1, "835413b8"),
     "tables_noisy": (1, "2c741ca3"),
     "tables_parzen": (1, "6226c9b1"),
+    "words": (1, "b3fed096"),
 }
 #: The built-in strategies that could enter a suite and do not. The docs give the reasons.
 LEFT_OUT = {
