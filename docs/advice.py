@@ -28,14 +28,16 @@ CASES = {
 TEXT = """\
 # Which strategy should I use?
 
-If you would rather not choose, use `auto`. If you have a labelled sample, [compare on it](comparing.md), because gains
-differ by data set. The figures here come from the confirmation sets of [the open suites](open-benchmark.md) alone, on
-which no default was tuned, and `python -m docs.advice` writes them from the leaderboards.
+If you would rather not choose, use `auto`. If you have a labelled sample, [compare on
+it](comparing.md), because gains differ by data set. The figures here come from the confirmation
+sets of [the open suites](open-benchmark.md) alone, on which no default was tuned, and `python -m
+docs.advice` writes them from the leaderboards.
 
-The leaders are the strategies that no other is shown to beat on those sets, best first. Each pair of figures is a gain
-over random in points, where a point is 0.01: first in AULC, the mean score along the learning curve, and then in the
-final score. A strategy that chooses its first labels well gains most early, so its lead in AULC can be larger than
-its lead at the end. If you will buy all the labels anyway, go by the final score.
+The leaders are the strategies that no other is shown to beat on those sets, best first. Each pair
+of figures is a gain over random in points, where a point is 0.01: first in AULC, the mean score
+along the learning curve, and then in the final score. A strategy that chooses its first labels well
+gains most early, so its lead in AULC can be larger than its lead at the end. If you will buy all
+the labels anyway, go by the final score.
 
 | Your case | Leaders | The first | `auto` | `margin` |
 |---|---|--:|--:|--:|
@@ -45,8 +47,9 @@ In a search every strategy ends with all the relevant rows, so only the AULC tel
 
 ## What loses to random
 
-These strategies are shown to be worse than random on the confirmation sets of the suites named. Some were made for
-other settings, such as `relevance` for a search and `drop_query` for large batches of embeddings.
+These strategies are shown to be worse than random on the confirmation sets of the suites named.
+Some were made for other settings, such as `relevance` for a search and `drop_query` for large
+batches of embeddings.
 
 | Strategy | Suites |
 |---|---|
