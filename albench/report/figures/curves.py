@@ -24,6 +24,8 @@ _MOST_PANELS = 54
 _ENVELOPE, _ENVELOPE_MEAN = Style("#E9E9E9", width=6), Style("#777777", (1, 1), 0.8)
 # In inches: the room for the label of the y axis, for its numbers, and for those of the x axis.
 _LABEL, _NUMBERS, _BELOW = 0.3, 0.4, 0.2
+# The last number of the x axis may stand half outside the last panel.
+_RIGHT = 0.18
 
 
 def _line(style: Style) -> dict[str, Any]:
@@ -120,7 +122,7 @@ def curves(
     shown = datasets[:_MOST_PANELS]
     columns = min(len(shown), 3 if len(shown) in (3, 5, 6, 9) else 4 if len(shown) <= 20 else 6)
     rows, width = math.ceil(len(shown) / columns), PAGE if len(shown) > 1 else COLUMN
-    across = (width - _LABEL - 0.1) / columns
+    across = (width - _LABEL - _RIGHT) / columns
     titles = [_title(name, across - 0.08) for name in shortened([one.name for one in shown], 36)]
     down = min(2.15, 1.05 * across, 7.6 / rows)
     key = line_key(board, lineup, np.any([one.finished for one in shown], axis=0))
@@ -160,5 +162,7 @@ def curves(
         axes.set_title(title, x=centre, size=7, linespacing=1)
     label = gain_label(board) if gain else captions.score(board).replace(" (lower", "\n(lower")
     figure.label(0.17, rows * down / 2, label, rotation=90)
-    figure.label((_LABEL + _NUMBERS + width - 0.1) / 2, rows * down + 0.08, captions.spent(study))
+    figure.label(
+        (_LABEL + _NUMBERS + width - _RIGHT) / 2, rows * down + 0.08, captions.spent(study)
+    )
     return figure
