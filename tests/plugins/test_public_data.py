@@ -148,7 +148,7 @@ def test_each_data_set_has_the_size_that_is_listed(data, name):
     dataset, size = public.factory_for(catalogue()[name])(), catalogue()[name].size
     assert size.startswith(f"{len(dataset.y):,} ")
     assert size.endswith(repr(dataset).rpartition(",")[2].removesuffix(">"))
-    assert "features" not in size or f" {dataset.X.shape[1]} features" in size
+    assert "features" not in size or f" {dataset.X.shape[1]:,} features" in size
 
 
 def _rows(dataset, **options):

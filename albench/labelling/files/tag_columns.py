@@ -7,8 +7,8 @@ from functools import reduce
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
+from albench.contracts.arrays import is_sparse
 from albench.contracts.errors import InputError
 from albench.data.formats.options import ReadOptions
 from albench.data.formats.table import Table
@@ -68,7 +68,7 @@ def _emptied(table: Table, positions: Collection[int], rows: np.ndarray) -> Tabl
         ]
         return replace(table, columns=columns)
     is_kept = ~np.isin(np.arange(len(table.names)), list(positions))
-    if not sparse.issparse(table.matrix):
+    if not is_sparse(table.matrix):
         return replace(table, matrix=np.where(is_kept, table.matrix, 0))
     matrix = table.matrix.tocsr(copy=True)
     matrix.data[~is_kept[matrix.indices]] = 0
