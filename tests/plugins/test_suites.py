@@ -32,7 +32,7 @@ ADVICE = "Bring the published runs up to date with: albench publish --suite NAME
 VERSIONS = {
     "annotators": (1, "8a6bdb54"),
     "embeddings": (1, "f7b4d400"),
-    "multilabel": (1, "b4775384"),
+    "multilabel": (1, "da7bbd14"),
     "networks": (1, "ccefa572"),
     "regression": (1, "77926df7"),
     "search": (2, "dd739468"),
@@ -40,7 +40,7 @@ VERSIONS = {
     "tables_auto": (1, "f63169e2"),
     "tables_batches": (1, "6ca44c77"),
     "tables_forest": (1, "a16dff37"),
-    "tables_imbalanced": (1, "835413b8"),
+    "tables_imbalanced": (2, "1b1c729f"),
     "tables_noisy": (1, "2c741ca3"),
     "tables_parzen": (1, "6226c9b1"),
     "words": (1, "b3fed096"),

@@ -85,12 +85,13 @@ def tables_imbalanced(part: Part = "all") -> Suite:
     """13 tables in which 3% to 6% of the rows are of the rare class, from 20 labels to 200."""
     options = _COLD_START | {
         "metrics": ["balanced_accuracy", "f1"],
+        "seeds": 20,
         "initial": 20,
         "budget": 200,
         "batch_size": 2,
     }
     return _suite(
-        options, data.IMBALANCED, part, name="tables_imbalanced", version=1, cpu_hours=0.2
+        options, data.IMBALANCED, part, name="tables_imbalanced", version=2, cpu_hours=0.3
     )
 
 
@@ -166,12 +167,12 @@ def multilabel(part: Part = "all") -> Suite:
         "metrics": ["micro_f1", "macro_f1"],
         "strategies": entrants.MULTILABEL,
         "reference": ["full"],
-        "seeds": 10,
+        "seeds": 20,
         "initial": 10,
         "budget": 200,
         "batch_size": [10, 10, 20, 20, 30, 50],
     }
-    return _suite(options, data.MULTILABEL, part, name="multilabel", version=1, cpu_hours=0.1)
+    return _suite(options, data.MULTILABEL, part, name="multilabel", version=1, cpu_hours=0.2)
 
 
 def search(part: Part = "all") -> Suite:
