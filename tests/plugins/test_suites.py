@@ -33,7 +33,7 @@ VERSIONS = {
     "annotators": (1, "8a6bdb54"),
     "embeddings": (1, "f7b4d400"),
     "multilabel": (1, "da7bbd14"),
-    "networks": (1, "ccefa572"),
+    "networks": (1, "229c2964"),
     "regression": (1, "77926df7"),
     "search": (2, "dd739468"),
     "tables": (1, "e411c442"),

@@ -133,14 +133,14 @@ def networks(part: Part = "all") -> Suite:
         "models": ["network(batch_size=128, epochs=30, hidden=64, learning_rate=0.01)"],
         "strategies": entrants.NETWORKS,
         "reference": ["full"],
-        "seeds": 5,
+        "seeds": 10,
         "test_size": 0.25,
         "initial": 100,
         "budget": 2000,
         "batch_size": [150, 250, 500],
         "eval_every": 1,
     }
-    return _suite(options, data.NETWORKS, part, name="networks", version=1, cpu_hours=0.2)
+    return _suite(options, data.NETWORKS, part, name="networks", version=1, cpu_hours=0.3)
 
 
 def regression(part: Part = "all") -> Suite:
