@@ -43,7 +43,7 @@ VERSIONS = {
     "tables_imbalanced": (2, "1b1c729f"),
     "tables_noisy": (1, "2c741ca3"),
     "tables_parzen": (1, "6226c9b1"),
-    "words": (1, "b3fed096"),
+    "words": (1, "d490ed9f"),
 }
 #: The built-in strategies that could enter a suite and do not. The docs give the reasons.
 LEFT_OUT = {

@@ -119,12 +119,12 @@ def words(part: Part = "all") -> Suite:
     options = _COLD_START | {
         "strategies": entrants.SHORT_LIST,
         "reference": ["full"],
-        "seeds": 5,
+        "seeds": 20,
         "budget": 500,
         "batch_size": [10, 10, 10, 20, 25, 25, 50, 50, 100],
         "eval_every": 1,
     }
-    return _suite(options, data.WORDS, part, name="words", version=1, cpu_hours=0.1)
+    return _suite(options, data.WORDS, part, name="words", version=1, cpu_hours=0.3)
 
 
 def networks(part: Part = "all") -> Suite:
