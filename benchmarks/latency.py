@@ -4,8 +4,6 @@ Times are processor times on one core, the least of several turns. Each part che
 give the same result.
 """
 
-import argparse
-import warnings
 from functools import partial
 from time import process_time
 
@@ -15,12 +13,11 @@ from skactiveml.pool import UncertaintySampling
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import shuffle
-from threadpoolctl import threadpool_limits
 
 import albench
 from benchmarks import peers
 from benchmarks.ensemble import ensemble_proba
-from benchmarks.timing import duration, fastest, show, times
+from benchmarks.timing import duration, fastest, run_parts, show, times
 from benchmarks.tracked.work import data, learner_steps
 
 _HEADER = ["Work", "albench", "Peer", "Ratio", "Target"]
@@ -126,12 +123,4 @@ def ise(quick):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in [auto_model, large_pool, logistic, ise]}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    with threadpool_limits(1):
-        for name in arguments.parts or parts:
-            parts[name](arguments.quick)
+    run_parts([auto_model, large_pool, logistic, ise], __doc__)

@@ -1,10 +1,8 @@
 """Times albench beside its peers, and checks that they agree: python -m benchmarks.speed [PART…]"""
 
-import argparse
 import os
 import subprocess
 import sys
-import warnings
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,13 +10,12 @@ from time import process_time
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 import albench
 from albench_plugins.kernels import PoolDensity, fit_bandwidth
 from benchmarks import peers
 from benchmarks.embeddings import look_aheads, more_picks, shortcuts, wide_logistic, wide_loops
-from benchmarks.timing import duration, fastest, show, times
+from benchmarks.timing import duration, fastest, run_parts, show, times
 from benchmarks.tracked.work import data, numbers
 
 FULL_EER = "eer(candidates=None, sample=None)"
@@ -252,12 +249,4 @@ def first_compare(quick):
 if __name__ == "__main__":
     parts = [ise, bandwidths, loops, regression, overhead, logistic, limits, large, first_compare]
     parts += [wide_logistic, wide_loops, look_aheads, shortcuts, more_picks]
-    parts = {part.__name__: part for part in parts}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    with threadpool_limits(1):
-        for name in arguments.parts or parts:
-            parts[name](arguments.quick)
+    run_parts(parts, __doc__)

@@ -1,8 +1,24 @@
 """What the benchmark scripts share."""
 
+import argparse
+import warnings
 from time import perf_counter
 
 import numpy as np
+from threadpoolctl import threadpool_limits
+
+
+def run_parts(functions, description):
+    """Calls those that the command line names, or else all, on one core."""
+    parts = {part.__name__: part for part in functions}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        for name in arguments.parts or parts:
+            parts[name](arguments.quick)
 
 
 def fastest(*jobs, rounds=3, clock=perf_counter):
