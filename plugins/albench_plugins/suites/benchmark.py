@@ -23,6 +23,12 @@ _COLD_START: Suite = {
     "batch_size": [*[1] * 20, *[2] * 10, *[4] * 5, 8],
     "eval_every": 2,
 }
+#: The rounds of embeddings and words, which can be compared on their common texts.
+_TO_500: Suite = _COLD_START | {
+    "budget": 500,
+    "batch_size": [10, 10, 10, 20, 25, 25, 50, 50, 100],
+    "eval_every": 1,
+}
 
 
 def _suite(options: Suite, parts: data.Parts, part: Part, **published: Any) -> Suite:
@@ -103,26 +109,20 @@ def tables_noisy(part: Part = "all") -> Suite:
 
 def embeddings(part: Part = "all") -> Suite:
     """Six sets of texts and two of images through pretrained encoders, from no labels to 500."""
-    options = _COLD_START | {
+    options = _TO_500 | {
         "strategies": entrants.EMBEDDINGS,
         "reference": entrants.references("candidates=3, whole_batches=True"),
         "seeds": 5,
-        "budget": 500,
-        "batch_size": [10, 10, 10, 20, 25, 25, 50, 50, 100],
-        "eval_every": 1,
     }
     return _suite(options, data.EMBEDDINGS, part, name="embeddings", version=1, cpu_hours=0.3)
 
 
 def words(part: Part = "all") -> Suite:
     """Six sets of texts as the weights of their words, from no labels to 500."""
-    options = _COLD_START | {
+    options = _TO_500 | {
         "strategies": entrants.SHORT_LIST,
         "reference": ["full"],
         "seeds": 20,
-        "budget": 500,
-        "batch_size": [10, 10, 10, 20, 25, 25, 50, 50, 100],
-        "eval_every": 1,
     }
     return _suite(options, data.WORDS, part, name="words", version=1, cpu_hours=0.3)
 
