@@ -16,13 +16,17 @@ from albench.report.captions import entrant_names
 from albench.report.verdict import ENOUGH_SEEDS, with_outcome
 from albench.report.wording import interval, number
 
+#: Strategies are usually compared on single rows, but nobody labels a file of one row. The advice
+#: then names this batch, which is small since a large one may lose what the comparison found.
+_SMALL_BATCH = 10
+
 
 def advice(study: Study, board: Leaderboard) -> tuple[str, str] | None:
     """What to do, and the command that does it. None where the evidence supports no choice."""
     manifest = study.manifest
     if len(manifest.datasets) > 1 or manifest.options.scenario not in ("pool", "search"):
         return None
-    if len(board.order) < 2 or board.at_chance or not (choice := _choice(board)):
+    if len(board.order) < 2 or board.at_chance or not (choice := _choice(board, _batch(study))):
         return None
     entrant, text = choice
     if board.table.failed[entrant]:
@@ -30,7 +34,12 @@ def advice(study: Study, board: Leaderboard) -> tuple[str, str] | None:
     return text, _select_command(study, board.model, board.strategies[entrant])
 
 
-def _choice(board: Leaderboard) -> tuple[int, str] | None:
+def _batch(study: Study) -> int:
+    """The size of the comparison's last batches."""
+    return study.manifest.options.batch_in(sys.maxsize)
+
+
+def _choice(board: Leaderboard, batch: int) -> tuple[int, str] | None:
     answer, baseline, names = board.these, board.baseline_name, entrant_names(board)
     if better := with_outcome(answer, BETTER, board.baseline):
         top = board.table.loc[better[0]]
@@ -43,9 +52,11 @@ def _choice(board: Leaderboard) -> tuple[int, str] | None:
                 f"it saves about {number(top.saved, '.0f')} {unit} against {baseline} (95% "
                 f"interval {interval(top.saved_low, top.saved_high, '.0f')})"
             )
+        pace = "" if batch > 1 else ", one row at a time"
+        check = "" if batch > 1 else f"Check batches with --batch-size {_SMALL_BATCH}. "
         return better[0], (
-            f"Use {names[better[0]]}. Within a budget of {board.datasets[0].axis[-1]:,.0f}, "
-            f"{saving}. To choose the next rows:"
+            f"Use {names[better[0]]}. Within a budget of {board.datasets[0].axis[-1]:,.0f}{pace}, "
+            f"{saving}. {check}To choose the next rows:"
         )
     if undecided := with_outcome(answer, INCONCLUSIVE, board.baseline):
         top = board.table.loc[undecided[0]]
@@ -82,9 +93,8 @@ def _select_command(study: Study, model: str, strategy: str) -> str:
         flags["relevant"] = min(reversed(facts.classes), key=facts.classes.__getitem__)
     if facts.file and facts.target:
         flags["target"] = facts.target
-    # Single rows are how strategies are usually compared, but nobody labels a file of one row.
-    rows = options.batch_in(sys.maxsize)
-    return command(["albench", "select", "POOL_FILE", "-n", str(rows if rows > 1 else 50)], flags)
+    rows = _batch(study) if _batch(study) > 1 else _SMALL_BATCH
+    return command(["albench", "select", "POOL_FILE", "-n", str(rows)], flags)
 
 
 def _reading_flags(reading: dict[str, Any]) -> dict[str, Any]:

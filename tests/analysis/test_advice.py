@@ -53,6 +53,13 @@ def test_columns_that_split_or_price_the_pilot_are_no_features(cli, options, dro
 
 
 @pytest.mark.usefixtures("files")
+@pytest.mark.parametrize(("compared", "asked"), [(1, "10"), (4, "4"), ([1, 1, 3], "3")])
+def test_the_batch_is_the_one_compared_unless_that_was_a_single_row(compared, asked):
+    words = advised("margin", "margin", split_column="part", batch_size=compared)
+    assert words[words.index("-n") + 1] == asked
+
+
+@pytest.mark.usefixtures("files")
 def test_the_task_is_kept():
     words = advised("ise", "ise", models="ridge", task="regression", target="b", drop=["part", "y"])
     assert shlex.join(words).count("--task regression") == 1

@@ -81,10 +81,10 @@ def test_the_advice_and_the_recorded_command_both_run(cli):
     frame[400:].drop(columns="the kind").to_csv("pool.csv", index=False)
     words = ["-d", "my pilot.csv", "--target", "the kind", "-s", "margin", "--budget", 40]
     done = cli("compare", *words, "--seeds", 20)
-    assert "Use margin. Within a budget of 40, it saves about" in done.stdout
+    assert "Use margin. Within a budget of 40, one row at a time, it saves about" in done.stdout
     advice = next(line for line in done.stdout.splitlines() if "albench select" in line)
     assert cli(*shlex.split(advice.replace("POOL_FILE", "pool.csv"))[1:]).exit_code == 0
-    assert len(pd.read_csv("pool.next.csv")) == 50
+    assert len(pd.read_csv("pool.next.csv")) == 10
     (recorded,) = albench.load("albench-results").manifest["commands"]
     assert "0 to run" in cli(*shlex.split(recorded)[1:]).stderr
 
