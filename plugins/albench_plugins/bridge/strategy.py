@@ -12,6 +12,8 @@ from skactiveml.base import SingleAnnotatorPoolQueryStrategy
 from albench import Floats, Ints, State, Strategy
 from albench_plugins.bridge.classifier import RunModel, RunRegressor, Shared
 
+REVISION = 2
+
 _COMMITTEE = 5
 _MODEL_ARGUMENTS = ("clf", "reg", "estimator", "ensemble", "discriminator")
 # These accept only one kind of classifier, so the run's model cannot choose their rows.
@@ -19,6 +21,16 @@ _OWN_CLASSIFIER = {
     "EpistemicUncertaintySampling": "ParzenWindowClassifier",
     "FourDs": "MixtureModelClassifier",
 }
+# These never refit the model within a query, so they can read the run's own fit.
+_READ_ONE_FIT = (
+    "Badge",
+    "Clue",
+    "ContrastiveAL",
+    "DropQuery",
+    "Falcun",
+    "ProbabilisticAL",
+    "UncertaintySampling",
+)
 _EITHER_TASK = ("RandomSampling", "GreedySamplingX", "CoreSet", "TypiClust")
 # The other strategies for regression read the distribution of a label.
 _READ_THE_MEAN = ("GreedySamplingTarget", "ExpectedModelChangeMaximization")
@@ -64,6 +76,7 @@ class Bridged(Strategy):
         elif self._inner in _EITHER_TASK:
             self.tasks = ("classification", "regression")
         self._strategy: Any = None
+        self._fitted: RunModel | None = None
         self._build(name, parameters, 2, 0)
 
     @property
@@ -87,6 +100,12 @@ class Bridged(Strategy):
         y[state.labeled] = state.y
         if len(state.labeled) + len(state.unlabeled) < len(X):
             arguments["candidates"] = np.array(state.unlabeled)
+        if self._takes and self._inner in _READ_ONE_FIT:
+            # scikit-activeml's checks in fit can cost as much as the query, so they run only once.
+            model = arguments[self._takes]
+            self._fitted = self._fitted or model.fit(X, y)
+            self._fitted.fitted_ = model.shared
+            arguments |= {self._takes: self._fitted, f"fit_{self._takes}": False}
         return np.asarray(strategy.query(X, y, batch_size=n, **arguments))
 
     def _build(self, name: str, given: dict[str, Any], classes: int, seed: int) -> Any:

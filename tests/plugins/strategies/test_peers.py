@@ -79,6 +79,21 @@ def test_the_bridge_queries_with_the_runs_own_model():
     assert rows["margin"] == rows[bridged] != rows["random"]
 
 
+@pytest.mark.parametrize(
+    "name", ["Badge", "Clue", "ContrastiveAL", "DropQuery", "Falcun", "ProbabilisticAL"]
+)
+def test_reading_the_runs_fit_picks_as_fitting_again_does(name, monkeypatch):
+    def picks():
+        options = {"models": "naive_bayes", "initial": 9, "batch_size": 3, "budget": 18, "seeds": 1}
+        found = run("iris", f"skactiveml({name})", **options)
+        assert not found.failed
+        return found.queries.row.tolist()
+
+    read = picks()
+    monkeypatch.setattr("albench_plugins.bridge.strategy._READ_ONE_FIT", ())
+    assert read == picks()
+
+
 @pytest.mark.slow
 def test_every_strategy_runs_or_is_refused_as_the_docs_say(pytestconfig):
     from skactiveml.base import SingleAnnotatorPoolQueryStrategy as Base
