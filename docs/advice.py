@@ -48,8 +48,8 @@ In a search every strategy ends with all the relevant rows, so only the AULC tel
 ## What loses to random
 
 These strategies are shown to be worse than random on the confirmation sets of the suites named.
-Some were made for other settings, such as `relevance` for a search and `drop_query` for large
-batches of embeddings.
+Some were made for other settings, such as `relevance` for a search, and `drop_query` and Clue for
+large batches of embeddings.
 
 | Strategy | Suites |
 |---|---|

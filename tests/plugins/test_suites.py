@@ -31,18 +31,18 @@ ADVICE = "Bring the published runs up to date with: albench publish --suite NAME
 #: Each suite's version, and a hash of its data sets and protocol at that version.
 VERSIONS = {
     "annotators": (1, "8a6bdb54"),
-    "embeddings": (1, "f7b4d400"),
+    "embeddings": (2, "5aeb79ba"),
     "multilabel": (1, "da7bbd14"),
-    "networks": (1, "229c2964"),
+    "networks": (1, "ed589066"),
     "regression": (1, "77926df7"),
     "search": (2, "dd739468"),
     "tables": (1, "e411c442"),
-    "tables_auto": (1, "f63169e2"),
-    "tables_batches": (1, "6ca44c77"),
+    "tables_auto": (1, "7f68b024"),
+    "tables_batches": (2, "8ab513f4"),
     "tables_forest": (1, "a16dff37"),
     "tables_imbalanced": (2, "1b1c729f"),
-    "tables_noisy": (1, "2c741ca3"),
-    "tables_parzen": (1, "6226c9b1"),
+    "tables_noisy": (2, "9e2919c5"),
+    "tables_parzen": (2, "8edc72c4"),
     "words": (1, "d490ed9f"),
 }
 #: The built-in strategies that could enter a suite and do not. The docs give the reasons.
@@ -50,7 +50,7 @@ LEFT_OUT = {
     "tables": "cost_aware refine",
     "tables_noisy": "cost_aware refine",
     "tables_parzen": "cost_aware refine",
-    "tables_batches": "cost_aware refine",
+    "tables_batches": "cost_aware",
     "tables_imbalanced": "cost_aware refine",
     "tables_forest": "cost_aware eer refine",
     "embeddings": "cost_aware disagreement refine",

@@ -16,7 +16,7 @@ _COLD_START: Suite = {
     "metrics": ["balanced_accuracy"],
     "strategies": entrants.LOGISTIC,
     "reference": entrants.references("candidates=5"),
-    "seeds": 10,
+    "seeds": 20,
     "initial": 0,
     "budget": 100,
     # Late rounds cost the most, and there a small batch picks about as well as single rows do.
@@ -53,15 +53,14 @@ def tables_auto(part: Part = "all") -> Suite:
         "models": ["auto"],
         "strategies": entrants.SHORT_LIST,
         "reference": ["full"],
-        "seeds": 5,
     }
-    return _suite(options, data.TABLES, part, name="tables_auto", version=1, cpu_hours=0.3)
+    return _suite(options, data.TABLES, part, name="tables_auto", version=1, cpu_hours=1.0)
 
 
 def tables_parzen(part: Part = "all") -> Suite:
     """As tables, with the Parzen classifier."""
     options = _COLD_START | {"models": ["parzen"], "strategies": entrants.PARZEN}
-    return _suite(options, data.TABLES, part, name="tables_parzen", version=1, cpu_hours=0.2)
+    return _suite(options, data.TABLES, part, name="tables_parzen", version=2, cpu_hours=0.4)
 
 
 def tables_forest(part: Part = "all") -> Suite:
@@ -70,6 +69,7 @@ def tables_forest(part: Part = "all") -> Suite:
         "models": ["fast_forest(n_estimators=25)"],
         "strategies": entrants.FOREST,
         "reference": entrants.references("candidates=3"),
+        "seeds": 10,
     }
     return _suite(options, data.TABLES, part, name="tables_forest", version=1, cpu_hours=0.7)
 
@@ -77,21 +77,20 @@ def tables_forest(part: Part = "all") -> Suite:
 def tables_batches(part: Part = "all") -> Suite:
     """As tables, from 20 random labels to 200 in batches of 20."""
     options = _COLD_START | {
-        "reference": entrants.references("candidates=2"),
-        "seeds": 5,
+        "strategies": [*entrants.LOGISTIC, entrants.REFINE],
+        "reference": [*entrants.references("candidates=2"), entrants.BOSS],
         "initial": 20,
         "budget": 200,
         "batch_size": 20,
         "eval_every": 1,
     }
-    return _suite(options, data.TABLES, part, name="tables_batches", version=1, cpu_hours=0.2)
+    return _suite(options, data.TABLES, part, name="tables_batches", version=2, cpu_hours=1.0)
 
 
 def tables_imbalanced(part: Part = "all") -> Suite:
     """13 tables in which 3% to 6% of the rows are of the rare class, from 20 labels to 200."""
     options = _COLD_START | {
         "metrics": ["balanced_accuracy", "f1"],
-        "seeds": 20,
         "initial": 20,
         "budget": 200,
         "batch_size": 2,
@@ -103,8 +102,8 @@ def tables_imbalanced(part: Part = "all") -> Suite:
 
 def tables_noisy(part: Part = "all") -> Suite:
     """As tables, with one label in five wrong. The test labels are right."""
-    options = _COLD_START | {"oracle": "noisy", "seeds": 5}
-    return _suite(options, data.TABLES, part, name="tables_noisy", version=1, cpu_hours=0.2)
+    options = _COLD_START | {"oracle": "noisy"}
+    return _suite(options, data.TABLES, part, name="tables_noisy", version=2, cpu_hours=0.6)
 
 
 def embeddings(part: Part = "all") -> Suite:
@@ -112,9 +111,8 @@ def embeddings(part: Part = "all") -> Suite:
     options = _TO_500 | {
         "strategies": entrants.EMBEDDINGS,
         "reference": entrants.references("candidates=3, whole_batches=True"),
-        "seeds": 5,
     }
-    return _suite(options, data.EMBEDDINGS, part, name="embeddings", version=1, cpu_hours=0.3)
+    return _suite(options, data.EMBEDDINGS, part, name="embeddings", version=2, cpu_hours=0.8)
 
 
 def words(part: Part = "all") -> Suite:
@@ -122,7 +120,6 @@ def words(part: Part = "all") -> Suite:
     options = _TO_500 | {
         "strategies": entrants.SHORT_LIST,
         "reference": ["full"],
-        "seeds": 20,
     }
     return _suite(options, data.WORDS, part, name="words", version=1, cpu_hours=0.3)
 
@@ -133,14 +130,13 @@ def networks(part: Part = "all") -> Suite:
         "models": ["network(batch_size=128, epochs=30, hidden=64, learning_rate=0.01)"],
         "strategies": entrants.NETWORKS,
         "reference": ["full"],
-        "seeds": 10,
         "test_size": 0.25,
         "initial": 100,
         "budget": 2000,
         "batch_size": [150, 250, 500],
         "eval_every": 1,
     }
-    return _suite(options, data.NETWORKS, part, name="networks", version=1, cpu_hours=0.3)
+    return _suite(options, data.NETWORKS, part, name="networks", version=1, cpu_hours=0.4)
 
 
 def regression(part: Part = "all") -> Suite:

@@ -49,23 +49,23 @@ EMBEDDINGS = [
     *_ANY_LOGISTIC,
     "eer(candidates=10, look_ahead=laplace, sample=200)",
 ]
+#: Each of their seven members proposes two batches a round, where the authors' propose about ten.
+REFINE, BOSS = "refine(batches=14, rounds=3)", "boss(batches=14)"
 REGRESSION = [
-    *[
-        "auto",
-        "coreset",
-        _DIVERGENCE,
-        "egl",
-        "greedy_sampling",
-        "ise",
-        "lcmd",
-        "max_herding",
-        "max_variance",
-        "parametric",
-        "prob_cover",
-        "qbc",
-        "typiclust",
-        "variance_reduction",
-    ]
+    "auto",
+    "coreset",
+    _DIVERGENCE,
+    "egl",
+    "greedy_sampling",
+    "ise",
+    "lcmd",
+    "max_herding",
+    "max_variance",
+    "parametric",
+    "prob_cover",
+    "qbc",
+    "typiclust",
+    "variance_reduction",
 ]
 MULTILABEL = [
     "auto",
