@@ -64,12 +64,12 @@ def overview(study: Study, board: Leaderboard, lineup: Lineup) -> Canvas:
         for outcome, (_, _, meaning) in _MARKS.items()
         if outcome not in ("", _REFERENCE) and any(outcome in found for found in outcomes)
     ]
+    cut_off = "A reference's curve may run off the top. " if lineup.references else ""
     note = (
         f"Gain in {board.measure} over {board.baseline_name}, with {captions.evidence(board)}. "
         f"Above, its mean over seeds and data sets. {band_note(lineup, board.datasets)} "
-        "Below, the gain in the "
-        "area under the learning curve (AULC), with 95% intervals that are corrected for the "
-        f"number of strategies. {captions.reminders(board, rows)}"
+        f"{cut_off}Below, the gain in the area under the learning curve (AULC), with 95% intervals "
+        f"that are corrected for the number of strategies. {captions.reminders(board, rows)}"
     )
     names = legend_names(board)
     left = 0.12 + max(widest([names[i]]) * (BOLD if i in lineup.own else 1) for i in rows)
